@@ -1,0 +1,1 @@
+//! The recording format of debugspec, and its recordings of real clients.

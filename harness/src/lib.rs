@@ -1,0 +1,1 @@
+//! Protocol models, server launcher, cases and reports for debugspec.

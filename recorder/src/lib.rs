@@ -1,0 +1,1 @@
+//! The recording proxy of debugspec, and the scenarios that drive real clients.

@@ -1,0 +1,1 @@
+//! Replays recordings of real clients as debugspec cases.

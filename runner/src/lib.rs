@@ -1,0 +1,1 @@
+//! An embeddable JavaScript debugger for QuickJS that speaks the Chrome DevTools Protocol.

@@ -1,0 +1,1 @@
+//! Drives the real DevTools frontend against a live server, for debugspec.
