@@ -1,1 +1,17 @@
 //! The recording format of debugspec, and its recordings of real clients.
+//!
+//! This crate is internal: depend on `debugspec` instead.
+
+mod bundled;
+pub mod elide;
+mod format;
+mod read;
+mod rebase;
+pub mod redact;
+mod write;
+
+pub use bundled::{Bundled, bundled};
+pub use format::{Entry, FORMAT, Fixtures, Header, Http, Recording, Software, What};
+pub use read::Reader;
+pub use rebase::Rebase;
+pub use write::Writer;

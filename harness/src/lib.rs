@@ -1,1 +1,30 @@
 //! Protocol models, server launcher, cases and reports for debugspec.
+//!
+//! This crate knows no recording and no particular server. It is internal: depend on `debugspec` instead.
+
+pub mod case;
+pub mod cdp;
+pub mod context;
+pub mod error;
+pub mod finding;
+pub mod http;
+pub mod installed;
+pub mod json;
+pub mod known;
+pub mod manifest;
+pub mod outcome;
+pub mod platform;
+pub mod report;
+pub mod run;
+pub mod schedule;
+pub mod schema;
+pub mod server;
+mod shared;
+pub mod site;
+pub mod text;
+pub mod traffic;
+pub mod trials;
+pub mod verdict;
+pub mod ws;
+
+pub use error::{Error, Result};

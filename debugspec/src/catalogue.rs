@@ -1,0 +1,25 @@
+//! All the cases there are: the suites, the bundled recordings, and the user's own.
+
+use std::path::{Path, PathBuf};
+
+use debugspec_harness::case::Case;
+use debugspec_harness::{Error, Result, cdp};
+
+/// `recordings` are files, or folders of `.jsonl` files.
+pub fn cases(recordings: &[PathBuf]) -> Result<Vec<Case>> {
+    let files = recordings.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
+    let mut cases = debugspec_replay::cases(&files)?;
+    cases.extend(cdp::suites::cases());
+    Ok(cases)
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(|cause| Error::in_file(path, cause))?;
+    files.retain(|file| file.extension() == Some("jsonl".as_ref()));
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,180 @@
+//! `debugspec check`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use debugspec_harness::case::Case;
+use debugspec_harness::known::KnownFailures;
+use debugspec_harness::report::{Report, junit, terminal};
+use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select};
+use debugspec_harness::verdict::{CaseResult, Verdict};
+use debugspec_harness::{Error, Result, schedule, text};
+
+use super::target::TargetArgs;
+use crate::{FAILED, Suite};
+
+const EXAMPLES: &str = "Examples:
+  debugspec check --server chromium --filter 'replay::*'
+  debugspec check --url http://127.0.0.1:9222 --json report.json
+  debugspec check --known-failures known.toml --bless -- ./my-server --port {port}";
+
+/// Run the cases against a server
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// Only the cases that match, such as 'replay::puppeteer::*'
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+
+    /// Also replay a recording of your own, or a folder of them
+    #[arg(long, value_name = "FILE")]
+    recording: Vec<PathBuf>,
+
+    /// The methods that the server claims: each must be answered, and every other must be -32601
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+
+    /// Judge messages by the protocol's official JSON in this file or folder, not by the pinned revision
+    #[arg(long, value_name = "PATH")]
+    protocol: Option<PathBuf>,
+
+    /// Failures that are accepted, each with its reason
+    #[arg(long, value_name = "FILE")]
+    known_failures: Option<PathBuf>,
+
+    /// Rewrite the known failures to agree with this run
+    #[arg(long)]
+    bless: bool,
+
+    /// Fail on advisory cases too
+    #[arg(long)]
+    strict: bool,
+
+    /// How many servers to run side by side [default: one for each core, up to 8]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// With --url, also run the cases that can take a server down
+    #[arg(long)]
+    allow_crash: bool,
+
+    /// Let a recording send the browser to pages other than the fixtures
+    #[arg(long)]
+    allow_navigation: bool,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let (run, blessed_file) = self.prepare()?;
+        let (cases, left_out): (Vec<_>, Vec<_>) =
+            select(&run.cases, &self.filter)?.into_iter().partition(|case| run.permits(case));
+        if cases.is_empty() {
+            return Err(Error::new(
+                "all the selected cases can take a server down: with --url they need --allow-crash",
+            ));
+        }
+        let mut results = self.execute(&run, &cases)?;
+        let mut known = run.settings.known_failures.clone();
+        if let Some(file) = &blessed_file {
+            known = bless(&run, file, &mut results)?;
+        }
+        results.iter_mut().for_each(|result| known.apply(result));
+        let report = Report::new(&run, results);
+
+        let mut text = terminal::render(&report, |name| self.rerun(name)) + "\n";
+        if !left_out.is_empty() {
+            text +=
+                &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
+        }
+        if run.settings.manifest.is_none() && report.counts().contains_key(&Verdict::Unsupported) {
+            text += "With no manifest, a method that the server loses only turns `unsupported`. `debugspec manifest` writes one.\n";
+        }
+        text.extend(blessed_file.map(|file| format!("Wrote {}.\n", file.display())));
+        super::print(&format!("{text}{}\n", terminal::summary(&report)));
+        if let Some(file) = &self.json {
+            text::write(file, report.to_json())?;
+        }
+        if let Some(file) = &self.junit {
+            text::write(file, junit::render(&report, |name| self.rerun(name))?)?;
+        }
+        Ok(if report.failures().next().is_some() { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
+    }
+
+    /// The run, and with `--bless` the file to rewrite.
+    fn prepare(&self) -> Result<(Arc<Run>, Option<PathBuf>)> {
+        let mut server = self.target.resolve()?;
+        server.manifest = self.manifest.clone().or(server.manifest);
+        server.known_failures = self.known_failures.clone().or(server.known_failures);
+        server.recordings.extend(self.recording.iter().cloned());
+        let blessed_file = server.known_failures.clone().filter(|_| self.bless);
+        if self.bless && blessed_file.is_none() {
+            return Err(Error::new("--bless needs a file to write: give --known-failures FILE"));
+        }
+        server.known_failures.take_if(|file| self.bless && !file.exists());
+        let suite = Suite::new(Ok(server))
+            .strict(self.strict)
+            .allow_crash(self.allow_crash)
+            .allow_navigation(self.allow_navigation);
+        Ok((Arc::new(self.protocol.iter().fold(suite, Suite::protocol).prepare()?), blessed_file))
+    }
+
+    fn execute(&self, run: &Arc<Run>, cases: &[&Case]) -> Result<Vec<CaseResult>> {
+        let mut cases = cases.to_vec();
+        // A dead pattern is a mistake in the list whichever cases are selected.
+        if cases.iter().all(|case| case.name != DEAD_PATTERNS_CASE)
+            && !run.settings.known_failures.dead_patterns(&run.cases).is_empty()
+        {
+            cases.extend(run.cases.iter().find(|case| case.name == DEAD_PATTERNS_CASE));
+        }
+        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+        let bar = terminal::progress_bar(cases.len());
+        let results = schedule::run_cases(run, &cases, self.jobs.map_or_else(cores, NonZeroUsize::get), |result| {
+            bar.set_message(text::printable(&result.name));
+            bar.inc(1);
+        });
+        bar.finish_and_clear();
+        results
+    }
+
+    fn rerun(&self, case: &str) -> String {
+        let mut words: Vec<String> = ["debugspec", "check", "--filter", case].map(Into::into).into();
+        let files = [
+            ("--manifest", &self.manifest),
+            ("--protocol", &self.protocol),
+            ("--known-failures", &self.known_failures),
+        ];
+        let files = files.into_iter().filter_map(|(flag, file)| Some((flag, file.as_ref()?)));
+        for (flag, file) in files.chain(self.recording.iter().map(|file| ("--recording", file))) {
+            words.extend([flag.into(), file.display().to_string()]);
+        }
+        let switches = [
+            ("--strict", self.strict),
+            ("--allow-crash", self.allow_crash),
+            ("--allow-navigation", self.allow_navigation),
+        ];
+        words.extend(switches.into_iter().filter(|(_, given)| *given).map(|(flag, _)| flag.into()));
+        words.extend(self.target.words());
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+}
+
+fn bless(run: &Run, file: &Path, results: &mut Vec<CaseResult>) -> Result<KnownFailures> {
+    let list = run.settings.known_failures.blessed(&run.cases, results, run.settings.strict);
+    text::write(file, &list)?;
+    // The new list has no dead pattern, whatever the old one had.
+    results.retain(|result| result.name != DEAD_PATTERNS_CASE);
+    KnownFailures::parse(file, list)
+}

@@ -1,0 +1,29 @@
+//! `debugspec init`.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use debugspec_harness::server::TEMPLATE;
+use debugspec_harness::{Error, Result};
+
+use super::target::DEFAULT_FILE;
+
+/// Write a commented debugspec.toml in this folder
+#[derive(clap::Args)]
+pub struct Init {}
+
+impl Init {
+    pub fn run(self) -> Result<ExitCode> {
+        let path = Path::new(DEFAULT_FILE);
+        File::create_new(path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())).map_err(|cause| match cause
+            .kind()
+        {
+            ErrorKind::AlreadyExists => Error::in_file(path, "exists already, and is left as it is"),
+            _ => Error::in_file(path, cause),
+        })?;
+        super::print(&format!("Wrote {DEFAULT_FILE}. Put your server's command in it, then run `debugspec check`.\n"));
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,55 @@
+//! The command lines. This module is public only for the binaries, and is no part of the library's API.
+
+mod browse;
+mod check;
+mod init;
+mod target;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use debugspec_harness::{platform, schedule};
+
+/// Tells the author of a debug server whether real clients will work with it.
+#[derive(Parser)]
+#[command(name = "debugspec", version)]
+#[command(
+    after_help = "Exit status: 0 if nothing failed, 1 if the server failed, 2 if debugspec could not do its job."
+)]
+struct Debugspec {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(Box<check::Check>),
+    Init(init::Init),
+    List(browse::List),
+    Explain(browse::Explain),
+}
+
+pub fn debugspec() -> ExitCode {
+    let command = Debugspec::parse().command;
+    clean_up_on_interrupt();
+    crate::exit(match command {
+        Command::Check(check) => check.run(),
+        Command::Init(init) => init.run(),
+        Command::List(list) => list.run(),
+        Command::Explain(explain) => explain.run(),
+    })
+}
+
+/// Makes sure that the servers are gone by the time the shell has its prompt back.
+fn clean_up_on_interrupt() {
+    std::thread::spawn(|| {
+        let status = schedule::runtime().block_on(platform::interrupted());
+        platform::exit_now(status)
+    });
+}
+
+/// Prints to standard output. A reader that has gone, as `head` does, is no error.
+fn print(text: &str) {
+    let _ = anstream::stdout().write_all(text.as_bytes());
+}

@@ -1,0 +1,61 @@
+//! The TARGET of a command line.
+
+use std::path::Path;
+
+use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::{Error, Result};
+
+pub const DEFAULT_FILE: &str = "debugspec.toml";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Target (default: debugspec.toml in this folder)")]
+pub struct TargetArgs {
+    /// A preset (chromium, node, deno, lightpanda), or a server file
+    #[arg(long, value_name = "NAME|FILE", group = "target")]
+    pub server: Option<String>,
+
+    /// A server that is already running, at an http:// or ws:// URL
+    #[arg(long, group = "target")]
+    pub url: Option<String>,
+
+    /// The deadline of every wait for the server [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<f64>,
+
+    /// The name by which a server in a container reaches this machine
+    #[arg(long, value_name = "HOST")]
+    pub fixture_host: Option<String>,
+
+    /// A server to start: {port} is a free port, {script} a program for it to run, {tmp} a scratch folder
+    #[arg(last = true, value_name = "COMMAND", group = "target")]
+    pub command: Vec<String>,
+}
+
+impl TargetArgs {
+    pub fn resolve(&self) -> Result<ServerFile> {
+        let mut server = match (&self.server, &self.url) {
+            (Some(name), _) => ServerFile::named(name)?,
+            (_, Some(url)) => Target::url(url)?.into(),
+            _ if !self.command.is_empty() => Target::command(self.command.clone())?.into(),
+            _ if Path::new(DEFAULT_FILE).exists() => ServerFile::load(Path::new(DEFAULT_FILE))?,
+            _ => return Err(Error::new("name a server with --server, --url or `-- COMMAND`, or run `debugspec init`")),
+        };
+        let target = &mut server.target;
+        target.timeout = self.timeout.map(Target::seconds).transpose()?.unwrap_or(target.timeout);
+        target.fixture_host = self.fixture_host.clone().or(target.fixture_host.take());
+        Ok(server)
+    }
+
+    /// These arguments again, to end a command line with.
+    pub fn words(&self) -> Vec<String> {
+        let timeout = self.timeout.map(|seconds| seconds.to_string());
+        let flags = [
+            ("--server", &self.server),
+            ("--url", &self.url),
+            ("--timeout", &timeout),
+            ("--fixture-host", &self.fixture_host),
+        ];
+        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
+        flags.chain(self.command.first().map(|_| "--".into())).chain(self.command.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! The cases as tests of a user's own project.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use debugspec_harness::Result;
+use debugspec_harness::known::KnownFailures;
+use debugspec_harness::manifest::Manifest;
+use debugspec_harness::run::{Run, Settings, select};
+use debugspec_harness::schema::Model;
+use debugspec_harness::server::{ServerFile, Target};
+use libtest_mimic::{Arguments, Trial};
+
+use crate::catalogue;
+
+/// A server and what it is judged by. Each setting has the meaning of the `debugspec check` flag of its name.
+///
+/// Relative paths start at the working directory, which for a test is the folder of its package. A mistake in any
+/// setting is reported by [`Suite::main`].
+#[derive(Debug)]
+#[must_use]
+pub struct Suite {
+    server: Result<ServerFile>,
+    protocol: Option<PathBuf>,
+    filters: Vec<String>,
+    prefix: String,
+    strict: bool,
+    allow_crash: bool,
+    allow_navigation: bool,
+    skipped: bool,
+}
+
+impl Suite {
+    /// A server to start. `{port}` is a free port, `{script}` a program for it to run, and `{tmp}` a scratch folder.
+    pub fn command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let words = words.into_iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
+        Self::new(Target::command(words).map(Into::into))
+    }
+
+    /// A preset such as `chromium`, or a server file such as `debugspec.toml`.
+    pub fn server(name: impl AsRef<OsStr>) -> Self {
+        Self::new(ServerFile::named(&name.as_ref().to_string_lossy()))
+    }
+
+    /// A server that is already running, at an `http://` or `ws://` URL.
+    pub fn url(url: impl AsRef<str>) -> Self {
+        Self::new(Target::url(url.as_ref()).map(Into::into))
+    }
+
+    /// Holds the server to the methods that this file lists.
+    pub fn manifest(self, file: impl Into<PathBuf>) -> Self {
+        self.with_server(|server| server.manifest = Some(file.into()))
+    }
+
+    /// Accepts the failures that this file lists.
+    pub fn known_failures(self, file: impl Into<PathBuf>) -> Self {
+        self.with_server(|server| server.known_failures = Some(file.into()))
+    }
+
+    /// Adds the cases of a recording, or of each recording in a folder.
+    pub fn recording(self, path: impl Into<PathBuf>) -> Self {
+        self.with_server(|server| server.recordings.push(path.into()))
+    }
+
+    /// Sets the deadline of every wait for the server.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.server = Target::seconds(timeout.as_secs_f64()).and(self.server);
+        self.with_server(|server| server.target.timeout = timeout)
+    }
+
+    /// Sets the name by which a server in a container reaches this machine.
+    pub fn fixture_host(self, host: impl Into<String>) -> Self {
+        self.with_server(|server| server.target.fixture_host = Some(host.into()))
+    }
+
+    /// Judges messages by the protocol's official JSON in this file or folder, not by the pinned revision.
+    pub fn protocol(self, path: impl Into<PathBuf>) -> Self {
+        Self { protocol: Some(path.into()), ..self }
+    }
+
+    /// Keeps only the cases that this glob, or another that is given, matches.
+    pub fn filter(mut self, glob: impl Into<String>) -> Self {
+        self.filters.push(glob.into());
+        self
+    }
+
+    /// Sets whether a failed advisory case fails its test.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Sets whether cases that can take a server down also run on one that was already running.
+    pub fn allow_crash(self, allow_crash: bool) -> Self {
+        Self { allow_crash, ..self }
+    }
+
+    /// Sets whether a recording may send the browser to pages other than the fixtures.
+    pub fn allow_navigation(self, allow_navigation: bool) -> Self {
+        Self { allow_navigation, ..self }
+    }
+
+    /// Puts `name::` before the name of each test, to tell the servers of [`Suite::main_of_all`] apart.
+    pub fn named(self, name: impl AsRef<str>) -> Self {
+        Self { prefix: format!("{}::", name.as_ref()), ..self }
+    }
+
+    /// Shows every test as skipped if `skipped` is true, such as where the server is not installed.
+    pub fn skip_if(self, skipped: bool) -> Self {
+        Self { skipped, ..self }
+    }
+
+    /// Lists or runs the tests, as the command line of the test binary says.
+    pub fn main(self) -> ExitCode {
+        Self::main_of_all([self])
+    }
+
+    /// Like [`Suite::main`], for several servers in one test binary.
+    pub fn main_of_all(suites: impl IntoIterator<Item = Self>) -> ExitCode {
+        let arguments = Arguments::from_args();
+        // nextest starts a process for each test, which need not read the files of the other servers.
+        let wanted = |suite: &Self| {
+            !arguments.exact || arguments.filter.as_ref().is_none_or(|name| name.starts_with(&suite.prefix))
+        };
+        let trials = suites.into_iter().filter(wanted).map(Self::trials).collect::<Result<Vec<_>>>();
+        crate::exit(
+            trials.map(|trials| libtest_mimic::run(&arguments, trials.into_iter().flatten().collect()).exit_code()),
+        )
+    }
+
+    pub(crate) fn new(server: Result<ServerFile>) -> Self {
+        let (protocol, filters, prefix, strict, allow_crash, allow_navigation, skipped) = Default::default();
+        Self { server, protocol, filters, prefix, strict, allow_crash, allow_navigation, skipped }
+    }
+
+    /// Reads all the files. Nothing is started yet.
+    pub(crate) fn prepare(&self) -> Result<Run> {
+        let ServerFile { target, manifest, known_failures, recordings } = self.server.clone()?;
+        let settings = Settings {
+            target,
+            manifest: manifest.as_deref().map(Manifest::load).transpose()?,
+            known_failures: known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default(),
+            model: self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new),
+            strict: self.strict,
+            allow_crash: self.allow_crash,
+            allow_navigation: self.allow_navigation,
+        };
+        Ok(Run::new(settings, catalogue::cases(&recordings)?))
+    }
+
+    fn with_server(mut self, change: impl FnOnce(&mut ServerFile)) -> Self {
+        if let Ok(server) = &mut self.server {
+            change(server);
+        }
+        self
+    }
+
+    fn trials(self) -> Result<Vec<Trial>> {
+        let run = self.prepare()?;
+        let selected: HashSet<_> =
+            select(&run.cases, &self.filters)?.iter().map(|case| format!("{}{}", self.prefix, case.name)).collect();
+        let trials = debugspec_harness::trials::trials(run, &self.prefix)?.into_iter();
+        let trials = trials.filter(|trial| selected.contains(trial.name()));
+        Ok(trials.map(|trial| if self.skipped { trial.with_ignored_flag(true) } else { trial }).collect())
+    }
+}

@@ -1,0 +1,5 @@
+//! Cargo cannot see that the embedded folder is an input, so this tells it.
+
+fn main() {
+    println!("cargo::rerun-if-changed=recordings");
+}

@@ -1,0 +1,102 @@
+//! Leaving out of a recording what is not ours to pass on: other people's code, images, and paths of the machine.
+
+use std::sync::LazyLock;
+
+use debugspec_harness::json;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::{Fixtures, Rebase, Recording, What};
+
+/// Marks an expression as the scenario's own. It is kept, and a replay requires the value that was recorded.
+pub const ASSERT: &str = "/*assert*/";
+
+/// The parameters that hold a script.
+pub const SCRIPT_KEYS: [&str; 4] = ["expression", "functionDeclaration", "source", "scriptSource"];
+
+/// Longer strings from a server are sources, images and the like, which no replay reads.
+const LONG: usize = 200;
+
+/// Elides a recording for bundling.
+pub fn recording(recording: &mut Recording) {
+    let Fixtures { origin, folder } = &recording.header.fixtures;
+    let neutral = Fixtures {
+        origin: origin.as_ref().map(|_| "http://fixtures.invalid:8000".into()),
+        folder: folder.as_ref().map(|_| "/debugspec-fixtures".into()),
+    };
+    let rebase = Rebase::new(&recording.header.fixtures, &neutral);
+    for entry in &mut recording.entries {
+        let is_command = matches!(entry.what, What::Send { .. });
+        let value = match &mut entry.what {
+            What::Send { message, .. } | What::Receive { message, .. } => message,
+            // The server's own copy of the protocol is a megabyte of someone else's prose.
+            What::Http(http) if http.path.starts_with("/json/protocol") => {
+                http.body = Value::Null;
+                continue;
+            }
+            What::Http(http) => &mut http.body,
+            What::Step(_) | What::Open { .. } | What::Close { .. } => continue,
+        };
+        rebase.value(value);
+        json::for_each_string(value, &mut scrub_paths);
+        if is_command { command(value) } else { from_server(value) }
+    }
+    recording.header.fixtures = neutral;
+    recording.header.elided = true;
+}
+
+/// The length that a string had, if it was elided.
+pub fn length(text: &str) -> Option<usize> {
+    text.strip_prefix("/*elided ")?.strip_suffix("*/")?.parse().ok()
+}
+
+fn command(message: &mut Value) {
+    let Some(params) = message.get_mut("params").and_then(Value::as_object_mut) else { return };
+    for (key, value) in params {
+        // Playwright passes functions as arguments, in source form.
+        let is_code = |text: &str| {
+            SCRIPT_KEYS.contains(&key.as_str())
+                || (key == "arguments" && (text.len() > 60 || text.contains(['(', '{']) || text.contains("=>")))
+        };
+        json::for_each_string(value, &mut |text| {
+            if is_code(text) && !text.is_empty() && !text.contains(ASSERT) {
+                replace(text);
+            }
+        });
+    }
+}
+
+fn from_server(value: &mut Value) {
+    match value {
+        Value::String(text) if text.len() > LONG => replace(text),
+        Value::Array(items) => items.iter_mut().for_each(from_server),
+        Value::Object(fields) => {
+            let is_function = fields.get("type").is_some_and(|kind| kind == "function");
+            for (key, field) in fields {
+                match field {
+                    Value::String(text) if (is_function && key == "description") || key == "scriptSource" => {
+                        replace(text)
+                    }
+                    field => from_server(field),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn replace(text: &mut String) {
+    if length(text).is_none() {
+        *text = format!("/*elided {}*/", text.len());
+    }
+}
+
+fn scrub_paths(text: &mut String) {
+    // Puppeteer names each script after the file and line that called it.
+    static CALL_SITE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(pptr:[^;\s]*);\S+").expect("valid"));
+    static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(^|[\s(]|file://)/(?:home|Users|root|work|tmp|var|private|opt|usr|mnt|srv)/(?:[^/\s]+/)*")
+            .expect("valid")
+    });
+    *text = FOLDER.replace_all(&CALL_SITE.replace_all(text, "$1"), "$1/elsewhere/").into_owned();
+}

@@ -1,0 +1,162 @@
+//! A recording: a header line, then one line of JSON for each thing that happened.
+
+use debugspec_harness::traffic::Side;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    pub header: Header,
+    pub entries: Vec<Entry>,
+    /// The number of a last line that was left out because the capture was killed while writing it.
+    pub cut_line: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: u32,
+    pub protocol: String,
+    pub client: Software,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
+    pub server: Software,
+    #[serde(default)]
+    pub fixtures: Fixtures,
+    /// Whether the client's own scripts were left out.
+    #[serde(default)]
+    pub elided: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Software {
+    pub name: String,
+    pub version: String,
+}
+
+/// Where the fixtures were when the recording was made, so that a replay can put its own in their place.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fixtures {
+    /// That of the fixture site.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// The one that holds the fixture program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Line", into = "Line")]
+pub struct Entry {
+    /// Since the capture began.
+    pub millis: u64,
+    pub what: What,
+}
+
+/// Connections are counted from 1. A message that was not JSON is held as a string.
+#[derive(Clone, Debug, PartialEq)]
+pub enum What {
+    /// The scenario begins this step.
+    Step(String),
+    Http(Http),
+    Open {
+        connection: u32,
+        path: String,
+    },
+    Send {
+        connection: u32,
+        message: Value,
+    },
+    Receive {
+        connection: u32,
+        message: Value,
+    },
+    Close {
+        connection: u32,
+        by: Side,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Http {
+    pub method: String,
+    pub path: String,
+    pub status: u16,
+    /// The response's JSON, or its text.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub body: Value,
+}
+
+impl Header {
+    pub fn new(client: Software, scenario: Option<String>, server: Software, fixtures: Fixtures) -> Self {
+        Self { format: FORMAT, protocol: "cdp".into(), client, scenario, server, fixtures, elided: false }
+    }
+}
+
+impl Software {
+    /// Splits a product such as `Chrome/156.0.8078.73`.
+    pub fn from_product(product: Option<&str>) -> Self {
+        let product = product.unwrap_or("unknown");
+        let (name, version) = product.split_once('/').unwrap_or((product, "unknown"));
+        Self { name: name.into(), version: version.into() }
+    }
+}
+
+/// An entry as it is written: `{"ms":3,"conn":1,"send":{...}}`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Line {
+    ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conn: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    http: Option<Http>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    send: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recv: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    close: Option<Side>,
+}
+
+impl TryFrom<Line> for Entry {
+    type Error = &'static str;
+
+    fn try_from(Line { ms, conn, step, http, open, send, recv, close }: Line) -> Result<Self, Self::Error> {
+        let connection = conn.unwrap_or(1);
+        let found = [
+            step.map(What::Step),
+            http.map(What::Http),
+            open.map(|path| What::Open { connection, path }),
+            send.map(|message| What::Send { connection, message }),
+            recv.map(|message| What::Receive { connection, message }),
+            close.map(|by| What::Close { connection, by }),
+        ];
+        let mut found = found.into_iter().flatten();
+        match (found.next(), found.next()) {
+            (Some(what), None) => Ok(Self { millis: ms, what }),
+            _ => Err("an entry has exactly one of the keys step, http, open, send, recv and close"),
+        }
+    }
+}
+
+impl From<Entry> for Line {
+    fn from(Entry { millis, what }: Entry) -> Self {
+        let line = Self { ms: millis, ..Self::default() };
+        // A null would read back as no key at all.
+        let held = |message: Value| Some(if message.is_null() { "null".into() } else { message });
+        match what {
+            What::Step(step) => Self { step: Some(step), ..line },
+            What::Http(http) => Self { http: Some(http), ..line },
+            What::Open { connection, path } => Self { conn: Some(connection), open: Some(path), ..line },
+            What::Send { connection, message } => Self { conn: Some(connection), send: held(message), ..line },
+            What::Receive { connection, message } => Self { conn: Some(connection), recv: held(message), ..line },
+            What::Close { connection, by } => Self { conn: Some(connection), close: Some(by), ..line },
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The first words to a server that has started, and the last after each case.
+
+use serde_json::json;
+use tokio::time::{Duration, Instant};
+
+use super::{Link, Peer, Watch};
+use crate::manifest::Kind;
+use crate::outcome::{Failure, Outcome, Stop};
+
+/// Lets a program that waits for a debugger run, and says whether the server runs the fixture program.
+///
+/// Only silence is an error, because every case would spend a deadline on it. Other faults are the cases' to find.
+pub async fn greet(link: &Link) -> Result<bool, Box<Failure>> {
+    let mut answered = false;
+    let greeting = async {
+        let mut peer = link.connection().await?;
+        peer.fence().await?;
+        answered = true;
+        if link.launched && peer.kind == Kind::Engine {
+            let _ = peer.try_call("Runtime.runIfWaitingForDebugger", json!({})).await?;
+        }
+        Ok(link.program.is_some() && peer.kind != Kind::Browser && runs_program(&mut peer).await?)
+    };
+    match greeting.await {
+        Err(Stop::Failed(mut failure)) if link.watch.timed_out() && !answered => {
+            failure.message = format!("the server answers nothing: {}", failure.message);
+            failure.traffic = link.watch.traffic.tail();
+            Err(failure)
+        }
+        greeted => Ok(greeted.unwrap_or(false)),
+    }
+}
+
+/// Checks that a new client is answered, and removes what the case that `watch` saw has left in the server.
+pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
+    let (kind, path) = link.surface.browser.as_deref().map_or(link.surface.main(), |path| (Kind::Browser, path));
+    let upgrade = crate::ws::Upgrade::new(&link.address, path);
+    let (socket, answer) = link.try_upgrade(&upgrade).await?;
+    answer.map_err(|end| link.failure("the answer to the WebSocket upgrade", &end))?;
+    let mut peer = Peer::new(link.clone(), socket, kind);
+    // A server that answers wrongly is alive, and what is wrong has been reported by the case.
+    if peer.fence().await.is_err() {
+        return if link.watch.timed_out() {
+            Err(Stop::failed("a new client got no reply"))
+        } else {
+            still_listens(link).await
+        };
+    }
+    for (removal, key, id) in watch.leftovers() {
+        if peer.try_call(removal, json!({key: id})).await.is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A dying process can accept one last connection, but does not answer a request after it.
+async fn still_listens(link: &Link) -> Outcome {
+    let (_, answer) = link.try_upgrade(&crate::ws::Upgrade::new(&link.address, link.surface.main().1)).await?;
+    answer.map(drop).map_err(|end| link.failure("the answer to the WebSocket upgrade", &end))
+}
+
+/// The program sets its global last, and no event says when, so this polls.
+async fn runs_program(peer: &mut Peer) -> Outcome<bool> {
+    peer.find_context().await?;
+    let deadline = peer.link.deadline();
+    loop {
+        let found = peer.call("Runtime.evaluate", json!({"expression": "typeof debuggee"})).await?;
+        if found["result"]["value"] != "undefined" || Instant::now() > deadline {
+            return Ok(found["result"]["value"] == "object");
+        }
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+}

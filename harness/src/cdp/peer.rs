@@ -1,0 +1,277 @@
+//! One WebSocket to the server, as a case uses it: one line for each thing sent or expected.
+
+use std::collections::{HashMap, VecDeque};
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
+use crate::finding::Finding;
+use crate::json::weight;
+use crate::manifest::Kind;
+use crate::outcome::{Failure, Outcome, Stop};
+use crate::ws::{End, Frame, Incoming, Socket};
+
+/// The memory that messages may hold while they wait for a case to ask for them.
+const MAX_BACKLOG_BYTES: usize = 192 << 20;
+const MAX_PONGS: usize = 1000;
+
+/// Messages that come early wait in a backlog, so the order in which a case asks for them does not matter.
+#[derive(Debug)]
+pub struct Peer {
+    pub link: Link,
+    pub socket: Socket,
+    /// The session that commands go to and events are read from, or `None` for the connection's own.
+    pub session: Option<String>,
+    pub kind: Kind,
+    /// Given to `Runtime.evaluate` on a server that has no default context.
+    pub context: Option<i64>,
+    monitor: Monitor,
+    last_id: i64,
+    /// Commands whose result names something that has to be removed afterwards.
+    creating: HashMap<i64, (&'static str, &'static str)>,
+    replies: HashMap<(i64, Option<String>), Reply>,
+    events: VecDeque<Event>,
+    pongs: VecDeque<Vec<u8>>,
+    backlog_bytes: usize,
+}
+
+impl Peer {
+    pub fn new(link: Link, socket: Socket, kind: Kind) -> Self {
+        let monitor = Monitor::new(link.model.clone());
+        let (creating, replies, events, pongs) = Default::default();
+        let (session, context) = (None, None);
+        Self {
+            link,
+            socket,
+            session,
+            kind,
+            context,
+            monitor,
+            last_id: 0,
+            creating,
+            replies,
+            events,
+            pongs,
+            backlog_bytes: 0,
+        }
+    }
+
+    /// The result of a command. -32601 makes the case unsupported, and any other error fails it.
+    pub async fn call(&mut self, method: &str, params: Value) -> Outcome<Value> {
+        let command = self.start(method, params).await?;
+        self.result(&command).await
+    }
+
+    /// The result of a command or its error, whatever the code.
+    pub async fn try_call(&mut self, method: &str, params: Value) -> Outcome<Result<Value, Refusal>> {
+        let command = self.start(method, params).await?;
+        Ok(self.reply(&command).await?.result)
+    }
+
+    /// The error of a command that has to be refused. -32601 makes the case unsupported.
+    pub async fn refusal(&mut self, method: &str, params: Value) -> Outcome<Refusal> {
+        match self.try_call(method, params).await? {
+            Ok(_) => Err(Stop::failed(format!("{method} succeeded, and should have been refused"))),
+            Err(refusal) if refusal.is_not_found() => Err(Stop::lacks_method(self.kind, method)),
+            Err(refusal) => Ok(refusal),
+        }
+    }
+
+    /// Sends a command without waiting for its reply.
+    pub async fn start(&mut self, method: &str, params: Value) -> Outcome<Command> {
+        let command = self.command(method, params);
+        self.submit(&command).await?;
+        Ok(command)
+    }
+
+    /// A command with a new id, not yet sent.
+    pub fn command(&mut self, method: &str, mut params: Value) -> Command {
+        if let (Some(context), "Runtime.evaluate", Some(params)) = (self.context, method, params.as_object_mut())
+            && !params.contains_key("uniqueContextId")
+        {
+            params.entry("contextId").or_insert(json!(context));
+        }
+        self.last_id += 1;
+        Command { id: self.last_id, method: method.into(), params, session: self.session.clone() }
+    }
+
+    /// A harmless command that this kind of session knows. Any reply to it shows that the server still listens.
+    pub fn probe(&mut self) -> Command {
+        match self.kind {
+            Kind::Browser => self.command("Browser.getVersion", json!({})),
+            Kind::Page | Kind::Engine => self.command("Runtime.evaluate", json!({"expression": "1"})),
+        }
+    }
+
+    /// A round trip. What the server had to say about earlier commands has come when it ends.
+    pub async fn fence(&mut self) -> Outcome<Reply> {
+        let probe = self.probe();
+        self.submit(&probe).await?;
+        self.reply(&probe).await
+    }
+
+    pub async fn submit(&mut self, command: &Command) -> Outcome {
+        self.announce(command);
+        self.send(Frame::text(command.text())).await
+    }
+
+    /// Tells the monitor of a command that the case sends in a way of its own.
+    pub fn announce(&mut self, command: &Command) {
+        self.monitor.sent(command);
+        self.creating.extend(match command.method.as_str() {
+            "Target.createTarget" => Some((command.id, ("Target.closeTarget", "targetId"))),
+            "Target.createBrowserContext" => Some((command.id, ("Target.disposeBrowserContext", "browserContextId"))),
+            _ => None,
+        });
+    }
+
+    pub async fn send(&mut self, frame: Frame) -> Outcome {
+        let sent = self.socket.send(&frame, self.link.deadline()).await;
+        sent.map_err(|end| self.link.failure("its message to be read", &end))
+    }
+
+    pub async fn reply(&mut self, command: &Command) -> Outcome<Reply> {
+        self.wait(&format!("the reply to {}", command.method), |peer| peer.take_reply(command)).await
+    }
+
+    /// Like [`Self::call`], for a command that was sent earlier.
+    pub async fn result(&mut self, command: &Command) -> Outcome<Value> {
+        self.reply(command).await?.result.map_err(|refusal| match command.session == self.session {
+            _ if !refusal.is_not_found() => Stop::failed(format!("{} was refused with {refusal}", command.method)),
+            true => Stop::lacks_method(self.kind, &command.method),
+            false => Stop::unsupported(format!("{} answered -32601", command.method)),
+        })
+    }
+
+    /// The next event of this name on the peer's session.
+    pub async fn event(&mut self, method: &str) -> Outcome<Event> {
+        self.event_where(method, |_| true).await
+    }
+
+    /// The next event of this name on the peer's session whose parameters pass `wanted`.
+    pub async fn event_where(&mut self, method: &str, wanted: impl Fn(&Value) -> bool) -> Outcome<Event> {
+        let session = self.session.clone();
+        self.any_event(method, |event| event.session == session && wanted(&event.params)).await
+    }
+
+    /// The next event of this name, on any session, that passes `wanted`.
+    pub async fn any_event(&mut self, method: &str, wanted: impl Fn(&Event) -> bool) -> Outcome<Event> {
+        let mut searched = 0;
+        let take = |peer: &mut Self| {
+            let start = std::mem::replace(&mut searched, peer.events.len());
+            let found = peer.events.range(start..).position(|event| event.method == method && wanted(event))?;
+            peer.events.remove(start + found)
+        };
+        let event = self.wait(&format!("the event {method}"), take).await?;
+        self.backlog_bytes -= event_weight(&event);
+        Ok(event)
+    }
+
+    /// The events that have come, on any session, and that nothing has taken yet.
+    pub fn backlog(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter()
+    }
+
+    pub fn clear_backlog(&mut self) {
+        self.backlog_bytes -= self.events.drain(..).map(|event| event_weight(&event)).sum::<usize>();
+    }
+
+    /// The payload of the next pong.
+    pub async fn pong(&mut self) -> Outcome<Vec<u8>> {
+        self.wait("a pong", |peer| peer.pongs.pop_front()).await
+    }
+
+    /// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
+    pub async fn read_to_end(&mut self) -> End {
+        let deadline = self.link.deadline();
+        loop {
+            if let Err(end) = self.read_into_backlog(deadline).await {
+                return end;
+            }
+        }
+    }
+
+    /// Takes a reply that has come already.
+    pub fn take_reply(&mut self, command: &Command) -> Option<Reply> {
+        let reply = self.replies.remove(&(command.id, command.session.clone()))?;
+        self.backlog_bytes -= reply.result.as_ref().map_or(0, weight);
+        Some(reply)
+    }
+
+    /// The next message off the wire, past the backlog. Cancelling this loses no message.
+    pub async fn next(&mut self, deadline: Instant) -> Result<Message, End> {
+        loop {
+            if let Some(message) = self.read(deadline).await? {
+                return Ok(message);
+            }
+        }
+    }
+
+    async fn wait<T>(&mut self, awaited: &str, mut take: impl FnMut(&mut Self) -> Option<T>) -> Outcome<T> {
+        let deadline = self.link.deadline();
+        loop {
+            if let Some(found) = take(self) {
+                return Ok(found);
+            }
+            self.read_into_backlog(deadline).await.map_err(|end| self.link.failure(awaited, &end))?;
+        }
+    }
+
+    async fn read_into_backlog(&mut self, deadline: Instant) -> Result<(), End> {
+        match self.read(deadline).await? {
+            Some(Message::Reply(reply)) => {
+                self.backlog_bytes += reply.result.as_ref().map_or(0, weight);
+                self.replies.insert((reply.id, reply.session.clone()), reply);
+            }
+            Some(Message::Event(event)) => {
+                self.backlog_bytes += event_weight(&event);
+                self.events.push_back(event);
+            }
+            None => {}
+        }
+        if self.backlog_bytes > MAX_BACKLOG_BYTES {
+            return Err(End::Violation(format!(
+                "a flood: over {} MiB of messages unasked for",
+                MAX_BACKLOG_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
+    async fn read(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
+        let text = match self.socket.next(deadline).await? {
+            Incoming::Text(text) => text,
+            Incoming::Binary(bytes) => {
+                self.note(Finding::new(rule::BINARY_FRAME, None, Failure::new("a message came in a binary frame")));
+                String::from_utf8_lossy(&bytes).into_owned()
+            }
+            Incoming::Ping(payload) => return self.socket.send(&Frame::pong(payload), deadline).await.map(|()| None),
+            Incoming::Close(code) => return Err(End::Closed(code)),
+            Incoming::Pong(payload) => {
+                self.pongs.truncate(MAX_PONGS);
+                self.pongs.push_back(payload);
+                return Ok(None);
+            }
+        };
+        let message = self.monitor.received(&text).map_err(End::Violation)?;
+        self.monitor.take_findings().into_iter().for_each(|finding| self.note(finding));
+        if let Some(Message::Reply(Reply { id, result: Ok(result), .. })) = &message
+            && let Some((removal, key)) = self.creating.remove(id)
+            && let Some(created) = result[key].as_str()
+        {
+            self.link.watch.leave((removal, key, created.into()));
+        }
+        Ok(message)
+    }
+
+    fn note(&self, mut finding: Finding) {
+        finding.failure.traffic = self.link.watch.traffic.tail();
+        self.link.watch.findings.add(finding);
+    }
+}
+
+fn event_weight(event: &Event) -> usize {
+    // The queue doubles as it grows, and each small allocation has an overhead.
+    4 * size_of::<Event>() + event.method.len() + event.session.as_ref().map_or(0, String::len) + weight(&event.params)
+}

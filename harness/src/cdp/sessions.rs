@@ -1,0 +1,160 @@
+//! The ways to a browser, a page or any JavaScript context, and the fixtures that hand them to a case.
+
+use std::ops::{Deref, DerefMut};
+
+use serde_json::{Value, json};
+
+use super::{Link, Peer, Program};
+use crate::case::Fixture;
+use crate::context::Cx;
+use crate::manifest::Kind;
+use crate::outcome::{Outcome, Stop};
+
+/// The server's main socket, with nothing sent on it yet.
+pub struct Connection(Peer);
+
+/// The browser endpoint's own session.
+pub struct Browser(Peer);
+
+/// A session that runs JavaScript: the engine if the server has one, and otherwise a new blank page.
+pub struct Script(Peer);
+
+/// A session on a new blank page.
+pub struct Page {
+    peer: Peer,
+    /// That of the fixture site.
+    pub origin: String,
+}
+
+impl Link {
+    pub async fn connection(&self) -> Outcome<Peer> {
+        let (kind, path) = self.surface.main();
+        self.connect(path, kind).await
+    }
+
+    pub async fn browser(&self) -> Outcome<Peer> {
+        let path = self.surface.browser.as_ref().ok_or(Stop::lacks_kind(Kind::Browser))?;
+        self.connect(path, Kind::Browser).await
+    }
+
+    /// A new connection, turned to a session of the given kind.
+    pub async fn session(&self, kind: Kind) -> Outcome<Peer> {
+        match &self.surface.direct {
+            _ if kind == Kind::Browser => self.browser().await,
+            Some((direct, path)) if *direct == kind => self.connect(path, kind).await,
+            None if kind == Kind::Page => {
+                let mut peer = self.browser().await?;
+                let target = peer.create_page().await?;
+                peer.session = Some(peer.attach(&target).await?);
+                peer.kind = Kind::Page;
+                Ok(peer)
+            }
+            _ => Err(Stop::lacks_kind(kind)),
+        }
+    }
+
+    /// Like [`Self::session`], ready to evaluate.
+    pub async fn script(&self) -> Outcome<Peer> {
+        let mut peer = self.session(self.surface.script_kind()).await?;
+        if !self.launched && peer.kind == Kind::Engine {
+            let _ = peer.try_call("Runtime.runIfWaitingForDebugger", json!({})).await?;
+        }
+        peer.find_context().await?;
+        Ok(peer)
+    }
+}
+
+impl Peer {
+    /// Opens a blank page and gives its target id.
+    pub async fn create_page(&mut self) -> Outcome<String> {
+        let created = self.call("Target.createTarget", json!({"url": "about:blank"})).await?;
+        id_in(&created, "targetId", "Target.createTarget")
+    }
+
+    /// Attaches a flat session and gives its id.
+    pub async fn attach(&mut self, target: &str) -> Outcome<String> {
+        let attached = self.call("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
+        id_in(&attached, "sessionId", "Target.attachToTarget")
+    }
+
+    /// On a server with no default context, enables Runtime and has every later evaluation name the first context.
+    pub async fn find_context(&mut self) -> Outcome {
+        if self.fence().await?.result.is_err_and(|refusal| !refusal.is_not_found()) {
+            self.call("Runtime.enable", json!({})).await?;
+            self.context = self.event("Runtime.executionContextCreated").await?.params["context"]["id"].as_i64();
+        }
+        Ok(())
+    }
+
+    /// Has the fixture program run in this session, if the server did not load it, and says where it seems to be.
+    pub async fn bring_program(&mut self) -> Outcome<Program> {
+        if let Some(program) = &self.link.program {
+            return Ok(program.clone());
+        }
+        // A server that outlives the case keeps the earlier copies, which must not catch this one's breakpoints.
+        let nanoseconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let program = Program { folder: format!("/debugspec-{nanoseconds:x}") };
+        // The block lets the program's own `const` and `class` names be declared again.
+        let expression = format!("{{{}\n}}\n//# sourceURL={}", Program::source(), program.url());
+        self.call("Runtime.evaluate", json!({"expression": expression})).await?;
+        Ok(program)
+    }
+}
+
+impl Fixture for Link {
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        cx.link().await
+    }
+}
+
+impl Fixture for Connection {
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        cx.link().await?.connection().await.map(Self)
+    }
+}
+
+impl Fixture for Browser {
+    const NEEDS: Option<Kind> = Some(Kind::Browser);
+
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        cx.link_offering(Kind::Browser).await?.browser().await.map(Self)
+    }
+}
+
+impl Fixture for Script {
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        cx.link().await?.script().await.map(Self)
+    }
+}
+
+impl Fixture for Page {
+    const NEEDS: Option<Kind> = Some(Kind::Page);
+
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        let peer = cx.link_offering(Kind::Page).await?.session(Kind::Page).await?;
+        Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
+    }
+}
+
+macro_rules! acts_as_peer {
+    ($($fixture:ty => $field:tt),*) => {$(
+        impl Deref for $fixture {
+            type Target = Peer;
+
+            fn deref(&self) -> &Peer {
+                &self.$field
+            }
+        }
+
+        impl DerefMut for $fixture {
+            fn deref_mut(&mut self) -> &mut Peer {
+                &mut self.$field
+            }
+        }
+    )*};
+}
+acts_as_peer!(Connection => 0, Browser => 0, Script => 0, Page => peer);
+
+fn id_in(result: &Value, key: &str, method: &str) -> Outcome<String> {
+    result[key].as_str().map(Into::into).ok_or_else(|| Stop::failed(format!("the result of {method} has no {key}")))
+}

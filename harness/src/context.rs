@@ -1,0 +1,178 @@
+//! What a running case has: a server that starts when it is first needed, and eyes on all the traffic to it.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::case::Fixture;
+use crate::cdp::{Link, Watch};
+use crate::finding::Finding;
+use crate::manifest::Kind;
+use crate::outcome::{Failure, Outcome, Stop};
+use crate::run::Run;
+use crate::server::{Reach, Server};
+use crate::traffic::Line;
+
+/// The key under which a run remembers that no further case can reach the server.
+const GONE: &str = "gone";
+
+/// Cheap to clone. All contexts on one thread share one server.
+#[derive(Clone)]
+pub struct Cx {
+    run: Arc<Run>,
+    slot: Rc<RefCell<Slot>>,
+    watch: Watch,
+    notes: Rc<RefCell<Vec<String>>>,
+}
+
+/// What came of some traffic, besides its value.
+pub struct Attempt<T> {
+    pub value: T,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
+    /// What became of the server, if it did not survive.
+    pub casualty: Option<String>,
+    pub traffic: Vec<Line>,
+    pub stderr: Vec<String>,
+}
+
+#[derive(Default)]
+struct Slot {
+    server: Option<Server>,
+    used: bool,
+    /// Set when the server is in a state that the next case must not inherit.
+    spent: bool,
+    /// Held while this process has its turn on a server that all processes of a nextest run share.
+    turn: Option<File>,
+}
+
+impl Cx {
+    pub fn new(run: Arc<Run>) -> Self {
+        Self { run, slot: Rc::default(), watch: Watch::default(), notes: Rc::default() }
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The way to the server, which is started if it is not up.
+    pub async fn link(&self) -> Outcome<Link> {
+        self.warm_up().await?;
+        let mut slot = self.slot.borrow_mut();
+        slot.used = true;
+        let link = slot.server.as_ref().expect("the server has just been started").link();
+        Ok(Link { model: self.run.model(), watch: self.watch.clone(), ..link })
+    }
+
+    /// Like [`Self::link`], but starts no server that is known to lack this kind of session.
+    pub async fn link_offering(&self, kind: Kind) -> Outcome<Link> {
+        match self.run.surface.get() {
+            Some(surface) if !surface.offers(kind) => Err(Stop::lacks_kind(kind)),
+            _ => self.link().await,
+        }
+    }
+
+    /// The way to a new server to which nothing has been said, so that one which waits for a debugger still waits.
+    pub async fn held_link(&self) -> Outcome<Link> {
+        if !self.run.settings.target.is_launched() {
+            return Err(Stop::unsupported("only a server that debugspec starts can be seen starting"));
+        }
+        self.slot.take();
+        let server = Server::start_held(&self.run.settings.target).await?;
+        self.slot.replace(Slot { server: Some(server), spent: true, ..Slot::default() });
+        self.link().await
+    }
+
+    /// Starts the server, if it is not up.
+    pub async fn warm_up(&self) -> Outcome {
+        if self.slot.borrow().server.is_some() {
+            return Ok(());
+        }
+        let target = &self.run.settings.target;
+        // Clients that attach to every new page would get in each other's way.
+        let turn = if target.is_launched() { None } else { self.run.shared.lock("turn")? };
+        if let Some(gone) = self.run.shared.get::<Stop>(GONE) {
+            return Err(Stop::clone(&gone));
+        }
+        match Server::start(target).await {
+            Ok(server) => {
+                self.run.surface.get_or_init(|| server.surface.clone());
+                self.slot.replace(Slot { server: Some(server), turn, ..Slot::default() });
+                Ok(())
+            }
+            Err(stop) => Err(Stop::clone(&*self.shared(GONE, async { stop }).await?)),
+        }
+    }
+
+    /// Says something about a verdict, such as that it was reached by a probe.
+    pub fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+
+    /// Adds a finding that was made elsewhere, as if this case had seen it.
+    pub fn report(&self, finding: Finding) {
+        self.watch.findings.add(finding);
+    }
+
+    /// A value that is worked out once in a run, by the first case that asks for it.
+    pub async fn shared<T>(&self, key: &str, compute: impl Future<Output = T>) -> Outcome<Arc<T>>
+    where
+        T: Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        Ok(self.run.shared.get_or(key, compute).await?)
+    }
+
+    /// Runs `traffic` under a watch of its own, then sees whether the server survived, and replaces it if need be.
+    pub async fn attempt<T>(&self, name: &str, traffic: impl AsyncFnOnce(Cx) -> T) -> Attempt<T> {
+        let cx = Self { watch: Watch::default(), notes: Rc::default(), ..self.clone() };
+        let value = traffic(cx.clone()).await;
+        let (casualty, stderr) = cx.examine(name).await;
+        let (findings, notes, traffic) = (cx.watch.findings.take(), cx.notes.take(), cx.watch.traffic.tail());
+        Attempt { value, findings, notes, casualty, traffic, stderr }
+    }
+
+    async fn examine(&self, name: &str) -> (Option<String>, Vec<String>) {
+        if !self.slot.borrow().used {
+            return (None, Vec::new());
+        }
+        let Slot { server: Some(mut server), spent, turn, .. } = self.slot.take() else { return (None, Vec::new()) };
+        let casualty = server.examine(&self.watch).await;
+        let stderr = server.stderr();
+        let keep = match (&self.run.settings.target.reach, &casualty) {
+            // A page that a case opened is closed again, but nothing undoes what a case did to an engine.
+            (Reach::Launch(launch), None) => !spent && launch.reuse.unwrap_or(server.surface.direct.is_none()),
+            (Reach::Launch(_), Some(_)) => false,
+            (Reach::Url { .. }, None) => turn.is_none(),
+            (Reach::Url { .. }, Some(casualty)) => {
+                let gone = Stop::Error(format!("not run: in {name}, {casualty}"));
+                // If this cannot be stored, the next case finds out for itself.
+                let _ = self.shared(GONE, async { gone }).await;
+                false
+            }
+        };
+        self.slot.replace(Slot { server: keep.then_some(server), ..Slot::default() });
+        (casualty, stderr)
+    }
+}
+
+impl<T> Attempt<T> {
+    /// Gives a failure the evidence that it lacks.
+    pub fn complete(&self, failure: &mut Failure) {
+        if failure.traffic.is_empty() {
+            failure.traffic.clone_from(&self.traffic);
+        }
+        if failure.stderr.is_empty() {
+            failure.stderr.clone_from(&self.stderr);
+        }
+    }
+}
+
+impl Fixture for Cx {
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        Ok(cx.clone())
+    }
+}

@@ -1,0 +1,105 @@
+//! Addresses, single HTTP requests, and the Host and Origin check of everything that debugspec serves.
+
+use std::fmt;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Empty, Limited};
+use hyper::header::{HOST, ORIGIN};
+use hyper::{HeaderMap, Request};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use url::{Host, Url};
+
+pub const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// Where a server listens. The tool connects here only, whatever address the server advertises.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// As in a URL, so an IPv6 address has its brackets.
+    pub host: String,
+    pub port: u16,
+}
+
+pub type Response = hyper::Response<Bytes>;
+
+/// What went wrong with a request, worded to follow the request's name.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not connect: {0}")]
+    Connect(std::io::Error),
+    #[error("got no answer within {0:?}")]
+    Silence(Duration),
+    #[error("got an answer that is not HTTP, or is cut short or too large: {0}")]
+    Broken(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Address {
+    pub fn loopback(port: u16) -> Self {
+        Self { host: "127.0.0.1".into(), port }
+    }
+
+    pub async fn connect(&self, deadline: Duration) -> Result<TcpStream, Error> {
+        let connecting = tokio::time::timeout(deadline, TcpStream::connect(self.to_string()));
+        let stream = connecting.await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Connect)?;
+        stream.set_nodelay(true).map_err(Error::Connect)?;
+        Ok(stream)
+    }
+
+    pub async fn get(&self, path: &str, deadline: Duration) -> Result<Response, Error> {
+        self.request("GET", path, &[], deadline).await
+    }
+
+    /// Sends one request on a new connection. `headers` may replace `Host`.
+    pub async fn request(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        deadline: Duration,
+    ) -> Result<Response, Error> {
+        let mut request = Request::builder().method(method).uri(path);
+        if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) {
+            request = request.header(HOST, self.to_string());
+        }
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let stream = TokioIo::new(self.connect(deadline).await?);
+        let exchange = async {
+            let (mut sender, connection) =
+                hyper::client::conn::http1::Builder::new().title_case_headers(true).handshake(stream).await?;
+            tokio::spawn(connection);
+            let (head, body) = sender.send_request(request.body(Empty::<Bytes>::new())?).await?.into_parts();
+            let body = Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes();
+            Ok(Response::from_parts(head, body))
+        };
+        tokio::time::timeout(deadline, exchange).await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Broken)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}", self.host, self.port)
+    }
+}
+
+/// The path and query of a URL that a server advertises.
+pub fn path_of(url: &str) -> Option<String> {
+    Some(Url::parse(url).ok()?[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
+}
+
+/// Whether `host`, with or without a port, names this machine.
+pub fn is_loopback(host: &str) -> bool {
+    Url::parse(&format!("http://{host}")).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    })
+}
+
+/// Whether a request's Host and Origin, where it has them, both pass `trusted`, which gets a host and its port.
+pub fn is_local(headers: &HeaderMap, trusted: impl Fn(&str) -> bool) -> bool {
+    let host = headers.get_all(HOST).iter().map(|host| host.to_str().ok());
+    let origin = headers.get_all(ORIGIN).iter().map(|origin| Some(origin.to_str().ok()?.split_once("://")?.1));
+    host.chain(origin).all(|host| host.is_some_and(&trusted))
+}

@@ -1,0 +1,131 @@
+//! All that is particular to Unix: child processes and scratch folders that never outlive the tool.
+//!
+//! Each child leads its own process group, so that a wrapper script's children end with it. That also hides it from
+//! Ctrl-C and from a test runner's kill, so a watchdog shell holds the other end of a pipe and cleans up when the pipe
+//! closes, however this process ends.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+use tokio::signal::unix::{SignalKind, signal};
+
+/// A child process and everything that it starts. Dropping it kills them all.
+#[derive(Debug)]
+pub struct Group {
+    pub leader: Child,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        with_watchdog(|watchdog| {
+            let leader = command.process_group(0).spawn()?;
+            watchdog.groups.insert(leader.id());
+            watchdog.report_groups()?;
+            Ok(Self { leader })
+        })
+    }
+
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.leader.try_wait().ok().flatten()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Each of these fails only if the group is gone already.
+        let _ = killpg(Pid::from_raw(self.leader.id().cast_signed()), Signal::SIGKILL);
+        let _ = self.leader.wait();
+        if let Some(watchdog) = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+            watchdog.groups.remove(&self.leader.id());
+            let _ = watchdog.report_groups();
+        }
+    }
+}
+
+/// A new empty folder. Its path is short, because browsers put Unix sockets in it.
+pub fn scratch() -> io::Result<TempDir> {
+    with_watchdog(|watchdog| tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(&watchdog.root))
+}
+
+/// Ends all children and removes all scratch folders now, rather than a moment after this process has gone.
+pub fn clean_up() {
+    WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner).take().into_iter().for_each(Watchdog::finish);
+}
+
+/// Cleans up and exits while other threads still work. They cannot start anything meanwhile.
+pub fn exit_now(status: u8) -> ! {
+    let mut slot = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    slot.take().into_iter().for_each(Watchdog::finish);
+    std::process::exit(status.into())
+}
+
+/// Waits for Ctrl-C or a request to terminate, and gives the exit status that a shell would report for it.
+pub async fn interrupted() -> u8 {
+    let listen = |kind| signal(kind).expect("these signals may be handled");
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt()), listen(SignalKind::terminate()));
+    tokio::select! {
+        _ = interrupt.recv() => 130,
+        _ = terminate.recv() => 143,
+    }
+}
+
+pub fn is_root() -> bool {
+    nix::unistd::geteuid().is_root()
+}
+
+static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
+
+struct Watchdog {
+    shell: Child,
+    pipe: ChildStdin,
+    root: PathBuf,
+    groups: BTreeSet<u32>,
+}
+
+/// A process that is being killed may still create a file, which is why the removal has a second try.
+const WATCHDOG_SCRIPT: &str = r#"
+while read -r line; do groups=$line; done
+for group in $groups; do kill -s KILL -- "-$group"; done
+rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }
+"#;
+
+impl Watchdog {
+    fn start() -> io::Result<Self> {
+        let root = tempfile::Builder::new().prefix("debugspec-").tempdir()?.keep().canonicalize()?;
+        let mut shell = Command::new("/bin/sh")
+            .args([Path::new("-c"), Path::new(WATCHDOG_SCRIPT), Path::new("debugspec-watchdog"), &root])
+            .env("PATH", "/usr/bin:/bin")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let pipe = shell.stdin.take().expect("standard input is piped");
+        Ok(Self { shell, pipe, root, groups: BTreeSet::new() })
+    }
+
+    fn finish(mut self) {
+        drop(self.pipe);
+        let _ = self.shell.wait();
+    }
+
+    fn report_groups(&mut self) -> io::Result<()> {
+        let line: String = self.groups.iter().map(|group| format!("{group} ")).collect();
+        self.pipe.write_all(format!("{line}\n").as_bytes())
+    }
+}
+
+fn with_watchdog<T>(action: impl FnOnce(&mut Watchdog) -> io::Result<T>) -> io::Result<T> {
+    let mut slot = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    match &mut *slot {
+        Some(watchdog) => action(watchdog),
+        None => action(slot.insert(Watchdog::start()?)),
+    }
+}

@@ -1,0 +1,78 @@
+//! Running many cases in one process: a thread and a server for each job.
+
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread::{Scope, ScopedJoinHandle};
+
+use crate::case::Case;
+use crate::context::Cx;
+use crate::outcome::Stop;
+use crate::run::Run;
+use crate::verdict::{CaseResult, judge};
+use crate::{Error, Result};
+
+/// Enough for the deepest JSON that is accepted, in an unoptimised build.
+const STACK_BYTES: usize = 16 << 20;
+
+/// A runtime for the current thread. Cases are not `Send`, which keeps their code plain.
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the system has room for an event loop")
+}
+
+/// Runs one case. No server is started if the case can do with results that others have shared.
+pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
+    let work = || runtime().block_on(judge(&Cx::new(Arc::clone(run)), case));
+    std::thread::scope(|scope| finish(spawn(scope, work)))
+}
+
+/// Runs `cases` and gives their results in the same order, calling `progress` as each ends.
+///
+/// A server that cannot be started is one error, not one for each case.
+pub fn run_cases(
+    run: &Arc<Run>,
+    cases: &[&Case],
+    jobs: usize,
+    mut progress: impl FnMut(&CaseResult),
+) -> Result<Vec<CaseResult>> {
+    let numbered: Vec<_> = cases.iter().copied().enumerate().collect();
+    let batches: Vec<_> =
+        numbered.chunk_by(|(_, one), (_, other)| one.group.is_some() && one.group == other.group).collect();
+    let jobs = if run.settings.target.is_launched() { jobs.min(batches.len()).max(1) } else { 1 };
+    let queue = Mutex::new(batches.into_iter());
+    let next_batch = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let (sender, receiver) = mpsc::channel();
+    let work = |sender: mpsc::Sender<_>| {
+        runtime().block_on(async {
+            let cx = Cx::new(Arc::clone(run));
+            if let Err(Stop::Error(cause)) = cx.warm_up().await {
+                return Err(Error::new(cause));
+            }
+            for (number, case) in std::iter::from_fn(next_batch).flatten() {
+                sender.send((*number, judge(&cx, case).await)).map_err(Error::new)?;
+            }
+            Ok(())
+        })
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = std::iter::repeat_n(sender, jobs).map(|sender| spawn(scope, || work(sender))).collect();
+        let mut results: Vec<(usize, CaseResult)> = receiver.iter().inspect(|(_, result)| progress(result)).collect();
+        if results.len() < cases.len() {
+            workers.into_iter().try_for_each(finish)?;
+        }
+        results.sort_by_key(|(number, _)| *number);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    })
+}
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn_scoped(scope, work)
+        .expect("the system has room for a thread")
+}
+
+fn finish<T>(worker: ScopedJoinHandle<T>) -> T {
+    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

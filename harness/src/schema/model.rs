@@ -1,0 +1,145 @@
+//! A protocol's commands, events and types, read from JSON in the official layout.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+
+use crate::{Error, Result, text};
+
+/// Everything is keyed by its full name, such as `Runtime.evaluate`.
+#[derive(Debug, Default)]
+pub struct Model {
+    pub commands: BTreeMap<String, Operation>,
+    pub events: BTreeMap<String, Operation>,
+    pub types: BTreeMap<String, Shape>,
+}
+
+/// A command or an event.
+#[derive(Debug, Deserialize)]
+pub struct Operation {
+    pub name: String,
+    #[serde(default)]
+    pub parameters: Vec<Shape>,
+    #[serde(default)]
+    pub returns: Vec<Shape>,
+}
+
+/// A named type, a field, or the items of an array.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Shape {
+    #[serde(alias = "id")]
+    pub name: String,
+    pub optional: bool,
+    #[serde(rename = "type")]
+    pub base: Base,
+    /// The full name of the type that this one stands for.
+    #[serde(rename = "$ref")]
+    pub reference: Option<String>,
+    #[serde(rename = "enum")]
+    pub choices: Vec<String>,
+    pub items: Option<Box<Shape>>,
+    pub properties: Vec<Shape>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Base {
+    #[default]
+    Any,
+    Array,
+    Boolean,
+    Integer,
+    Number,
+    Object,
+    #[serde(alias = "binary")]
+    String,
+}
+
+impl Model {
+    /// The revision of the Chrome DevTools Protocol that this release is pinned to.
+    pub fn pinned() -> Arc<Self> {
+        static PINNED: LazyLock<Arc<Model>> = LazyLock::new(|| {
+            Arc::new(Model::parse(include_str!("../../protocol/cdp.json")).expect("the pinned model is valid"))
+        });
+        Arc::clone(&PINNED)
+    }
+
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        let mut model = Self::default();
+        model.add(text)?;
+        Ok(model)
+    }
+
+    /// Reads an official JSON file, or a folder of them such as the `devtools-protocol` package.
+    pub fn load(path: &Path) -> Result<Self> {
+        let folder = [path.join("json"), path.to_owned()].into_iter().find_map(|folder| folder.read_dir().ok());
+        let files = folder.map_or(vec![path.to_owned()], |entries| {
+            entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|file| file.extension() == Some("json".as_ref()))
+                .collect()
+        });
+        let mut model = Self::default();
+        for file in files {
+            model.add(&text::read(&file)?).map_err(|cause| Error::at_line(&file, cause.line(), cause))?;
+        }
+        if model.commands.is_empty() {
+            return Err(Error::in_file(path, "describes no command of the protocol"));
+        }
+        Ok(model)
+    }
+
+    /// The type that a shape refers to, or the shape itself. A reference that the model lacks allows anything.
+    pub fn resolve<'a>(&'a self, shape: &'a Shape) -> &'a Shape {
+        shape.reference.as_ref().and_then(|name| self.types.get(name)).unwrap_or(shape)
+    }
+
+    fn add(&mut self, text: &str) -> serde_json::Result<()> {
+        for Domain { domain, types, commands, events } in serde_json::from_str::<File>(text)?.domains {
+            for mut shape in types {
+                shape.qualify(&domain);
+                self.types.insert(format!("{domain}.{}", shape.name), shape);
+            }
+            for (operations, table) in [(commands, &mut self.commands), (events, &mut self.events)] {
+                for mut operation in operations {
+                    operation
+                        .parameters
+                        .iter_mut()
+                        .chain(&mut operation.returns)
+                        .for_each(|field| field.qualify(&domain));
+                    table.insert(format!("{domain}.{}", operation.name), operation);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Shape {
+    fn qualify(&mut self, domain: &str) {
+        if let Some(name) = self.reference.as_mut().filter(|name| !name.contains('.')) {
+            *name = format!("{domain}.{name}");
+        }
+        self.properties.iter_mut().chain(self.items.as_deref_mut()).for_each(|inner| inner.qualify(domain));
+    }
+}
+
+#[derive(Deserialize)]
+struct File {
+    domains: Vec<Domain>,
+}
+
+#[derive(Deserialize)]
+struct Domain {
+    domain: String,
+    #[serde(default)]
+    types: Vec<Shape>,
+    #[serde(default)]
+    commands: Vec<Operation>,
+    #[serde(default)]
+    events: Vec<Operation>,
+}

@@ -1,0 +1,115 @@
+//! Server files: `debugspec.toml`, and the presets, which have the same format.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Reach, Target};
+use crate::{Error, Result, platform, text};
+
+const FORMAT: u32 = 1;
+
+/// What `debugspec init` writes.
+pub const TEMPLATE: &str = include_str!("template.toml");
+
+/// A server, and the files that it is judged with. Relative paths start at the server file's folder.
+#[derive(Clone, Debug)]
+pub struct ServerFile {
+    pub target: Target,
+    pub manifest: Option<PathBuf>,
+    pub known_failures: Option<PathBuf>,
+    /// Files, or folders of them.
+    pub recordings: Vec<PathBuf>,
+}
+
+impl ServerFile {
+    /// Opens what `--server` names: a preset, or else a file.
+    pub fn named(name: &str) -> Result<Self> {
+        let path = Path::new(name);
+        match debugspec_fixtures::preset(name) {
+            Some(preset) => Self::parse(path, preset),
+            None if path.extension().is_some() || path.exists() => Self::load(path),
+            None => {
+                let presets = debugspec_fixtures::presets().collect::<Vec<_>>().join(", ");
+                Err(Error::new(format!("{name:?} is neither a server file nor a preset ({presets})")))
+            }
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(path, &text::read(path)?)
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Self> {
+        let mut keys: Keys = text::parse_toml(path, text, FORMAT)?;
+        let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+        let target = keys.target(&folder).map_err(|(key, cause)| {
+            let line = text.lines().position(|line| line.split('=').next().is_some_and(|name| name.trim() == key));
+            line.map_or_else(|| Error::in_file(path, &cause), |line| Error::at_line(path, line + 1, &cause))
+        })?;
+        let beside = |file: PathBuf| path.with_file_name(file);
+        Ok(Self {
+            target,
+            manifest: keys.manifest.map(beside),
+            known_failures: keys.known_failures.map(beside),
+            recordings: keys.recordings.into_iter().map(beside).collect(),
+        })
+    }
+}
+
+impl From<Target> for ServerFile {
+    fn from(target: Target) -> Self {
+        Self { target, manifest: None, known_failures: None, recordings: Vec::new() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Keys {
+    #[serde(rename = "format")]
+    _format: u32,
+    name: Option<String>,
+    url: Option<String>,
+    command: Option<Vec<String>>,
+    env: BTreeMap<String, String>,
+    program_variable: Option<String>,
+    other_programs: Vec<String>,
+    root_arguments: Vec<String>,
+    reuse: Option<bool>,
+    timeout: Option<f64>,
+    start_timeout: Option<f64>,
+    fixture_host: Option<String>,
+    manifest: Option<PathBuf>,
+    known_failures: Option<PathBuf>,
+    recordings: Vec<PathBuf>,
+}
+
+impl Keys {
+    /// An error comes with the key at fault.
+    fn target(&mut self, folder: &Path) -> Result<Target, (&'static str, Error)> {
+        let seconds = |key, value: Option<f64>| value.map(Target::seconds).transpose().map_err(|cause| (key, cause));
+        let mut target = match (self.url.take(), self.command.take()) {
+            (Some(url), None) => Target::url(&url).map_err(|cause| ("url", cause))?,
+            (None, Some(command)) => Target::command(command).map_err(|cause| ("command", cause))?,
+            _ => return Err(("url", Error::new("a server file has either `command` or `url`"))),
+        };
+        if let Reach::Launch(launch) = &mut target.reach {
+            match self.program_variable.as_ref().and_then(|name| std::env::var(name).ok()) {
+                Some(program) if !program.is_empty() => launch.programs = vec![program],
+                _ => launch.programs.append(&mut self.other_programs),
+            }
+            if platform::is_root() {
+                launch.arguments.append(&mut self.root_arguments);
+            }
+            launch.env.append(&mut self.env);
+            launch.folder = folder.to_owned();
+            launch.reuse = self.reuse;
+            launch.start_timeout = seconds("start-timeout", self.start_timeout)?.unwrap_or(launch.start_timeout);
+        }
+        target.name = self.name.take().unwrap_or(target.name);
+        target.timeout = seconds("timeout", self.timeout)?.unwrap_or(target.timeout);
+        target.fixture_host = self.fixture_host.take();
+        Ok(target)
+    }
+}

@@ -1,0 +1,111 @@
+//! The forms in which a user names a server.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use url::Url;
+
+use crate::http::Address;
+use crate::{Error, Result, installed};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// What reports call the server.
+    pub name: String,
+    pub reach: Reach,
+    /// The deadline of every wait for the server.
+    pub timeout: Duration,
+    /// The name by which the server reaches this machine, if not by loopback.
+    pub fixture_host: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Reach {
+    /// Already running. With a path, only that WebSocket is used.
+    Url {
+        address: Address,
+        path: Option<String>,
+    },
+    Launch(Launch),
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// Names for the program, of which the first that is found is run.
+    pub programs: Vec<String>,
+    /// May hold `{port}`, `{script}` and `{tmp}`, as may the values of `env`.
+    pub arguments: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub folder: PathBuf,
+    pub start_timeout: Duration,
+    /// Whether one process serves many cases. By default a browser does, and a server with no pages does not.
+    pub reuse: Option<bool>,
+}
+
+impl Target {
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+    pub fn url(text: &str) -> Result<Self> {
+        let refuse = |cause: &str| Error::new(format!("the URL {text:?} {cause}"));
+        let unsupported = || refuse("must start with http:// or ws://, as in http://127.0.0.1:9222");
+        let url = Url::parse(text.trim()).map_err(|cause| match cause {
+            url::ParseError::RelativeUrlWithoutBase => unsupported(),
+            cause => refuse(&format!("is not valid: {cause}")),
+        })?;
+        let path = match url.scheme() {
+            "http" => None,
+            "ws" => crate::http::path_of(url.as_str()),
+            _ => return Err(unsupported()),
+        };
+        let host = url.host_str().ok_or_else(unsupported)?.to_owned();
+        let address = Address { host, port: url.port().unwrap_or(80) };
+        Ok(Self::new(address.to_string(), Reach::Url { address, path }))
+    }
+
+    pub fn command(words: Vec<String>) -> Result<Self> {
+        let (program, arguments) = words.split_first().ok_or_else(|| Error::new("the server's command is empty"))?;
+        let name = Path::new(program).file_name().map_or(program.clone(), |name| name.to_string_lossy().into());
+        let launch = Launch {
+            programs: vec![program.clone()],
+            arguments: arguments.to_vec(),
+            env: BTreeMap::new(),
+            folder: ".".into(),
+            start_timeout: Duration::from_secs(30),
+            reuse: None,
+        };
+        Ok(Self::new(name, Reach::Launch(launch)))
+    }
+
+    pub fn is_launched(&self) -> bool {
+        matches!(self.reach, Reach::Launch(_))
+    }
+
+    /// Reads a number of seconds that a user gave.
+    pub fn seconds(seconds: f64) -> Result<Duration> {
+        if !(0.001..=86_400.0).contains(&seconds) {
+            return Err(Error::new(format!("a timeout is between 0.001 and 86400 seconds, not {seconds}")));
+        }
+        Ok(Duration::from_secs_f64(seconds))
+    }
+
+    fn new(name: String, reach: Reach) -> Self {
+        Self { name, reach, timeout: Self::DEFAULT_TIMEOUT, fixture_host: None }
+    }
+}
+
+impl Launch {
+    pub fn locate(&self) -> Result<PathBuf> {
+        let folder = std::path::absolute(&self.folder).map_err(|cause| Error::in_file(&self.folder, cause))?;
+        let found =
+            self.programs.iter().find_map(|name| which::which_in(name, Some(installed::search_path()), &folder).ok());
+        found.ok_or_else(|| {
+            let names = self.programs.join(", ");
+            Error::new(format!("cannot start the server: found no program to run, here or on PATH, named {names}"))
+        })
+    }
+
+    pub fn mentions(&self, placeholder: &str) -> bool {
+        self.arguments.iter().chain(self.env.values()).any(|word| word.contains(placeholder))
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading the files that users bring, and showing text that came from elsewhere.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// The largest server file, manifest, known-failure list or protocol file that is read.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Reads a whole text file, with or without a byte-order mark.
+pub fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::in_file(path, cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::in_file(path, format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)
+        .and_then(|()| std::fs::write(path, contents))
+        .map_err(|cause| Error::in_file(path, format!("cannot be written: {cause}")))
+}
+
+/// Parses one of debugspec's TOML formats, of which this release knows the versions up to `newest`.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str, newest: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: Option<u32>,
+    }
+    let located = |cause: toml::de::Error| {
+        let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        Error::at_line(path, before.matches('\n').count() + 1, cause.message().trim_end())
+    };
+    // The version comes first: a newer file has keys that would otherwise be reported as typing mistakes.
+    let format = toml::from_str::<Versioned>(text).map_err(located)?.format.unwrap_or(1);
+    if !(1..=newest).contains(&format) {
+        return Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {newest}")));
+    }
+    toml::from_str(text).map_err(located)
+}
+
+/// Spells out the characters that would steer a terminal or that XML cannot hold. Line feeds and tabs stay.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let steers = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+        if steers || (character.is_control() && !matches!(character, '\n' | '\t')) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// At most about `limit` bytes of `text`, saying how much was left out.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(limit);
+    format!("{}… ({} more bytes)", &text[..end], text.len() - end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_controls_are_spelled_out() {
+        assert_eq!(printable("é\u{1b}[2J\r\u{202e}\n"), "é\\u{1b}[2J\\r\\u{202e}\n");
+    }
+
+    #[test]
+    fn clipping_keeps_whole_characters() {
+        assert_eq!(clip("aéé", 2), "a… (4 more bytes)");
+    }
+}

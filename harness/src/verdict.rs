@@ -1,0 +1,154 @@
+//! From what a case did to its verdict.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use serde::{Deserialize, Serialize};
+
+use crate::case::{Case, Level};
+use crate::context::{Attempt, Cx};
+use crate::finding::Finding;
+use crate::outcome::{Diff, Failure, Lack, Outcome, Stop};
+use crate::run::Settings;
+use crate::traffic::Line;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Unsupported,
+    Warn,
+    Known,
+    Fail,
+    Error,
+}
+
+/// One entry of a report's `cases`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub name: String,
+    pub level: Level,
+    pub verdict: Verdict,
+    pub message: String,
+    pub millis: u64,
+    pub requirement: String,
+    pub source: String,
+    /// Why the failure is accepted, as the known-failure list says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Diff>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub traffic: Vec<Line>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stderr: Vec<String>,
+}
+
+impl Verdict {
+    pub fn fails_run(self, strict: bool) -> bool {
+        matches!(self, Self::Fail | Self::Error) || (strict && self == Self::Warn)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Runs a case. The known failures have no say yet.
+pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
+    let started = Instant::now();
+    let mut attempt = attempt(cx, case).await;
+    let mut outcome = hold_to_manifest(&cx.run().settings, std::mem::replace(&mut attempt.value, Ok(())));
+    if !matches!(outcome, Err(Stop::Error(_))) {
+        let own = own_findings(cx, case, &mut attempt).await;
+        outcome = add_findings(outcome, own);
+    }
+    // No client may take a server down, whatever it sends.
+    let level = if attempt.casualty.is_some() { Level::Required } else { case.level };
+    let (verdict, mut failure) = match (outcome, &attempt.casualty) {
+        (Err(Stop::Failed(failure)), Some(casualty)) => {
+            (Verdict::Fail, Failure { message: format!("{casualty}\n{}", failure.message), ..*failure })
+        }
+        (_, Some(casualty)) => (Verdict::Fail, Failure::new(casualty)),
+        (Err(Stop::Failed(failure)), None) => {
+            (if level == Level::Required { Verdict::Fail } else { Verdict::Warn }, *failure)
+        }
+        (Err(Stop::Unsupported(lack)), None) => (Verdict::Unsupported, Failure::new(lack.reason)),
+        (Err(Stop::Error(message)), None) => (Verdict::Error, Failure::new(message)),
+        (Ok(()), None) => (Verdict::Pass, Failure::new(attempt.notes.join("\n"))),
+    };
+    if verdict >= Verdict::Warn {
+        attempt.complete(&mut failure);
+    }
+    let Failure { message, diff, traffic, stderr } = failure;
+    let (name, requirement, source) = (case.name.clone(), case.requirement.clone(), case.source.to_string());
+    let millis = started.elapsed().as_millis() as u64;
+    CaseResult { name, level, verdict, message, millis, requirement, source, reason: None, diff, traffic, stderr }
+}
+
+async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
+    let body = async |cx| {
+        let ended = AssertUnwindSafe((case.body)(cx)).catch_unwind().await;
+        ended.unwrap_or_else(|_| Err(Stop::Error("the case panicked, which is a bug in debugspec".into())))
+    };
+    cx.attempt(&case.name, body).await
+}
+
+fn hold_to_manifest(settings: &Settings, outcome: Outcome) -> Outcome {
+    match (&settings.manifest, outcome) {
+        (Some(manifest), Err(Stop::Unsupported(Lack { reason, claim: Some((kind, name)) })))
+            if manifest.claims(kind, name.as_deref()) =>
+        {
+            Err(Stop::failed(format!("{reason}, but the manifest claims it under [{kind}]")))
+        }
+        (_, outcome) => outcome,
+    }
+}
+
+/// The findings that are this case's to report.
+///
+/// One is left to its owner only if the owner, when run, makes the same finding. So a fault that shows only with this
+/// case's values is never lost.
+async fn own_findings(cx: &Cx, case: &Case, attempt: &mut Attempt<Outcome>) -> Vec<Finding> {
+    let mut own = Vec::new();
+    for finding in std::mem::take(&mut attempt.findings) {
+        match owner_of(cx, case, &finding).await {
+            Some(owner) => attempt.notes.push(format!("left to {owner}: {}", finding.failure.message)),
+            None => own.push(finding),
+        }
+    }
+    own
+}
+
+async fn owner_of<'a>(cx: &'a Cx, case: &Case, finding: &Finding) -> Option<&'a str> {
+    let owns = |case: &Case| case.topics.iter().any(|topic| finding.is_about(topic));
+    if owns(case) {
+        return None;
+    }
+    for owner in cx.run().cases.iter().filter(|owner| owns(owner) && cx.run().permits(owner)) {
+        let found =
+            cx.shared(&format!("findings of {}", owner.name), async { attempt(cx, owner).await.findings }).await;
+        if found.is_ok_and(|found| found.iter().any(|other| other.has_same_cause(finding))) {
+            return Some(&owner.name);
+        }
+    }
+    None
+}
+
+/// The first failure keeps its evidence, and the others add a line each.
+fn add_findings(outcome: Outcome, findings: Vec<Finding>) -> Outcome {
+    let mut failures = findings.into_iter().map(|finding| finding.failure);
+    let mut first = match outcome {
+        Err(Stop::Failed(failure)) => *failure,
+        other => match failures.next() {
+            Some(failure) => failure,
+            None => return other,
+        },
+    };
+    first.message.extend(failures.take(8).map(|other| format!("\n{}", other.message)));
+    Err(first.into())
+}

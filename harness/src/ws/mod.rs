@@ -1,0 +1,14 @@
+//! A WebSocket client that can send anything, right or wrong, and that checks every frame it gets.
+//!
+//! A WebSocket library would hide what the cases are about: it answers pings, joins fragments and forgives or refuses
+//! bad frames out of sight.
+
+mod assembler;
+mod frame;
+mod socket;
+mod upgrade;
+
+pub use assembler::{Assembler, Incoming};
+pub use frame::{Frame, MAX_MESSAGE_BYTES, Opcode};
+pub use socket::{End, Socket};
+pub use upgrade::{Answer, Upgrade};
