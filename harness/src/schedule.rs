@@ -11,7 +11,7 @@ use crate::verdict::{CaseResult, judge};
 use crate::{Error, Result};
 
 /// Enough for the deepest JSON that is accepted, in an unoptimised build.
-const STACK_BYTES: usize = 16 << 20;
+pub const STACK_BYTES: usize = 16 << 20;
 
 /// A runtime for the current thread. Cases are not `Send`, which keeps their code plain.
 pub fn runtime() -> tokio::runtime::Runtime {

@@ -11,4 +11,4 @@ mod upgrade;
 pub use assembler::{Assembler, Incoming};
 pub use frame::{Frame, MAX_MESSAGE_BYTES, Opcode};
 pub use socket::{End, Socket};
-pub use upgrade::{Answer, Upgrade};
+pub use upgrade::{Answer, Upgrade, find_header, owned_headers};

@@ -56,10 +56,10 @@ impl Upgrade {
                 .header(name)
                 .is_some_and(|value| value.split(',').any(|item| item.trim().eq_ignore_ascii_case(token)))
         };
-        let accept = derive_accept_key(find(&self.headers, "Sec-WebSocket-Key").unwrap_or_default().as_bytes());
+        let accept = derive_accept_key(find_header(&self.headers, "Sec-WebSocket-Key").unwrap_or_default().as_bytes());
         let unasked = ["Sec-WebSocket-Extensions", "Sec-WebSocket-Protocol"]
             .into_iter()
-            .find(|name| answer.header(name).is_some() && find(&self.headers, name).is_none());
+            .find(|name| answer.header(name).is_some() && find_header(&self.headers, name).is_none());
         if answer.status != 101 {
             Some(format!("was answered with status {}, not 101", answer.status))
         } else if !has_token("Upgrade", "websocket") || !has_token("Connection", "upgrade") {
@@ -79,9 +79,7 @@ impl Answer {
         let mut response = httparse::Response::new(&mut headers);
         match response.parse(bytes) {
             Ok(httparse::Status::Complete(length)) => {
-                let owned =
-                    |header: &httparse::Header| (header.name.into(), String::from_utf8_lossy(header.value).into());
-                let headers = response.headers.iter().map(owned).collect();
+                let headers = owned_headers(response.headers);
                 Ok(Some((Self { status: response.code.unwrap_or_default(), headers }, length)))
             }
             Ok(httparse::Status::Partial) if bytes.len() <= MAX_HEAD_BYTES => Ok(None),
@@ -90,10 +88,14 @@ impl Answer {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        find(&self.headers, name)
+        find_header(&self.headers, name)
     }
 }
 
-fn find<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
+pub fn owned_headers(headers: &[httparse::Header]) -> Vec<(String, String)> {
+    headers.iter().map(|header| (header.name.into(), String::from_utf8_lossy(header.value).into())).collect()
+}
+
+pub fn find_header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
     headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
 }

@@ -1,7 +1,13 @@
 //! The cases that no recording can give: one file for each topic.
 
-use crate::case::Case;
+mod envelope;
+
+use crate::case::{Case, suite};
 
 pub fn cases() -> Vec<Case> {
-    Vec::new()
+    [
+        suite("cdp::envelope", envelope::cases()),
+        // One line for each suite.
+    ]
+    .concat()
 }

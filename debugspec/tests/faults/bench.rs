@@ -1,0 +1,46 @@
+//! A good server, and runs of cases against a proxy in front of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use debugspec_faults::{Good, Plant, Proxy};
+use debugspec_harness::report::terminal;
+use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::server::{Server, ServerFile};
+use debugspec_harness::verdict::CaseResult;
+use debugspec_harness::{cdp, installed, schedule, text};
+use libtest_mimic::{Failed, Trial};
+
+pub struct Bench {
+    good: Server,
+}
+
+pub fn trial(name: &str, good: Good, test: impl FnOnce(&Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
+    let preset = match good {
+        Good::Engine => "node",
+        Good::Browser => "chromium",
+    };
+    installed::live_test(name, &[preset], move || {
+        let good = schedule::runtime().block_on(Server::start(&ServerFile::named(preset)?.target));
+        test(&Bench { good: good.map_err(|stop| stop.message().to_owned())? })
+    })
+}
+
+pub fn describe(result: &CaseResult) -> String {
+    text::clip(&anstream::adapter::strip_str(&terminal::describe(result, "")).to_string(), 10_000)
+}
+
+impl Bench {
+    pub fn run_case(&self, name: &str, plant: Plant, timeout: Duration) -> Result<CaseResult, Failed> {
+        let (_proxy, run) = self.prepare(plant, timeout)?;
+        let case = run.cases.iter().find(|case| case.name == name).ok_or(format!("there is no case {name}"))?;
+        Ok(schedule::run_case(&run, case))
+    }
+
+    fn prepare(&self, plant: Plant, timeout: Duration) -> Result<(Proxy, Arc<Run>), Failed> {
+        let proxy = Proxy::start(&self.good.address, plant)?;
+        let mut settings = Settings { allow_crash: true, ..Settings::new(proxy.target()) };
+        settings.target.timeout = timeout;
+        Ok((proxy, Arc::new(Run::new(settings, cdp::suites::cases()))))
+    }
+}
