@@ -45,9 +45,10 @@ pub fn recording(recording: &mut Recording) {
     recording.header.elided = true;
 }
 
-/// The length that a string had, if it was elided.
-pub fn length(text: &str) -> Option<usize> {
-    text.strip_prefix("/*elided ")?.strip_suffix("*/")?.parse().ok()
+/// If a string was elided: the length that it had, and the scenario's own expression that it ran, or nothing.
+pub fn parts(text: &str) -> Option<(usize, &str)> {
+    let (length, own) = text.strip_prefix("/*elided ")?.split_once("*/")?;
+    Some((length.parse().ok()?, own))
 }
 
 fn command(message: &mut Value) {
@@ -59,7 +60,7 @@ fn command(message: &mut Value) {
                 || (key == "arguments" && (text.len() > 60 || text.contains(['(', '{']) || text.contains("=>")))
         };
         json::for_each_string(value, &mut |text| {
-            if is_code(text) && !text.is_empty() && !text.contains(ASSERT) {
+            if is_code(text) && !text.is_empty() && !text.starts_with(ASSERT) {
                 replace(text);
             }
         });
@@ -86,9 +87,15 @@ fn from_server(value: &mut Value) {
 }
 
 fn replace(text: &mut String) {
-    if length(text).is_none() {
-        *text = format!("/*elided {}*/", text.len());
+    if parts(text).is_none() {
+        *text = format!("/*elided {}*/{}", text.len(), quoted_assertion(text).unwrap_or_default());
     }
+}
+
+/// Playwright puts an expression into a function of its own, as a string literal.
+fn quoted_assertion(script: &str) -> Option<String> {
+    let literal = &script[script.find(&format!("\"{ASSERT}"))?..];
+    serde_json::Deserializer::from_str(literal).into_iter().next()?.ok()
 }
 
 fn scrub_paths(text: &mut String) {

@@ -93,6 +93,10 @@ impl Case {
         Self { may_crash: true, ..self }
     }
 
+    pub fn needing(self, kind: Kind) -> Self {
+        Self { needs: Some(kind), ..self }
+    }
+
     pub fn in_group(self, group: &str) -> Self {
         Self { group: Some(group.into()), ..self }
     }

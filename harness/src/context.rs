@@ -171,6 +171,23 @@ impl<T> Attempt<T> {
     }
 }
 
+impl<T> Attempt<Outcome<T>> {
+    /// The value, unless the server did not survive. A failure has its evidence.
+    pub fn into_outcome(mut self) -> Outcome<T> {
+        let outcome = std::mem::replace(&mut self.value, Err(Stop::Error(String::new())));
+        let mut failure = match (outcome, &self.casualty) {
+            (Err(Stop::Failed(failure)), Some(casualty)) => {
+                Failure { message: format!("{casualty}\n{}", failure.message), ..*failure }
+            }
+            (Err(Stop::Failed(failure)), None) => *failure,
+            (_, Some(casualty)) => Failure::new(casualty),
+            (other, None) => return other,
+        };
+        self.complete(&mut failure);
+        Err(failure.into())
+    }
+}
+
 impl Fixture for Cx {
     async fn open(cx: &Cx) -> Outcome<Self> {
         Ok(cx.clone())

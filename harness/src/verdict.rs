@@ -69,21 +69,13 @@ pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
     }
     // No client may take a server down, whatever it sends.
     let level = if attempt.casualty.is_some() { Level::Required } else { case.level };
-    let (verdict, mut failure) = match (outcome, &attempt.casualty) {
-        (Err(Stop::Failed(failure)), Some(casualty)) => {
-            (Verdict::Fail, Failure { message: format!("{casualty}\n{}", failure.message), ..*failure })
-        }
-        (_, Some(casualty)) => (Verdict::Fail, Failure::new(casualty)),
-        (Err(Stop::Failed(failure)), None) => {
-            (if level == Level::Required { Verdict::Fail } else { Verdict::Warn }, *failure)
-        }
-        (Err(Stop::Unsupported(lack)), None) => (Verdict::Unsupported, Failure::new(lack.reason)),
-        (Err(Stop::Error(message)), None) => (Verdict::Error, Failure::new(message)),
-        (Ok(()), None) => (Verdict::Pass, Failure::new(attempt.notes.join("\n"))),
+    let notes = attempt.notes.join("\n");
+    let (verdict, failure) = match (Attempt { value: outcome, ..attempt }).into_outcome() {
+        Ok(()) => (Verdict::Pass, Failure::new(notes)),
+        Err(Stop::Failed(failure)) => (if level == Level::Required { Verdict::Fail } else { Verdict::Warn }, *failure),
+        Err(Stop::Unsupported(lack)) => (Verdict::Unsupported, Failure::new(lack.reason)),
+        Err(Stop::Error(message)) => (Verdict::Error, Failure::new(message)),
     };
-    if verdict >= Verdict::Warn {
-        attempt.complete(&mut failure);
-    }
     let Failure { message, diff, traffic, stderr } = failure;
     let (name, requirement, source) = (case.name.clone(), case.requirement.clone(), case.source.to_string());
     let millis = started.elapsed().as_millis() as u64;

@@ -1,5 +1,26 @@
 //! Replays recordings of real clients as debugspec cases.
+//!
+//! A recording is compiled into a plan, in which each id is a variable. The player steps through the plan with no
+//! socket and no clock, and the driver connects it to a server. What the conversation never reached is probed.
+//!
+//! This crate is internal: depend on `debugspec` instead.
 
-pub fn cases(_recordings: &[std::path::PathBuf]) -> debugspec_harness::Result<Vec<debugspec_harness::case::Case>> {
-    Ok(Vec::new())
-}
+mod adopt;
+mod cases;
+mod compile;
+mod driver;
+mod events;
+mod ids;
+mod inbox;
+mod invented;
+mod judge;
+mod measure;
+mod plan;
+mod player;
+mod probe;
+mod replayed;
+mod safety;
+mod stand_in;
+
+pub use cases::cases;
+pub use measure::{Measured, measure};

@@ -3,6 +3,7 @@
 mod browse;
 mod check;
 mod init;
+mod manifest;
 mod target;
 
 use std::io::Write;
@@ -28,6 +29,7 @@ enum Command {
     Init(init::Init),
     List(browse::List),
     Explain(browse::Explain),
+    Manifest(manifest::Manifest),
 }
 
 pub fn debugspec() -> ExitCode {
@@ -38,6 +40,7 @@ pub fn debugspec() -> ExitCode {
         Command::Init(init) => init.run(),
         Command::List(list) => list.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Manifest(manifest) => manifest.run(),
     })
 }
 

@@ -47,9 +47,23 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
         };
     }
     for (removal, key, id) in watch.leftovers() {
-        if peer.try_call(removal, json!({key: id})).await.is_err() {
+        if remove(&mut peer, removal, key, &id).await.is_err() {
             break;
         }
+    }
+    Ok(())
+}
+
+/// A page is still listed for a moment after the reply to closing it, and the next case must not find it.
+async fn remove(peer: &mut Peer, removal: &str, key: &str, id: &str) -> Outcome {
+    let _ = peer.try_call(removal, json!({key: id})).await?;
+    let deadline = Instant::now() + peer.link.timeout.min(Duration::from_secs(3));
+    while key == "targetId" && Instant::now() < deadline {
+        let listed = peer.call("Target.getTargets", json!({})).await.unwrap_or_default();
+        if listed["targetInfos"].as_array().into_iter().flatten().all(|info| info["targetId"] != id) {
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
     }
     Ok(())
 }

@@ -112,6 +112,11 @@ impl Link {
 }
 
 impl Program {
+    /// A new place, because a server that outlives a case keeps earlier copies, which must not catch its breakpoints.
+    pub fn to_bring() -> Self {
+        Self { folder: format!("/debugspec-{:x}", std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()) }
+    }
+
     pub fn source() -> &'static str {
         debugspec_fixtures::program(debugspec_fixtures::DEBUGGEE).expect("the fixture program is embedded")
     }

@@ -91,13 +91,15 @@ impl Peer {
         if let Some(program) = &self.link.program {
             return Ok(program.clone());
         }
-        // A server that outlives the case keeps the earlier copies, which must not catch this one's breakpoints.
-        let nanoseconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let program = Program { folder: format!("/debugspec-{nanoseconds:x}") };
+        let program = Program::to_bring();
+        self.bring(&program).await.map(|()| program)
+    }
+
+    /// Evaluates the fixture program as if it were loaded from the given place.
+    pub async fn bring(&mut self, program: &Program) -> Outcome {
         // The block lets the program's own `const` and `class` names be declared again.
         let expression = format!("{{{}\n}}\n//# sourceURL={}", Program::source(), program.url());
-        self.call("Runtime.evaluate", json!({"expression": expression})).await?;
-        Ok(program)
+        self.call("Runtime.evaluate", json!({"expression": expression})).await.map(drop)
     }
 }
 

@@ -1,0 +1,70 @@
+//! `debugspec manifest`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use debugspec_harness::context::Cx;
+use debugspec_harness::outcome::Stop;
+use debugspec_harness::report::terminal;
+use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::schema::Model;
+use debugspec_harness::{Error, Result, schedule, text};
+use debugspec_replay::{Measured, measure};
+
+use super::target::TargetArgs;
+use crate::FAILED;
+
+const HEADING: &str = "# A listed method must be answered, and every other must get -32601.
+# `unmeasured` ones were too dangerous to try, and may do either: move those that the server has to `methods`.
+";
+
+/// Measure which of the protocol's commands a server has, and write a manifest
+#[derive(clap::Args)]
+pub struct Manifest {
+    /// Write it to this file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Try the commands of the official JSON in this file or folder, not those of the pinned revision
+    #[arg(long, value_name = "PATH")]
+    protocol: Option<PathBuf>,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Manifest {
+    pub fn run(self) -> Result<ExitCode> {
+        let model = self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new);
+        let run = Run::new(Settings { model, ..Settings::new(self.target.resolve()?.target) }, Vec::new());
+        let bar = terminal::progress_bar(run.model().commands.len());
+        let measured = schedule::runtime().block_on(measure(&Cx::new(Arc::new(run)), |kind, remaining| {
+            bar.set_message(format!("{kind} session"));
+            bar.set_position(bar.length().unwrap_or_default() - remaining as u64);
+        }));
+        bar.finish_and_clear();
+        let Measured { manifest, mishaps } = match measured {
+            Ok(measured) => measured,
+            Err(Stop::Error(cause)) => return Err(Error::new(cause)),
+            Err(stop) => {
+                anstream::eprintln!("no manifest was written: {}", text::printable(stop.message()));
+                return Ok(ExitCode::from(FAILED));
+            }
+        };
+        let toml = format!("{HEADING}{}", manifest.to_toml());
+        match &self.output {
+            Some(file) => text::write(file, toml)?,
+            None => super::print(&toml),
+        }
+        mishaps.iter().for_each(|mishap| anstream::eprintln!("unmeasured: {}", text::printable(mishap)));
+        for (kind, claims) in &manifest.sessions {
+            anstream::eprintln!(
+                "{kind} sessions: {} methods, and {} unmeasured",
+                claims.methods.len(),
+                claims.unmeasured.len()
+            );
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,198 @@
+//! A first reading of a recording: pairing commands with their replies, and deciding which targets a replay has.
+//!
+//! A browser has pages before a client comes, and targets of its own making. A replay leaves the second kind alone,
+//! and the first too if the browser is somebody's. If the client worked in a page that was there before it, the replay
+//! opens one to take its place.
+
+use std::collections::{HashMap, HashSet};
+
+use debugspec_handshakes::{Entry, What};
+use debugspec_harness::manifest::Kind;
+use serde_json::Value;
+
+use crate::events::{self, ATTACHED};
+use crate::stand_in::Properties;
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    /// For the position of each command, the position of its reply and the reply.
+    pub replies: HashMap<usize, (usize, &'a Value)>,
+    pub properties: Properties<'a>,
+    pub sessions: HashMap<&'a str, SessionFacts<'a>>,
+    pub connections: HashMap<u32, Kind>,
+    /// The URL that each page had when the client first asked for its frames.
+    pub first_urls: HashMap<&'a str, &'a str>,
+    launched: bool,
+    /// The targets that a command of the client created.
+    created: HashSet<&'a str>,
+    /// The type of each target, and whether it was there before the client did anything.
+    targets: HashMap<&'a str, (&'a str, bool)>,
+}
+
+#[derive(Clone, Default)]
+pub struct SessionFacts<'a> {
+    pub target: &'a str,
+    /// The client asked for this session with a command.
+    pub explicit: bool,
+    /// The client did more on it than set it up.
+    pub worked_on: bool,
+    /// It was attached while its target waited for a debugger, and the client let it run.
+    pub waits: bool,
+    is_browser: bool,
+}
+
+/// What becomes of the commands on a recorded session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Replayed,
+    /// Replayed in a page that the replay opens.
+    Adopted,
+    /// Replayed in a page that the live server has from the start, if it has one. Playwright sets up each such page.
+    IfThere,
+    /// Sent to whichever tabs the live server announces.
+    Tab,
+    Skipped,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(entries: &'a [Entry], launched: bool) -> Self {
+        let mut survey = Self { launched, ..Self::default() };
+        let mut outstanding: HashMap<(u32, Option<&str>, String), (usize, &Value)> = HashMap::new();
+        let mut has_acted = false;
+        for (position, entry) in entries.iter().enumerate() {
+            match &entry.what {
+                What::Open { connection, path } => {
+                    let kind = [("/devtools/browser", Kind::Browser), ("/devtools/page/", Kind::Page)];
+                    survey.connections.extend(
+                        kind.into_iter().find(|(part, _)| path.starts_with(part)).map(|(_, kind)| (*connection, kind)),
+                    );
+                }
+                What::Send { connection, message } => {
+                    let (method, session) =
+                        (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
+                    outstanding.insert((*connection, session, message["id"].to_string()), (position, message));
+                    let works = is_work(method);
+                    has_acted |=
+                        (works && session.is_some()) || events::navigates(method) || method == "Target.createTarget";
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)) {
+                        facts.worked_on |= works;
+                    }
+                }
+                What::Receive { connection, message } if message.get("id").is_some() => {
+                    let (id, session) = (message["id"].to_string(), message["sessionId"].as_str());
+                    if let Some((sent_at, command)) = outstanding.remove(&(*connection, session, id)) {
+                        survey.replies.insert(sent_at, (position, message));
+                        survey.learn_from_reply(command, &message["result"], has_acted);
+                    }
+                }
+                What::Receive { message, .. } => survey.learn_from_event(message, has_acted),
+                What::Http(http) => {
+                    let listed = http.body.as_array().map_or(std::slice::from_ref(&http.body), Vec::as_slice);
+                    listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], false));
+                }
+                What::Step(_) | What::Close { .. } => {}
+            }
+        }
+        survey.guess_kinds(entries);
+        survey
+    }
+
+    pub fn fate(&self, session: &str) -> Fate {
+        let Some(facts) = self.sessions.get(session) else { return Fate::Replayed };
+        match self.targets.get(facts.target).map_or("", |(kind, _)| *kind) {
+            _ if facts.explicit || self.created.contains(facts.target) => Fate::Replayed,
+            "tab" => Fate::Tab,
+            _ if !facts.worked_on && self.launched && self.was_there(facts.target) => Fate::IfThere,
+            _ if !facts.worked_on => Fate::Skipped,
+            _ if self.was_there(facts.target) => Fate::Adopted,
+            _ => Fate::Replayed,
+        }
+    }
+
+    /// Whether this is a page that the client found, and did not cause.
+    pub fn was_there(&self, target: &str) -> bool {
+        self.targets.get(target) == Some(&("page", true)) && !self.created.contains(target)
+    }
+
+    /// Whether an id that a server lists may be taken over from the live server's list. Only an engine's is: it is
+    /// the server's one target, where a page would be some user's.
+    pub fn may_be_listed(&self, target: &str) -> bool {
+        self.targets.get(target).is_some_and(|(kind, _)| *kind == "node")
+    }
+
+    pub fn kind_of(&self, session: &str) -> Option<Kind> {
+        let facts = self.sessions.get(session)?;
+        match self.targets.get(facts.target).map(|(kind, _)| *kind) {
+            _ if facts.is_browser => Some(Kind::Browser),
+            Some("browser") => Some(Kind::Browser),
+            Some("node") => Some(Kind::Engine),
+            Some("page") | None => Some(Kind::Page),
+            Some(_) => None,
+        }
+    }
+
+    fn learn_from_reply(&mut self, command: &'a Value, result: &'a Value, has_acted: bool) {
+        let (method, params) = (command["method"].as_str().unwrap_or_default(), &command["params"]);
+        match (method, result["sessionId"].as_str()) {
+            ("Target.createTarget", _) => self.created.extend(result["targetId"].as_str()),
+            ("Target.attachToTarget" | "Target.attachToBrowserTarget", Some(session)) => {
+                let facts = self.sessions.entry(session).or_default();
+                let target = params["targetId"].as_str().unwrap_or(facts.target);
+                let is_browser = method == "Target.attachToBrowserTarget";
+                *facts = SessionFacts { target, explicit: true, is_browser, ..facts.clone() };
+            }
+            ("Target.getTargets", _) => {
+                let listed = result["targetInfos"].as_array().into_iter().flatten();
+                listed.for_each(|info| self.learn_target(&info["targetId"], &info["type"], has_acted));
+            }
+            ("Page.getFrameTree" | "Page.getResourceTree", _) if !has_acted => {
+                let frame = &result["frameTree"]["frame"];
+                self.first_urls.extend(frame["id"].as_str().zip(frame["url"].as_str()));
+            }
+            ("Runtime.getProperties", _) => {
+                self.properties.extend(params["objectId"].as_str().map(|object| (object, result)))
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_from_event(&mut self, message: &'a Value, has_acted: bool) {
+        let (params, info) = (&message["params"], &message["params"]["targetInfo"]);
+        self.learn_target(&info["targetId"], &info["type"], has_acted);
+        if let (true, Some(session)) = (message["method"] == ATTACHED, params["sessionId"].as_str()) {
+            let facts = self.sessions.entry(session).or_default();
+            let (target, waits) = (info["targetId"].as_str().unwrap_or_default(), params["waitingForDebugger"] == true);
+            *facts = SessionFacts { target, waits, ..facts.clone() };
+        }
+    }
+
+    fn learn_target(&mut self, id: &'a Value, kind: &'a Value, has_acted: bool) {
+        if let (Some(id), Some(kind)) = (id.as_str(), kind.as_str()) {
+            self.targets.entry(id).or_insert((kind, !has_acted));
+        }
+    }
+
+    /// Where the path of a socket does not say what it leads to, the commands on its own session do.
+    fn guess_kinds(&mut self, entries: &[Entry]) {
+        let mut guesses = HashMap::new();
+        for entry in entries {
+            let What::Send { connection, message } = &entry.what else { continue };
+            let kind = match message["method"].as_str().unwrap_or_default() {
+                _ if message.get("sessionId").is_some() => continue,
+                method if events::domain(method) == "Page" => (3, Kind::Page),
+                method if matches!(events::domain(method), "Runtime" | "Debugger") => (2, Kind::Engine),
+                method if matches!(events::domain(method), "Target" | "Browser") => (1, Kind::Browser),
+                _ => (0, Kind::Engine),
+            };
+            guesses.entry(*connection).and_modify(|best| *best = kind.max(*best)).or_insert(kind);
+        }
+        for (connection, (_, kind)) in guesses {
+            self.connections.entry(connection).or_insert(kind);
+        }
+    }
+}
+
+fn is_work(method: &str) -> bool {
+    let looks = matches!(method, "Page.captureScreenshot" | "Page.printToPDF" | "DOM.getDocument" | "Debugger.enable");
+    looks || events::navigates(method) || events::runs_script(method) || events::domain(method) == "Input"
+}

@@ -1,0 +1,154 @@
+//! The cases of each recording: one for each method and event in it, and one for the conversation as a whole.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use debugspec_handshakes::{Recording, What};
+use debugspec_harness::case::{Case, Source, required};
+use debugspec_harness::context::Cx;
+use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::{Error, Result, text};
+
+use crate::replayed::Replayed;
+use crate::{driver, invented, judge, safety};
+
+/// Each method is a case, and a recording is untrusted.
+const MAX_NAMES: usize = 5000;
+
+/// A recording, and the name that its cases start with.
+pub struct Recorded {
+    pub name: String,
+    pub recording: Recording,
+    pub methods: BTreeSet<String>,
+    pub events: BTreeSet<String>,
+}
+
+/// The cases of the bundled recordings and of the user's own.
+pub fn cases(files: &[PathBuf]) -> Result<Vec<Case>> {
+    let mut recordings = Vec::new();
+    for bundled in debugspec_handshakes::bundled() {
+        recordings.push(Arc::new(Recorded::new(
+            format!("replay::{}::{}", bundled.client, bundled.scenario),
+            bundled.load()?,
+        )));
+    }
+    for file in files.iter().collect::<BTreeSet<_>>() {
+        let recorded = Recorded::load(file)?;
+        if recordings.iter().any(|other| other.name == recorded.name) || recorded.name == "replay::invented" {
+            return Err(Error::in_file(
+                file,
+                format!("its cases would be named {}, as others are: rename it", recorded.name),
+            ));
+        }
+        recordings.push(Arc::new(recorded));
+    }
+    let mut cases: Vec<Case> = recordings.iter().flat_map(Recorded::cases).chain(invented::cases()).collect();
+    let source = Source::Client("Puppeteer, which tolerates a missing method by the text of its error");
+    let requirement = "The message of a -32601 is exactly `'Domain.method' wasn't found`.";
+    cases.push(required("replay::invented::wording", source, requirement, async move |cx: &mut Cx| {
+        judge::wording(cx, &recordings).await
+    }));
+    Ok(cases)
+}
+
+impl Recorded {
+    /// The one replay of a run.
+    pub async fn replayed(&self, cx: &Cx) -> Outcome<Arc<Replayed>> {
+        let replay = async { driver::replay(cx, &self.name, &self.recording).await.map(Arc::new) };
+        Outcome::clone(&*cx.shared(&self.name, replay).await?)
+    }
+
+    pub fn has_case(&self, name: &str) -> bool {
+        self.methods.contains(name) || self.events.contains(name)
+    }
+
+    /// Whether the client is known to get on after a -32601. None can rely on what is not in the protocol at all.
+    pub fn survives_without(&self, cx: &Cx, method: &str) -> bool {
+        !cx.run().model().commands.contains_key(method)
+    }
+
+    fn load(file: &Path) -> Result<Self> {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let recorded = Self::new(format!("replay::{}", text::printable(&stem)), Recording::load(file)?);
+        match recorded.methods.len() + recorded.events.len() {
+            _ if recorded.methods.is_empty() => Err(Error::in_file(file, "the recording has no command to replay")),
+            ..=MAX_NAMES => Ok(recorded),
+            _ => Err(Error::in_file(
+                file,
+                format!("has more than the limit of {MAX_NAMES} different methods and events"),
+            )),
+        }
+    }
+
+    fn new(name: String, recording: Recording) -> Self {
+        let (mut methods, mut events) = (BTreeSet::new(), BTreeSet::new());
+        for entry in &recording.entries {
+            let (names, message) = match &entry.what {
+                What::Send { message, .. } => (&mut methods, message),
+                What::Receive { message, .. } => (&mut events, message),
+                _ => continue,
+            };
+            // Anything else is no method, and would make a case name that a test runner cannot list.
+            let is_name = |name: &&str| {
+                name.contains('.') && name.len() < 200 && name.chars().all(|letter| letter.is_ascii_graphic())
+            };
+            names.extend(
+                message["method"].as_str().filter(is_name).filter(|name| !safety::is_forbidden(name)).map(Into::into),
+            );
+        }
+        events.retain(|event| !methods.contains(event));
+        Self { name, recording, methods, events }
+    }
+
+    fn cases(self: &Arc<Self>) -> Vec<Case> {
+        let whole =
+            "The whole conversation can be had with this server, and the scenario's own expressions have their values.";
+        let mut cases = vec![self.case("transcript", whole.into(), async |cx, recorded, replayed| {
+            judge::transcript(cx, recorded, replayed)
+        })];
+        cases.extend(self.methods.iter().map(|method| {
+            let requirement = format!(
+                "{method} is answered once, on its session, with a result that fits the schema, or gets exactly -32601."
+            );
+            let name = method.clone();
+            self.case(method, requirement, async move |cx, _, replayed| judge::method(cx, replayed, &name).await)
+                .owning(method)
+        }));
+        cases.extend(self.events.iter().map(|event| {
+            let (requirement, name) =
+                (format!("{event} fits the schema, and comes wherever the client waits for it."), event.clone());
+            self.case(event, requirement, async move |cx, recorded, replayed| {
+                judge::event(cx, recorded, replayed, &name)
+            })
+            .owning(event)
+        }));
+        let others = "Events that the recording lacks and that this server sends fit the schema.";
+        cases.push(self.case("other_events", others.into(), async |cx, recorded, replayed| {
+            judge::other_events(cx, recorded, replayed)
+        }));
+        cases
+    }
+
+    fn case(
+        self: &Arc<Self>,
+        name: &str,
+        requirement: String,
+        judge: impl AsyncFn(&Cx, &Self, &Replayed) -> Outcome + Send + Sync + 'static,
+    ) -> Case {
+        let header = &self.recording.header;
+        let scenario = header.scenario.as_ref().map(|scenario| format!(", scenario {scenario}")).unwrap_or_default();
+        let source = Source::Recording(format!("{} {}{scenario}", header.client.name, header.client.version));
+        let recorded = Arc::clone(self);
+        let body = async move |cx: &mut Cx| {
+            let replayed = recorded.replayed(cx).await?;
+            judge(cx, &recorded, &replayed).await.map_err(|stop| match stop {
+                Stop::Failed(failure) if failure.stderr.is_empty() => {
+                    Failure { stderr: replayed.stderr.clone(), ..*failure }.into()
+                }
+                other => other,
+            })
+        };
+        required(format!("{}::{name}", self.name), source, requirement, body).in_group(&self.name)
+    }
+}

@@ -1,0 +1,264 @@
+//! Turning recorded events into expected ones: what causes each, and whether the conversation waits for it.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::Compiler;
+use crate::adopt::Fate;
+use crate::events::{self, ATTACHED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule};
+use crate::ids::{self, SESSION, Slot, TARGET};
+use crate::plan::{Expected, Item, Pick, Session, Source};
+
+/// What has been sent on a session so far, as indexes of commands.
+#[derive(Default)]
+pub struct History {
+    /// The latest of each method.
+    last: HashMap<String, usize>,
+    /// Since the page last finished loading: the first command that could make it navigate, and the last that asked it to.
+    first_action: Option<usize>,
+    pub navigation: Option<usize>,
+    /// The latest command that could make the target do anything, and the commands that were in flight then.
+    last_action: Option<(usize, Vec<usize>)>,
+    /// For a connection's own session: the same for the latest command that ends some session.
+    last_ending: Option<(usize, Vec<usize>)>,
+    /// Whether the target waits for its debugger, and the replies that are not waited for until it runs.
+    pub is_waiting: bool,
+    pub deferred: Vec<usize>,
+}
+
+impl History {
+    /// No navigation is under way any more.
+    pub fn settle(&mut self) {
+        (self.first_action, self.navigation) = (None, None);
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn last_command(&self, session: Session, method: &str) -> Option<usize> {
+        self.state.histories.get(&session)?.last.get(method).copied()
+    }
+
+    /// Notes a command that later events may be the effect of.
+    pub(super) fn remember(&mut self, index: usize, script_has_effect: bool) {
+        let command = &self.state.plan.commands[index];
+        let (session, method) = (command.session, command.method.as_str());
+        let with_in_flight = || Some((index, self.state.in_flight.iter().rev().take(64).copied().collect()));
+        if events::ends_session(method) {
+            self.state.histories.entry((session.0, None)).or_default().last_ending = with_in_flight();
+        }
+        let history = self.state.histories.entry(session).or_default();
+        history.last.insert(method.into(), index);
+        let can_navigate = events::navigates(method)
+            || events::domain(method) == "Input"
+            || (events::runs_script(method) && script_has_effect);
+        if can_navigate {
+            history.first_action.get_or_insert(index);
+            history.navigation = events::navigates(method).then_some(index).or(history.navigation);
+        }
+        if can_navigate || events::releases(method) || method == "Debugger.pause" {
+            history.last_action = with_in_flight();
+        }
+        if method == "Runtime.runIfWaitingForDebugger" {
+            history.is_waiting = false;
+            self.state.plan.items.extend(history.deferred.drain(..).map(Item::Reply));
+        }
+    }
+
+    pub(super) fn event(&mut self, connection: u32, message: &Value) {
+        let Some(rule) = message["method"].as_str().and_then(events::rule) else { return };
+        let (params, (mut session, fate)) = (&message["params"], self.session(connection, message));
+        if rule.is_on_any_session() {
+            session.1 = None;
+        } else if matches!(fate, Fate::Tab | Fate::Skipped) {
+            return;
+        }
+        let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
+        let slots = ids::slots(self.model, rule.method, fields, params);
+        let Some((pick, causes)) = self.timing(rule, session, params) else { return };
+        let is_gate = !matches!(rule.role, Role::Source | Role::Incidental);
+        // The frontend asks for the source of any script, such as one of Node's own.
+        let is_foreign_script =
+            rule.method == "Debugger.scriptParsed" && !rule.key(params).ends_with(debugspec_fixtures::DEBUGGEE);
+        let was_there = rule.method == ATTACHED
+            && params["sessionId"].as_str().is_some_and(|name| self.survey.fate(name) == Fate::IfThere);
+        let optional = rule.role == Role::Incidental || is_foreign_script || was_there || fate == Fate::IfThere;
+        let index = self.expect(
+            Expected { session, rule, key: rule.key(params), same_ids: vec![], pick, binds: vec![], causes, optional },
+            &slots,
+        );
+        if is_gate {
+            self.state.plan.items.push(Item::Gate(index));
+        }
+        if rule.method == RESPONSE && params["hasExtraInfo"] == true {
+            self.expect_extra_info(index);
+        }
+    }
+
+    /// Which live event this one will be and what causes it, or nothing if the replay has no use for it.
+    fn timing(&mut self, rule: &'static Rule, session: Session, params: &Value) -> Option<(Pick, Vec<usize>)> {
+        let last = |compiler: &Self, methods: &[&str]| {
+            methods.iter().filter_map(|method| compiler.last_command(session, method)).max()
+        };
+        let enablers = events::enablers(rule.method);
+        let mut causes = Vec::from_iter(last(self, &enablers.iter().map(String::as_str).collect::<Vec<_>>()));
+        let pick = match (rule.method, rule.role) {
+            (ATTACHED, _) => self.attached(session, params).then_some(Pick::Unclaimed)?,
+            (_, Role::Detach) => {
+                causes.push(self.detached(session, params)?);
+                Pick::Latest
+            }
+            ("Target.targetCreated", _) => {
+                self.survey.may_be_listed(params["targetInfo"]["targetId"].as_str()?).then_some(Pick::Latest)?
+            }
+            (CONTEXT_CREATED, _) => {
+                if !rule.key(params).is_empty() {
+                    let makers = ["Page.createIsolatedWorld", "Page.addScriptToEvaluateOnNewDocument"];
+                    causes.extend(makers.iter().filter_map(|maker| self.last_command(session, maker)));
+                }
+                Pick::Latest
+            }
+            ("Debugger.scriptParsed" | "DOM.setChildNodes", _) => Pick::Latest,
+            (EXTRA_INFO, _) => return None,
+            (_, Role::Navigation | Role::Load) => {
+                let (first, cause) = self.navigated(rule, session, params)?;
+                causes.push(cause);
+                Pick::FirstAfter(first)
+            }
+            (method, role) => {
+                if method == "Page.frameAttached" {
+                    self.state.child_frames.extend(params["frameId"].as_str().map(Into::into));
+                }
+                if role == Role::Halt {
+                    causes.extend(
+                        self.state.histories.get(&session).and_then(|history| Some(history.last_action.as_ref()?.0)),
+                    );
+                    let setters =
+                        ["Debugger.setBreakpointByUrl", "Debugger.setBreakpoint", "Debugger.setPauseOnExceptions"];
+                    causes.extend(last(self, &setters).filter(|_| method == "Debugger.paused"));
+                }
+                // A server that was started with --inspect-brk stops at its first line, and the one under test has run past it.
+                if params["reason"] == "Break on start" {
+                    return None;
+                }
+                let frame = if rule.same_ids.is_empty() { String::new() } else { params["parentFrameId"].to_string() };
+                let count = self.state.counts.entry((session, rule.method, rule.key(params) + &frame)).or_default();
+                *count += 1;
+                Pick::Nth(*count - 1)
+            }
+        };
+        Some((pick, causes))
+    }
+
+    /// Whether the replay looks for this attach among the live ones.
+    fn attached(&mut self, (connection, _): Session, params: &Value) -> bool {
+        let name = params["sessionId"].as_str().unwrap_or_default();
+        let Some(facts) = self.survey.sessions.get(name).filter(|facts| !facts.explicit) else { return false };
+        match self.survey.fate(name) {
+            Fate::Replayed | Fate::IfThere => {
+                let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
+                self.state.histories.entry((connection, Some(variable))).or_default().is_waiting = facts.waits;
+                return true;
+            }
+            Fate::Adopted => {
+                self.open_page_for(connection, &json!(facts.target));
+                let attach = json!({"targetId": facts.target, "flatten": true});
+                self.add_command(connection, "Target.attachToTarget", attach, json!({"sessionId": name}));
+            }
+            Fate::Tab | Fate::Skipped => {}
+        }
+        false
+    }
+
+    /// The command that ended a session which the replay has.
+    fn detached(&mut self, root: Session, params: &Value) -> Option<usize> {
+        let name = params["sessionId"]
+            .as_str()
+            .filter(|name| matches!(self.survey.fate(name), Fate::Replayed | Fate::Adopted))?;
+        let ended = (root.0, Some(self.state.variables.known(SESSION, root, &json!(name))?));
+        let (cause, in_flight) = self.state.histories.get(&root)?.last_ending.clone()?;
+        self.excuse(ended, cause, &in_flight, true);
+        // A frame's or a worker's session also ends when its page navigates, which is not the client's doing.
+        self.survey.kind_of(name).map(|_| cause)
+    }
+
+    /// For an event of the main frame's navigation: the first command that could have begun it, and the likeliest.
+    fn navigated(&mut self, rule: &Rule, session: Session, params: &Value) -> Option<(usize, usize)> {
+        let frame = params["frameId"].as_str().or(params["frame"]["id"].as_str()).unwrap_or_default();
+        let url = params["frame"]["url"].as_str().or(params["response"]["url"].as_str()).unwrap_or_default();
+        let has_lifecycle = self.last_command(session, "Page.setLifecycleEventsEnabled").is_some();
+        let counts = match rule.method {
+            "Page.lifecycleEvent" => params["name"] == "load",
+            "Page.loadEventFired" => !has_lifecycle,
+            RESPONSE => params["type"] == "Document" && self.bounds.is_fixture(url),
+            _ => params["frame"].get("parentId").is_none(),
+        };
+        let history =
+            self.state.histories.get_mut(&session).filter(|_| counts && !self.state.child_frames.contains(frame))?;
+        let (first, (last, in_flight)) = (history.first_action?, history.last_action.clone()?);
+        let cause = history.navigation.unwrap_or(last);
+        // A load that the client asked for cannot come before it asked.
+        let first = history.navigation.unwrap_or(first);
+        if rule.role == Role::Load {
+            history.settle();
+        }
+        self.excuse(session, cause, &in_flight, false);
+        // Servers spell other URLs, such as those of error pages, in their own ways.
+        (rule.role == Role::Load || self.bounds.is_fixture(url)).then_some((first, cause))
+    }
+
+    /// Commands that overlap the end of their document or session succeed or fail by a race.
+    fn excuse(&mut self, session: Session, cause: usize, in_flight: &[usize], may_be_silent: bool) {
+        let commands = &mut self.state.plan.commands;
+        for index in in_flight.iter().copied().chain(cause + 1..commands.len()) {
+            let command = &mut commands[index];
+            if command.session == session && !events::navigates(&command.method) && !events::releases(&command.method) {
+                (command.may_fail, command.may_throw) = (true, true);
+                command.may_be_silent |= may_be_silent;
+            }
+        }
+    }
+
+    fn expect(&mut self, mut expected: Expected, slots: &[Slot]) -> usize {
+        let (index, variables) = (self.state.plan.events.len(), &mut self.state.variables);
+        let mut introduced = HashMap::new();
+        for slot in slots {
+            let known = variables.known(&slot.kind, expected.session, &slot.value);
+            let pointer = expected.rule.same_ids.iter().find(|pointer| slot.path.is(pointer));
+            let is_new = expected.rule.introduces.contains(&slot.kind.as_str());
+            let variable = match known {
+                _ if is_new && !ids::is_global(&slot.kind) => *introduced
+                    .entry((&slot.kind, slot.value.to_string()))
+                    .or_insert_with(|| variables.introduce(&slot.kind, expected.session, &slot.value)),
+                Some(variable) => variable,
+                None => variables.introduce(&slot.kind, expected.session, &slot.value),
+            };
+            // The reply to createTarget may come after the attach, and then tells which target is ours.
+            let is_attach = expected.rule.method == ATTACHED && slot.kind == TARGET;
+            if let Some(pointer) = pointer.filter(|_| variables.has_source(variable) || known.is_some() || is_attach) {
+                expected.same_ids.push((pointer, variable));
+            }
+            if is_new || (!variables.has_source(variable) && (pointer.is_none() || is_attach)) {
+                variables.add_source(variable, Source::Event(index));
+                expected.binds.push((slot.path.clone(), variable));
+            }
+        }
+        if expected.rule.method == ATTACHED {
+            let creator = self.last_command(expected.session, "Target.createTarget");
+            expected.causes.extend(creator.filter(|_| expected.key.contains("page")));
+        }
+        self.state.plan.events.push(expected);
+        index
+    }
+
+    /// Puppeteer holds back a response until its extra information has come, if the response announces any.
+    fn expect_extra_info(&mut self, response: usize) {
+        let plan = &mut self.state.plan;
+        let Some(rule) = events::rule(EXTRA_INFO) else { return };
+        let request = plan.events[response].binds.iter().find(|(path, _)| path.is("/requestId"));
+        let same_ids = Vec::from_iter(request.map(|(_, variable)| ("/requestId", *variable)));
+        plan.items.push(Item::Gate(plan.events.len()));
+        let (key, binds) = (String::new(), Vec::new());
+        plan.events.push(Expected { rule, key, same_ids, binds, pick: Pick::Latest, ..plan.events[response].clone() });
+    }
+}

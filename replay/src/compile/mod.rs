@@ -1,0 +1,231 @@
+//! From a recording to a plan.
+
+mod expect;
+mod variables;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use debugspec_handshakes::{Entry, What};
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::schema::Model;
+use serde_json::{Value, json};
+
+use crate::adopt::{Fate, Survey};
+use crate::ids::{self, SESSION, TARGET};
+use crate::plan::{Connection, Item, Plan, Planned, Session, Source};
+use crate::safety::{self, Bounds};
+use crate::{events, stand_in};
+use expect::History;
+use variables::Variables;
+
+/// `entries` have the live fixtures in them already.
+pub fn compile(entries: &[Entry], model: &Model, bounds: &Bounds) -> Plan {
+    let survey = Survey::new(entries, bounds.launched);
+    let mut compiler = Compiler { model, bounds, survey: &survey, state: State::default() };
+    for (position, entry) in entries.iter().enumerate() {
+        compiler.entry(position, &entry.what);
+    }
+    let State { plan, variables, .. } = compiler.state;
+    Plan { variables: variables.into_list(), ..plan }
+}
+
+struct Compiler<'a> {
+    model: &'a Model,
+    bounds: &'a Bounds,
+    survey: &'a Survey<'a>,
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
+    plan: Plan,
+    variables: Variables,
+    connections: HashMap<u32, usize>,
+    /// The command that the entry at each position answers.
+    answered_at: HashMap<usize, usize>,
+    /// Commands whose recorded reply is still to come.
+    in_flight: BTreeSet<usize>,
+    histories: HashMap<Session, History>,
+    child_frames: HashSet<String>,
+    /// How many events have been recorded of each session, method and key.
+    counts: HashMap<(Session, &'static str, String), usize>,
+}
+
+impl Compiler<'_> {
+    fn entry(&mut self, position: usize, what: &What) {
+        match what {
+            What::Step(name) => self.state.plan.items.push(Item::Step(name.clone())),
+            What::Http(http) => {
+                let path = http.path.split('?').next().unwrap_or_default();
+                let only_reads =
+                    matches!(path.trim_end_matches('/'), "/json" | "/json/list" | "/json/version" | "/json/protocol");
+                if only_reads && http.status == 200 {
+                    self.state.plan.items.push(Item::Get(path.into()));
+                }
+            }
+            What::Open { connection, path } => drop(self.open(*connection, path)),
+            What::Send { connection, message } => self.command(position, *connection, message),
+            What::Receive { message, .. } if message.get("id").is_some() => self.reply(position, message),
+            What::Receive { connection, message } => self.event(*connection, message),
+            What::Close { connection, .. } => {
+                self.state.plan.items.extend(self.state.connections.remove(connection).map(Item::Close));
+            }
+        }
+    }
+
+    /// The index of a recorded connection. A recording that starts in the middle of one has no entry that opens it.
+    fn open(&mut self, number: u32, path: &str) -> usize {
+        if let Some(index) = self.state.connections.get(&number) {
+            return *index;
+        }
+        let index = self.state.plan.connections.len();
+        let kind = self.survey.connections.get(&number).copied().unwrap_or(Kind::Browser);
+        let page = path.strip_prefix("/devtools/page/");
+        let target = page.map(|id| self.state.variables.current(TARGET, (index, None), &json!(id)));
+        let url = page.and_then(|id| self.survey.first_urls.get(id)).filter(|url| self.bounds.is_fixture(url));
+        self.state.plan.connections.push(Connection { kind, target, url: url.map(|url| (*url).into()) });
+        self.state.plan.items.push(Item::Open(index));
+        self.state.connections.insert(number, index);
+        index
+    }
+
+    fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
+        let connection = self.open(connection, "");
+        let Some(name) = message["sessionId"].as_str().filter(|name| !name.is_empty()) else {
+            return ((connection, None), Fate::Replayed);
+        };
+        let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
+        ((connection, Some(variable)), self.survey.fate(name))
+    }
+
+    fn command(&mut self, position: usize, connection: u32, message: &Value) {
+        let Some(method) = message["method"].as_str().filter(|method| !safety::is_forbidden(method)) else { return };
+        let (session, mut fate) = self.session(connection, message);
+        let reply = self.survey.replies.get(&position);
+        let result = reply.map_or(&Value::Null, |(_, reply)| &reply["result"]);
+        let mut params = message["params"].clone();
+        if params["sessionId"]
+            .as_str()
+            .is_some_and(|other| matches!(self.survey.fate(other), Fate::Tab | Fate::Skipped))
+        {
+            fate = Fate::Skipped;
+        }
+        if fate == Fate::Replayed && self.survey.was_there(params["targetId"].as_str().unwrap_or_default()) {
+            self.open_page_for(session.0, &params["targetId"]);
+        }
+        let (value, has_effect) = (stand_in::required_value(&params, result), stand_in::has_effect(&params));
+        stand_in::fill(&mut params, result, &self.survey.properties);
+        self.bounds.confine(&mut params);
+        let slots =
+            self.model.commands.get(method).map(|command| ids::slots(self.model, method, &command.parameters, &params));
+        let uses = slots
+            .into_iter()
+            .flatten()
+            .map(|slot| (slot.path, self.state.variables.current(&slot.kind, session, &slot.value)));
+        let planned = Planned {
+            session,
+            kind: message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session)),
+            method: method.into(),
+            uses: uses.collect(),
+            enabler: self.last_command(session, &format!("{}.enable", events::domain(method))),
+            value,
+            may_fail: !result.is_object(),
+            may_be_silent: reply.is_none(),
+            may_throw: has_thrown(result) || params["throwOnSideEffect"] == true,
+            params,
+            ..Planned::default()
+        };
+        let plan = &mut self.state.plan;
+        let index = plan.commands.len();
+        let is_routine = fate == Fate::Tab
+            && planned.uses.is_empty()
+            && plan.tab_routine.iter().all(|other| plan.commands[*other].method != method);
+        plan.commands.push(planned);
+        match fate {
+            Fate::Tab if is_routine => plan.tab_routine.push(index),
+            Fate::Tab | Fate::Skipped => plan.skipped.push(index),
+            Fate::Replayed | Fate::Adopted | Fate::IfThere => {
+                plan.items.push(Item::Send(index));
+                self.remember(index, has_effect);
+                if let Some((answered_at, _)) = reply {
+                    self.state.answered_at.insert(*answered_at, index);
+                    self.state.in_flight.insert(index);
+                }
+            }
+        }
+    }
+
+    fn reply(&mut self, position: usize, message: &Value) {
+        let Some(index) = self.state.answered_at.remove(&position) else { return };
+        self.state.in_flight.remove(&index);
+        let State { plan, variables, histories, .. } = &mut self.state;
+        let command = &mut plan.commands[index];
+        let returns = self.model.commands.get(&command.method).map_or(&[][..], |operation| &operation.returns);
+        let lists = matches!(command.method.as_str(), "Target.getTargets" | "Target.getBrowserContexts");
+        for slot in ids::slots(self.model, &command.method, returns, &message["result"]) {
+            // What a server lists may be some user's.
+            if !lists
+                || slot.path.is("/defaultBrowserContextId")
+                || self.survey.may_be_listed(slot.value.as_str().unwrap_or_default())
+            {
+                let variable = variables.current(&slot.kind, command.session, &slot.value);
+                variables.add_source(variable, Source::Reply(index));
+                command.binds.push((slot.path, variable));
+            }
+        }
+        let history = histories.entry(command.session).or_default();
+        if command.may_throw && history.navigation == Some(index) {
+            // Whether an error page loads is the server's own affair.
+            history.settle();
+        }
+        // A server may hold its replies while a target waits for its debugger, and clients do not wait for them.
+        if history.is_waiting {
+            history.deferred.push(index);
+        } else {
+            plan.items.push(Item::Reply(index));
+        }
+    }
+
+    /// Has the replay open a page in place of one that the client found.
+    fn open_page_for(&mut self, connection: usize, recorded: &Value) {
+        let target = self.state.variables.current(TARGET, (connection, None), recorded);
+        if !self.state.variables.has_source(target)
+            && self.state.plan.connections.iter().all(|other| other.target != Some(target))
+        {
+            self.add_command(
+                connection,
+                "Target.createTarget",
+                json!({"url": "about:blank"}),
+                json!({"targetId": recorded}),
+            );
+        }
+    }
+
+    /// Puts a command of the replay's own into the conversation, as if the recording had it with this result.
+    fn add_command(&mut self, connection: usize, method: &str, params: Value, result: Value) {
+        let (session, index) = ((connection, None), self.state.plan.commands.len());
+        let Some(operation) = self.model.commands.get(method) else { return };
+        let variables = &mut self.state.variables;
+        let mut bound = |fields, object| -> Vec<_> {
+            let slots = ids::slots(self.model, method, fields, object);
+            slots.into_iter().map(|slot| (slot.path, variables.current(&slot.kind, session, &slot.value))).collect()
+        };
+        let (uses, binds) = (bound(&operation.parameters, &params), bound(&operation.returns, &result));
+        binds.iter().for_each(|(_, variable)| variables.add_source(*variable, Source::Reply(index)));
+        self.state.plan.commands.push(Planned {
+            session,
+            method: method.into(),
+            params,
+            uses,
+            binds,
+            added: true,
+            ..Planned::default()
+        });
+        self.state.plan.items.extend([Item::Send(index), Item::Reply(index)]);
+    }
+}
+
+/// Whether a successful reply says that its script threw or that its navigation failed.
+pub fn has_thrown(result: &Value) -> bool {
+    result["exceptionDetails"].is_object() || result["errorText"].as_str().is_some_and(|text| !text.is_empty())
+}

@@ -1,0 +1,231 @@
+//! Connecting the player to a server.
+
+use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
+use debugspec_harness::cdp::{Link, Message, Peer, Program};
+use debugspec_harness::context::Cx;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::ws::End;
+use debugspec_harness::{Error, http, json, platform, text};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use serde_json::json;
+use tokio::time::Instant;
+
+use crate::compile::compile;
+use crate::plan::Plan;
+use crate::player::{Action, Player};
+use crate::probe;
+use crate::replayed::{Cause, Obstacle, Replayed};
+use crate::safety::{Bounds, UPLOAD};
+
+/// Replays the whole conversation, then probes each method that it left without a verdict.
+pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Replayed> {
+    let scratch = platform::scratch().map_err(|cause| Error::new(format!("cannot make a scratch folder: {cause}")))?;
+    text::write(&scratch.path().join(UPLOAD), "A file to upload.\n")?;
+    let bounds = Bounds {
+        origin: cx.run().origin()?.into(),
+        scratch: scratch.path().to_string_lossy().into(),
+        allow_navigation: cx.run().settings.allow_navigation,
+        launched: cx.run().settings.target.is_launched(),
+    };
+    let attempt =
+        cx.attempt(name, async |cx| Ok::<_, Stop>(converse(&cx.link().await?, recording, &bounds).await)).await;
+    let (plan, mut replayed) = attempt.value?;
+    (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
+    if let Some(casualty) = attempt.casualty {
+        // The death explains the last obstacle, and it outweighs any before it.
+        let last = replayed.obstacles.pop_if(|last| matches!(last.stop, Stop::Failed(_)));
+        let last = last.unwrap_or(Obstacle {
+            step: None,
+            cause: Cause::Other,
+            stop: Stop::failed("the conversation had ended"),
+        });
+        replayed.obstacles.insert(0, Obstacle { cause: Cause::Other, stop: last.stop.at(casualty), ..last });
+    }
+    probe::remaining(cx, name, &plan, &bounds, &mut replayed).await;
+    Ok(replayed)
+}
+
+async fn converse(link: &Link, recording: &Recording, bounds: &Bounds) -> (Plan, Replayed) {
+    let program = link.program.clone().unwrap_or_else(Program::to_bring);
+    let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
+    let plan = compile(&rebased(recording, &fixtures), &link.model, bounds);
+    let brings_program = link.program.is_none() && recording.header.fixtures.folder.is_some();
+    let player = Player::new(&plan, bounds, link.watch.traffic.clone());
+    let lines = plan.connections.iter().map(|_| None).collect();
+    let mut driver = Driver { link, plan: &plan, player, lines, program: brings_program.then_some(program) };
+    driver.run().await;
+    let replayed = driver.player.finish();
+    (plan, replayed)
+}
+
+fn rebased(recording: &Recording, fixtures: &Fixtures) -> Vec<Entry> {
+    let (rebase, mut entries) = (Rebase::new(&recording.header.fixtures, fixtures), recording.entries.clone());
+    for entry in &mut entries {
+        if let What::Send { message, .. } | What::Receive { message, .. } = &mut entry.what {
+            rebase.value(message);
+        }
+    }
+    entries
+}
+
+struct Driver<'a> {
+    link: &'a Link,
+    plan: &'a Plan,
+    player: Player<'a>,
+    lines: Vec<Option<Line>>,
+    /// The fixture program, if the recording needs it and the server has not loaded it.
+    program: Option<Program>,
+}
+
+/// An open connection. If the peer has a session, that stands for the recorded connection's own.
+struct Line {
+    peer: Peer,
+    /// Some servers close a page when the connection that created it ends.
+    _creator: Option<Peer>,
+}
+
+impl Driver<'_> {
+    async fn run(&mut self) {
+        let mut wait = (0, Instant::now());
+        loop {
+            let done = match self.player.advance() {
+                Action::Get(path) => self.get(&path).await,
+                Action::Open { connection, target } => self.open(connection, target).await,
+                Action::Send { connection, mut command } => match &mut self.lines[connection] {
+                    Some(Line { peer, .. }) => {
+                        command.session = command.session.or_else(|| peer.session.clone());
+                        peer.submit(&command).await
+                    }
+                    None => Ok(()),
+                },
+                Action::Close(connection) => {
+                    self.close(connection).await;
+                    Ok(())
+                }
+                Action::Wait(number) => {
+                    wait = if number == wait.0 { wait } else { (number, self.link.deadline()) };
+                    self.listen(wait.1).await
+                }
+                Action::Done => break,
+            };
+            if let Err(stop) = done {
+                self.player.halt(stop);
+            }
+        }
+        for connection in 0..self.lines.len() {
+            self.close(connection).await;
+        }
+    }
+
+    async fn get(&mut self, path: &str) -> Outcome {
+        // A server that was named by its WebSocket need not have discovery at all.
+        if self.link.surface.has_discovery {
+            let checked = self.link.request("GET", path, &[]).await.and_then(|response| {
+                let is_json = json::parse(&String::from_utf8_lossy(response.body())).is_ok();
+                match response.status().as_u16() {
+                    200 if is_json => Ok(()),
+                    200 => Err(Stop::failed(format!("GET {path} was answered with something other than JSON"))),
+                    status => Err(Stop::failed(format!("GET {path} was answered with status {status}"))),
+                }
+            });
+            let is_for_us = self.plan.connections.iter().all(|connection| self.suits(connection.kind));
+            if let (Err(stop), true) = (checked, is_for_us) {
+                self.player.obstacle(Cause::Other, stop);
+            }
+        }
+        Ok(())
+    }
+
+    /// A page runs JavaScript as well as an engine does.
+    fn suits(&self, kind: Kind) -> bool {
+        kind == Kind::Engine || self.link.surface.offers(kind)
+    }
+
+    async fn open(&mut self, connection: usize, target: Option<String>) -> Outcome {
+        let recorded = self.plan.connections[connection].kind;
+        if !self.suits(recorded) {
+            self.player.obstacle(Cause::Other, Stop::lacks_kind(recorded));
+        }
+        let (mut line, target) = match (recorded, &self.link.surface) {
+            (Kind::Browser, surface) if surface.browser.is_some() => {
+                (Line { peer: self.link.browser().await?, _creator: None }, None)
+            }
+            (_, surface) if surface.direct.is_some() => {
+                (Line { peer: self.link.connection().await?, _creator: None }, None)
+            }
+            _ => self.open_page(target).await.map(|(line, target)| (line, Some(target)))?,
+        };
+        if let (Some(url), Kind::Page) = (&self.plan.connections[connection].url, line.peer.kind) {
+            // If this fails, so does the recording's own navigation or a case about it.
+            let _ = line.peer.try_call("Page.navigate", json!({"url": url})).await?;
+        }
+        match (&self.program, line.peer.kind) {
+            (Some(program), Kind::Browser) if self.link.surface.offers(Kind::Engine) => {
+                self.link.script().await?.bring(program).await?
+            }
+            (Some(program), Kind::Page | Kind::Engine) => line.peer.bring(program).await?,
+            _ => {}
+        }
+        self.player.opened(connection, line.peer.kind, target);
+        self.lines[connection] = Some(line);
+        Ok(())
+    }
+
+    /// Connects to a page's own socket if the server lists one, and otherwise attaches a flat session.
+    async fn open_page(&mut self, target: Option<String>) -> Outcome<(Line, String)> {
+        let mut browser = self.link.browser().await?;
+        let target = match target {
+            Some(target) => target,
+            None => browser.create_page().await?,
+        };
+        let list = self.link.address.get("/json/list", self.link.timeout).await.ok();
+        let list = list.and_then(|list| json::parse(&String::from_utf8_lossy(list.body())).ok()).unwrap_or_default();
+        let listed = list.as_array().into_iter().flatten().find(|listed| listed["id"] == target);
+        let line = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
+            Some(path) => Line { peer: self.link.connect(&path, Kind::Page).await?, _creator: Some(browser) },
+            None => {
+                (browser.session, browser.kind) = (Some(browser.attach(&target).await?), Kind::Page);
+                Line { peer: browser, _creator: None }
+            }
+        };
+        Ok((line, target))
+    }
+
+    async fn listen(&mut self, deadline: Instant) -> Outcome {
+        let open = self.lines.iter_mut().enumerate().filter_map(|(connection, line)| {
+            let peer = &mut line.as_mut()?.peer;
+            Some(async move { (connection, peer.next(deadline).await) })
+        });
+        let heard = open.collect::<FuturesUnordered<_>>().next().await.unwrap_or((0, Err(End::Deadline)));
+        match heard {
+            (connection, Ok(message)) => self.deliver(connection, message),
+            (_, Err(End::Deadline)) => self.player.expire(self.link.failure(&self.player.awaited(), &End::Deadline)),
+            (_, Err(end)) => return Err(self.link.failure(&self.player.awaited(), &end)),
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, connection: usize, mut message: Message) {
+        if let (Message::Event(event), Some(line)) = (&mut message, &self.lines[connection]) {
+            event.session.take_if(|session| line.peer.session.as_ref() == Some(session));
+        }
+        self.player.receive(connection, message);
+    }
+
+    /// One last round trip, for replies that nothing waits for: a second one, or a refusal of a long poll.
+    async fn close(&mut self, connection: usize) {
+        let Some(line) = self.lines[connection].as_mut().filter(|_| !self.link.watch.timed_out()) else { return };
+        let (probe, deadline) = (line.peer.probe(), self.link.deadline());
+        let mut is_open = line.peer.submit(&probe).await.is_ok();
+        while let (true, Some(line)) = (is_open, &mut self.lines[connection]) {
+            match line.peer.next(deadline).await {
+                Ok(Message::Reply(reply)) if reply.id == probe.id => is_open = false,
+                Ok(message) => self.deliver(connection, message),
+                Err(_) => is_open = false,
+            }
+        }
+        self.lines[connection] = None;
+    }
+}

@@ -1,0 +1,169 @@
+//! Reading each case's outcome off a replay.
+
+use debugspec_harness::context::Cx;
+use debugspec_harness::finding::SCHEMA;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::{self, Outcome, Stop};
+use serde_json::json;
+
+use crate::cases::Recorded;
+use crate::events;
+use crate::invented::{self, with_traffic};
+use crate::replayed::{Answer, Cause, Replayed, Sample};
+
+pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
+    report_findings(cx, replayed, |subject| subject == Some(method));
+    let samples = replayed
+        .samples
+        .get(method)
+        .ok_or(Stop::Error("the replay never sent it, which is a bug in debugspec".into()))?;
+    let mut lack = None;
+    for sample in samples {
+        match with_traffic(sample_outcome(cx, method, sample).await, &sample.traffic) {
+            Err(Stop::Unsupported(other)) => lack = lack.or(Some(other)),
+            checked => checked?,
+        }
+    }
+    if samples.iter().all(|sample| matches!(sample.answer, Answer::LongPoll)) {
+        cx.note("left unanswered, as in the recording");
+    }
+    let probed = samples.iter().all(|sample| sample.probed);
+    match lack {
+        Some(lack) => Err(probed.then_some("probed").into_iter().fold(Stop::Unsupported(lack), Stop::at)),
+        None if probed => {
+            cx.note("probed with stand-in ids, because the conversation did not get this far");
+            Ok(())
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn event(cx: &Cx, recorded: &Recorded, replayed: &Replayed, event: &str) -> Outcome {
+    report_findings(cx, replayed, |subject| subject == Some(event));
+    if let Some(missing) =
+        replayed.obstacles.iter().find(|obstacle| obstacle.cause == Cause::MissingEvent(event.into()))
+    {
+        return Err(missing.located());
+    }
+    // Whether some events come at all is a race, so this depends only on the commands that turn them on.
+    let enablers: Vec<_> =
+        events::enablers(event).into_iter().filter(|method| recorded.methods.contains(method)).collect();
+    let samples = || enablers.iter().filter_map(|method| replayed.samples.get(method)).flatten();
+    let is_on = samples().any(|sample| !sample.probed && matches!(sample.answer, Answer::Result));
+    if !enablers.is_empty() && !is_on {
+        return Err(Stop::unsupported(format!("the conversation did not get as far as a working {}", enablers[0])));
+    }
+    if !replayed.events.contains(event) {
+        cx.note("not sent in this run, and the replay did not wait for it");
+    }
+    Ok(())
+}
+
+/// The events that this server sends and the recorded one did not.
+pub fn other_events(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome {
+    report_findings(cx, replayed, |subject| subject.is_some_and(|subject| !recorded.has_case(subject)));
+    Ok(())
+}
+
+pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome {
+    replayed
+        .findings
+        .iter()
+        .filter(|finding| finding.subject.is_none() && finding.rule != SCHEMA)
+        .for_each(|finding| cx.report(finding.clone()));
+    let mut survived = Vec::new();
+    for obstacle in &replayed.obstacles {
+        match (&obstacle.cause, &obstacle.stop) {
+            (Cause::Refused(method), Stop::Unsupported(_)) if recorded.survives_without(cx, method) => {
+                survived.push(method.as_str())
+            }
+            _ => return Err(obstacle.located()),
+        }
+    }
+    if !survived.is_empty() {
+        cx.note(format!("the server lacks {}, which the client can do without", survived.join(", ")));
+    }
+    if replayed.unbindable > 0 {
+        cx.note(format!(
+            "{} commands were left out, because this server has no counterpart of their ids",
+            replayed.unbindable
+        ));
+    }
+    if recorded.recording.header.elided {
+        cx.note("stand-ins ran in place of the client's own scripts");
+    }
+    if let Some(line) = recorded.recording.cut_line {
+        cx.note(format!("the recording's last line, {line}, is cut short and was left out"));
+    }
+    Ok(())
+}
+
+/// Every -32601 that an invented method or a replay got.
+pub async fn wording(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcome {
+    let mut checked = 0;
+    let mut check = |method: &str, refusal: &debugspec_harness::cdp::Refusal, traffic| {
+        checked += usize::from(refusal.is_not_found());
+        let worded = outcome::expect(
+            format!("the error of {method}"),
+            &json!(refusal),
+            json!({"message": invented::wording(method)}),
+        );
+        if refusal.is_not_found() { with_traffic(worded, traffic) } else { Ok(()) }
+    };
+    let mut invented_answers = Vec::new();
+    for kind in Kind::ALL {
+        invented_answers.extend(invented::answers(cx, kind).await);
+    }
+    let mut replays = Vec::new();
+    for recorded in recordings {
+        replays.extend(recorded.replayed(cx).await);
+    }
+    for invented in invented_answers.iter().flat_map(|answers| answers.iter()) {
+        invented.refusal.iter().try_for_each(|refusal| check(&invented.method, refusal, &invented.traffic))?;
+    }
+    for (method, samples) in replays.iter().flat_map(|replayed| &replayed.samples) {
+        for sample in samples {
+            if let Answer::Refused(refusal) = &sample.answer {
+                check(method, refusal, &sample.traffic)?;
+            }
+        }
+    }
+    if checked == 0 { Err(Stop::unsupported("the server never answered -32601")) } else { Ok(()) }
+}
+
+fn report_findings(cx: &Cx, replayed: &Replayed, is_mine: impl Fn(Option<&str>) -> bool) {
+    replayed
+        .findings
+        .iter()
+        .filter(|finding| is_mine(finding.subject.as_deref()))
+        .for_each(|finding| cx.report(finding.clone()));
+}
+
+async fn sample_outcome(cx: &Cx, method: &str, sample: &Sample) -> Outcome {
+    let manifest = cx.run().settings.manifest.as_ref().zip(sample.kind);
+    match &sample.answer {
+        Answer::Stopped(stop) => return Err(stop.clone()),
+        Answer::Refused(refusal) if refusal.is_not_found() => {
+            return Err(match manifest {
+                Some((manifest, kind)) if manifest.claims(kind, Some(method)) => {
+                    Stop::failed(format!("{method} answered -32601, but the manifest claims it under [{kind}]"))
+                }
+                _ => Stop::unsupported(format!("{method} answered -32601")),
+            });
+        }
+        Answer::Refused(refusal) if invented::means_not_found(cx, sample.kind, method, refusal).await => {
+            let what = format!("the server lacks {method}, and its error");
+            return outcome::expect(what, &json!(refusal), json!({"code": debugspec_harness::cdp::METHOD_NOT_FOUND}));
+        }
+        Answer::Refused(refusal) if sample.should_succeed => {
+            return Err(Stop::failed(format!("{method} was refused with {refusal}, where the recording has a result")));
+        }
+        Answer::Refused(_) | Answer::Result | Answer::LongPoll => {}
+    }
+    match manifest {
+        Some((manifest, kind)) if manifest.denies(kind, method) => Err(Stop::failed(format!(
+            "{method} is not in the manifest under [{kind}], so it has to answer -32601, and did not"
+        ))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,183 @@
+//! Binding the variables of a plan to a live server's ids, and knowing when one never will be.
+
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::Stop;
+use serde_json::Value;
+
+use super::{Player, Progress};
+use crate::events::{ATTACHED, EXTRA_INFO, RESPONSE};
+use crate::ids::{Path, TARGET};
+use crate::plan::{Pick, Planned, Source};
+use crate::replayed::Cause;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Awaited {
+    Reply(usize),
+    Event(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum EventState {
+    Open,
+    /// Its own ids are being looked up, so it cannot be the source of any of them.
+    Settling,
+    Matched,
+    Absent,
+}
+
+#[derive(PartialEq)]
+pub enum Lookup {
+    Bound,
+    /// All its sources have ended without binding it.
+    Dead,
+}
+
+impl Player<'_> {
+    pub(super) fn look_up(&mut self, variable: usize) -> Result<Lookup, Awaited> {
+        let mut awaited = None;
+        for source in &self.plan.variables[variable].sources {
+            if self.values[variable].is_some() {
+                break;
+            }
+            let pending = match *source {
+                Source::Reply(index) => self.is_due(index).then_some(Awaited::Reply(index)),
+                Source::Event(index) => self.settle_event(index).err(),
+            };
+            awaited = awaited.or(pending);
+        }
+        match awaited {
+            _ if self.values[variable].is_some() => Ok(Lookup::Bound),
+            Some(awaited) => Err(awaited),
+            None => Ok(Lookup::Dead),
+        }
+    }
+
+    /// Whether an expected event has come. It is not waited for if it cannot come.
+    pub(super) fn settle_event(&mut self, index: usize) -> Result<bool, Awaited> {
+        if self.events[index] != EventState::Open {
+            return Ok(self.events[index] == EventState::Matched);
+        }
+        self.events[index] = EventState::Settling;
+        let settled = self.match_event(index);
+        self.events[index] =
+            settled.map_or(EventState::Open, |matched| if matched { EventState::Matched } else { EventState::Absent });
+        settled
+    }
+
+    pub(super) fn bind(&mut self, binds: &[(Path, usize)], live: &Value) {
+        for (path, variable) in binds {
+            // The first word on a target stands, because a later list may hold others of its type.
+            let is_final = self.values[*variable].is_some() && self.plan.variables[*variable].kind == TARGET;
+            if let Some(id) = path.find(live).filter(|_| !is_final) {
+                self.values[*variable] = Some(id.clone());
+            }
+        }
+    }
+
+    pub(super) fn live_text(&self, variable: usize) -> Option<String> {
+        self.values[variable].as_ref()?.as_str().map(Into::into)
+    }
+
+    /// Reports why a command is held back, where nothing else has.
+    pub(super) fn explain_dead(&mut self, variable: usize, planned: &Planned) {
+        let sources = &self.plan.variables[variable].sources;
+        let stop = sources.iter().find_map(|source| match *source {
+            Source::Reply(index) if self.commands[index].progress == Progress::Succeeded => {
+                let source = &self.plan.commands[index];
+                let is_required = |(path, bound): &(Path, usize)| *bound == variable && path.is_direct();
+                match source.method.as_str() {
+                    "Target.getTargets" => Some(Stop::lacks_kind(Kind::Engine)),
+                    method if source.binds.iter().any(is_required) && !source.may_throw => {
+                        let kind = &self.plan.variables[variable].kind;
+                        Some(Stop::failed(format!(
+                            "the result of {method} lacks the {kind} that {} needs",
+                            planned.method
+                        )))
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        });
+        for source in sources {
+            if let Source::Reply(index) = source {
+                self.report(*index);
+            }
+        }
+        match stop {
+            Some(stop) => self.obstacle(Cause::Other, stop),
+            None => self.replayed.unbindable += usize::from(planned.session.1 != Some(variable)),
+        }
+    }
+
+    fn match_event(&mut self, index: usize) -> Result<bool, Awaited> {
+        let expected = &self.plan.events[index];
+        let progress = |cause: &usize| self.commands[*cause].progress;
+        let is_hopeless = self.astray.contains(&expected.session)
+            || expected.causes.iter().any(|cause| !matches!(progress(cause), Progress::Sent | Progress::Succeeded));
+        if is_hopeless {
+            expected.causes.iter().for_each(|cause| self.report(*cause));
+            return Ok(false);
+        }
+        let session = match expected.session.1 {
+            Some(variable) if self.look_up(variable)? == Lookup::Dead => return Ok(false),
+            session => session.and_then(|variable| self.live_text(variable)),
+        };
+        let mut ids = Vec::new();
+        let mut awaited = None;
+        for (pointer, variable) in &expected.same_ids {
+            match (self.look_up(*variable), *pointer) {
+                (Ok(Lookup::Bound), _) => ids.push((*pointer, self.values[*variable].clone())),
+                // Only Page.navigate names the loader beforehand, and a server need not.
+                (Ok(Lookup::Dead), "/loaderId") => {}
+                (Ok(Lookup::Dead), _) if expected.rule.method != ATTACHED => return Ok(false),
+                // A popup or a worker is known by its attach alone, but a page of our own making by its id.
+                (Ok(Lookup::Dead), _) if self.has_answered_source(*variable) => return Ok(false),
+                (Ok(Lookup::Dead), _) => {}
+                // A server may hold its reply to createTarget until the new target has been let run.
+                (Err(reply), _) if expected.rule.method == ATTACHED => awaited = Some(reply),
+                (Err(other), _) => return Err(other),
+            }
+        }
+        // With no id to go by, an attach is ours only if its target is new.
+        let needs_newness =
+            expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional;
+        let fits = |live: &Value| {
+            ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
+                && (!needs_newness || live["waitingForDebugger"] == true)
+        };
+        let since = if let Pick::FirstAfter(command) = expected.pick { self.commands[command].sent_at } else { 0 };
+        let Some(live) = self.inbox.find(expected, session, since, fits).cloned() else {
+            let gives_up = expected.optional || self.missed.contains(expected.rule.method);
+            // A cause that is still unanswered may yet be refused.
+            let unanswered = expected
+                .causes
+                .iter()
+                .find(|cause| self.is_due(**cause) && !self.blocks(**cause))
+                .map(|cause| Awaited::Reply(*cause));
+            return awaited.or(unanswered).or((!gives_up).then_some(Awaited::Event(index))).map_or(Ok(false), Err);
+        };
+        self.bind(&expected.binds, &live);
+        let next = self.plan.events.get(index + 1).filter(|next| next.rule.method == EXTRA_INFO);
+        if expected.rule.method == RESPONSE && next.is_some() && live["hasExtraInfo"] != true {
+            self.events[index + 1] = EventState::Absent;
+        }
+        Ok(true)
+    }
+
+    fn has_answered_source(&self, variable: usize) -> bool {
+        let has_ended = |index: &usize| self.commands[*index].progress != Progress::Unsent;
+        self.plan.variables[variable]
+            .sources
+            .iter()
+            .any(|source| matches!(source, Source::Reply(index) if has_ended(index)))
+    }
+
+    /// Whether a command's reply waits for the client in turn, as that of a script which hits a breakpoint does.
+    fn blocks(&self, command: usize) -> bool {
+        let method = &self.plan.commands[command].method;
+        crate::events::runs_script(method)
+            || crate::events::navigates(method)
+            || crate::events::domain(method) == "Input"
+    }
+}

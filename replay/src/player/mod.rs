@@ -1,0 +1,394 @@
+//! Stepping through a plan: messages go in, and what to do next comes out. It has no socket and no clock.
+
+mod bind;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use debugspec_harness::cdp::{Command, Event, Message, Refusal, Reply};
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::{self, Stop};
+use debugspec_harness::traffic::Traffic;
+use debugspec_harness::{json, text};
+use serde_json::Value;
+
+use crate::compile::has_thrown;
+use crate::events::{self, ATTACHED, Role};
+use crate::inbox::Inbox;
+use crate::plan::{Item, Plan, Planned, Session};
+use crate::replayed::{Answer, Cause, Obstacle, Replayed, Sample};
+use crate::safety::{self, Bounds};
+use crate::stand_in;
+use bind::{Awaited, EventState, Lookup};
+
+/// What the driver is to do.
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    Get(String),
+    /// To be answered with [`Player::opened`]. The target is that of a page which the replay has created already.
+    Open {
+        connection: usize,
+        target: Option<String>,
+    },
+    Send {
+        connection: usize,
+        command: Command,
+    },
+    Close(usize),
+    /// Nothing can be done until a message comes. The number changes whenever the wait is for something new.
+    Wait(usize),
+    Done,
+}
+
+pub struct Player<'a> {
+    plan: &'a Plan,
+    bounds: &'a Bounds,
+    traffic: Traffic,
+    cursor: usize,
+    step: Option<String>,
+    awaited: Option<Awaited>,
+    waits: usize,
+    values: Vec<Option<Value>>,
+    commands: Vec<CommandState>,
+    events: Vec<EventState>,
+    /// What each connection really leads to, which on a server with no pages is not what was recorded.
+    kinds: Vec<Option<Kind>>,
+    /// By message id: the command, and whether it is a copy sent to a tab.
+    in_flight: HashMap<i64, (usize, bool)>,
+    last_id: i64,
+    ready: VecDeque<Action>,
+    inbox: Inbox,
+    /// Sessions that are no longer where the recording was. Nothing more is sent on them or expected of them.
+    astray: HashSet<Session>,
+    /// Events that were waited for in vain. They do not get a second deadline.
+    missed: HashSet<&'static str>,
+    replayed: Replayed,
+}
+
+#[derive(Default)]
+struct CommandState {
+    progress: Progress,
+    /// The inbox's clock when it was sent.
+    sent_at: u64,
+    /// What is wrong with its reply. That is reported when the plan gets there, so that the order is the recording's.
+    obstacle: Option<(Cause, Stop)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Progress {
+    #[default]
+    Unsent,
+    /// Not sent, because an id that it needs will never be bound or its session has gone astray.
+    Held,
+    Sent,
+    Succeeded,
+    Failed,
+}
+
+/// Far from the ids that a peer gives its own commands on the same connection.
+const FIRST_ID: i64 = 1000;
+
+impl<'a> Player<'a> {
+    pub fn new(plan: &'a Plan, bounds: &'a Bounds, traffic: Traffic) -> Self {
+        Self {
+            plan,
+            bounds,
+            traffic,
+            cursor: 0,
+            step: None,
+            awaited: None,
+            waits: 0,
+            values: vec![None; plan.variables.len()],
+            commands: plan.commands.iter().map(|_| CommandState::default()).collect(),
+            events: vec![EventState::Open; plan.events.len()],
+            kinds: vec![None; plan.connections.len()],
+            in_flight: HashMap::new(),
+            last_id: FIRST_ID,
+            ready: VecDeque::new(),
+            inbox: Inbox::new(plan),
+            astray: HashSet::new(),
+            missed: HashSet::new(),
+            replayed: Replayed::default(),
+        }
+    }
+
+    pub fn advance(&mut self) -> Action {
+        loop {
+            if let Some(action) = self.ready.pop_front() {
+                return action;
+            }
+            let Some(item) = self.plan.items.get(self.cursor) else { return Action::Done };
+            match self.take_step(item) {
+                Ok(()) => self.cursor += 1,
+                Err(awaited) => {
+                    self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
+                    return Action::Wait(self.waits);
+                }
+            }
+        }
+    }
+
+    pub fn opened(&mut self, connection: usize, kind: Kind, target: Option<String>) {
+        self.kinds[connection] = Some(kind);
+        if let (Some(variable), Some(target)) = (self.plan.connections[connection].target, target) {
+            self.values[variable] = Some(target.into());
+        }
+    }
+
+    pub fn receive(&mut self, connection: usize, message: Message) {
+        match message {
+            Message::Reply(reply) => self.reply(reply),
+            Message::Event(event) => {
+                if self.replayed.events.len() < 1000 {
+                    self.replayed.events.insert(text::clip(&event.method, 100));
+                }
+                self.greet_tab(connection, &event);
+                self.inbox.add(connection, event);
+                if self.inbox.is_flooded() {
+                    self.halt(Stop::failed("the server sent a flood of events"));
+                }
+            }
+        }
+    }
+
+    /// What the wait is for, such as `the reply to Page.enable`.
+    pub fn awaited(&self) -> String {
+        match self.awaited {
+            Some(Awaited::Reply(index)) => format!("the reply to {}", self.plan.commands[self.culprit(index)].method),
+            Some(Awaited::Event(index)) => {
+                let expected = &self.plan.events[index];
+                format!("the event {} {}", expected.rule.method, text::clip(&expected.key, 100)).trim_end().into()
+            }
+            None => "its turn".into(),
+        }
+    }
+
+    /// The wait has run to its deadline, as `stop` says.
+    pub fn expire(&mut self, mut stop: Stop) {
+        self.add_traffic(&mut stop);
+        match self.awaited.take() {
+            Some(Awaited::Event(index)) => {
+                let method = self.plan.events[index].rule.method;
+                self.events[index] = EventState::Absent;
+                self.missed.insert(method);
+                self.obstacle(Cause::MissingEvent(method.into()), stop);
+            }
+            Some(Awaited::Reply(index)) => {
+                self.sample(self.culprit(index), Answer::Stopped(stop.clone()));
+                // The server may be stuck, and each further command would then cost a deadline of its own.
+                self.halt(stop);
+            }
+            None => self.halt(stop),
+        }
+    }
+
+    /// Notes a departure from the recording, after which the conversation can go on.
+    pub fn obstacle(&mut self, cause: Cause, mut stop: Stop) {
+        self.add_traffic(&mut stop);
+        self.replayed.add_obstacle(Obstacle { step: self.step.clone(), cause, stop });
+    }
+
+    /// Ends the conversation here.
+    pub fn halt(&mut self, stop: Stop) {
+        self.obstacle(Cause::Other, stop);
+        self.ready.clear();
+        self.cursor = self.plan.items.len();
+    }
+
+    pub fn finish(mut self) -> Replayed {
+        let unanswered: Vec<_> = self.in_flight.values().map(|(index, _)| *index).collect();
+        for index in unanswered.into_iter().filter(|index| self.plan.commands[*index].may_be_silent) {
+            self.sample(index, Answer::LongPoll);
+        }
+        self.replayed
+    }
+
+    fn take_step(&mut self, item: &Item) -> Result<(), Awaited> {
+        match item {
+            Item::Step(name) => self.step = Some(name.clone()),
+            Item::Get(path) => self.ready.push_back(Action::Get(path.clone())),
+            Item::Open(connection) => {
+                let target = self.plan.connections[*connection].target.and_then(|variable| self.live_text(variable));
+                self.ready.push_back(Action::Open { connection: *connection, target });
+            }
+            Item::Close(connection) => self.ready.push_back(Action::Close(*connection)),
+            Item::Send(index) => self.send(*index)?,
+            Item::Reply(index) => {
+                if self.is_due(*index) {
+                    return Err(Awaited::Reply(*index));
+                }
+                self.report(*index);
+            }
+            Item::Gate(index) => {
+                let expected = &self.plan.events[*index];
+                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) {
+                    self.astray.insert(expected.session);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, index: usize) -> Result<(), Awaited> {
+        let planned = &self.plan.commands[index];
+        let ((connection, session), mut params) = (planned.session, planned.params.clone());
+        let mut is_held = self.astray.contains(&planned.session);
+        for variable in session.into_iter().chain(planned.uses.iter().map(|(_, variable)| *variable)) {
+            if !is_held && self.look_up(variable)? == Lookup::Dead {
+                self.explain_dead(variable, planned);
+                is_held = true;
+            }
+        }
+        if let Some(url) = self.bounds.foreign_url(&planned.method, &params).filter(|_| !is_held) {
+            let url = text::clip(url, 200);
+            self.halt(Stop::Error(format!(
+                "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
+            )));
+        } else if is_held || (!self.bounds.launched && safety::reaches_other_pages(&planned.method, &params)) {
+            self.commands[index].progress = Progress::Held;
+            self.leave_if_stuck(planned);
+        } else {
+            planned
+                .uses
+                .iter()
+                .for_each(|(path, variable)| path.set(&mut params, self.values[*variable].clone().unwrap_or_default()));
+            self.commands[index] = CommandState { progress: Progress::Sent, sent_at: self.inbox.now(), obstacle: None };
+            self.submit(connection, index, params, session.and_then(|session| self.live_text(session)), false);
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self, connection: usize, index: usize, params: Value, session: Option<String>, is_copy: bool) {
+        self.last_id += 1;
+        self.in_flight.insert(self.last_id, (index, is_copy));
+        let command = Command { id: self.last_id, method: self.plan.commands[index].method.clone(), params, session };
+        self.ready.push_back(Action::Send { connection, command });
+    }
+
+    /// A browser may open several tabs for one page, and only asking each shows which has it.
+    fn greet_tab(&mut self, connection: usize, event: &Event) {
+        if event.method != ATTACHED
+            || event.params["targetInfo"]["type"] != "tab"
+            || self.cursor >= self.plan.items.len()
+        {
+            return;
+        }
+        let is_creating =
+            self.in_flight.values().any(|(index, _)| self.plan.commands[*index].method == "Target.createTarget");
+        if let (true, Some(session)) =
+            (is_creating || event.params["waitingForDebugger"] == true, event.params["sessionId"].as_str())
+        {
+            for index in &self.plan.tab_routine {
+                self.submit(connection, *index, self.plan.commands[*index].params.clone(), Some(session.into()), true);
+            }
+        }
+    }
+
+    fn reply(&mut self, reply: Reply) {
+        let Some((index, is_copy)) = self.in_flight.remove(&reply.id) else { return };
+        // Not every tab is the one that the client is after, and the others may be gone by now.
+        if is_copy {
+            return;
+        }
+        let planned = &self.plan.commands[index];
+        let mut obstacle = match &reply.result {
+            Ok(result) => {
+                self.bind(&planned.binds, result);
+                wrong_result(planned, result).map(|stop| (Cause::Other, stop))
+            }
+            Err(refusal) => {
+                self.leave_if_stuck(planned);
+                (!planned.may_fail).then(|| (Cause::Refused(planned.method.clone()), self.refused(planned, refusal)))
+            }
+        };
+        obstacle.iter_mut().for_each(|(_, stop)| self.add_traffic(stop));
+        let progress = if reply.result.is_ok() { Progress::Succeeded } else { Progress::Failed };
+        self.commands[index] = CommandState { progress, obstacle, ..self.commands[index] };
+        self.sample(index, reply.result.map_or_else(Answer::Refused, |_| Answer::Result));
+    }
+
+    fn refused(&self, planned: &Planned, refusal: &Refusal) -> Stop {
+        match self.kind_of(planned) {
+            _ if !refusal.is_not_found() => Stop::failed(format!("{} was refused with {refusal}", planned.method)),
+            Some(kind) => Stop::lacks_method(kind, &planned.method),
+            None => Stop::unsupported(format!("{} answered -32601", planned.method)),
+        }
+    }
+
+    fn report(&mut self, index: usize) {
+        if let Some((cause, stop)) = self.commands[index].obstacle.take() {
+            self.obstacle(cause, stop);
+        }
+    }
+
+    fn sample(&mut self, index: usize, answer: Answer) {
+        let planned = &self.plan.commands[index];
+        let is_enabled = planned.enabler.is_none_or(|enabler| self.commands[enabler].progress != Progress::Failed);
+        let should_succeed = !planned.may_fail && is_enabled;
+        let traffic = if matches!(answer, Answer::Refused(_)) { self.traffic.tail() } else { Vec::new() };
+        if !planned.added {
+            let sample = Sample { kind: self.kind_of(planned), answer, should_succeed, probed: false, traffic };
+            self.replayed.add_sample(&planned.method, sample);
+        }
+    }
+
+    /// A target that was not let go on answers nothing more.
+    fn leave_if_stuck(&mut self, planned: &Planned) {
+        if events::releases(&planned.method) && !planned.may_fail {
+            self.astray.insert(planned.session);
+        }
+    }
+
+    fn is_due(&self, index: usize) -> bool {
+        let planned = &self.plan.commands[index];
+        self.commands[index].progress == Progress::Sent
+            && !planned.may_be_silent
+            && !self.astray.contains(&planned.session)
+    }
+
+    /// Of the replies that are overdue, the one to the earliest command: on a server that works in order it holds up the rest.
+    fn culprit(&self, awaited: usize) -> usize {
+        let replies = self.plan.items[self.cursor.min(self.plan.items.len())..].iter().map_while(|item| match item {
+            Item::Reply(index) => Some(*index),
+            _ => None,
+        });
+        replies.filter(|index| self.is_due(*index)).fold(awaited, usize::min)
+    }
+
+    fn kind_of(&self, planned: &Planned) -> Option<Kind> {
+        match planned.session {
+            (connection, None) => self.kinds[connection],
+            _ => planned.kind,
+        }
+    }
+
+    fn add_traffic(&self, stop: &mut Stop) {
+        if let Stop::Failed(failure) = stop
+            && failure.traffic.is_empty()
+        {
+            failure.traffic = self.traffic.tail();
+        }
+    }
+}
+
+fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
+    let method = &planned.method;
+    let mut stop = match (&planned.value, result["errorText"].as_str()) {
+        _ if has_thrown(result) && planned.may_throw => return None,
+        (_, Some(error)) if has_thrown(result) => return Some(Stop::failed(format!("{method} failed with {error}"))),
+        _ if has_thrown(result) => {
+            let details = &result["exceptionDetails"];
+            let thrown = details["exception"].get("description").unwrap_or(&details["text"]);
+            Stop::failed(format!("the script of {method} threw {}", text::clip(&json::to_string(thrown), 200)))
+        }
+        (value, _) => {
+            outcome::expect(method, result, serde_json::json!({"result": {"value": value.as_ref()?}})).err()?
+        }
+    };
+    if let (Stop::Failed(failure), Some(script)) = (&mut stop, stand_in::scripts(&planned.params).next()) {
+        failure.message +=
+            &format!("\nthe script: {}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
+    }
+    Some(stop)
+}

@@ -1,0 +1,91 @@
+//! What one replay of a recording showed. All the recording's cases read it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use debugspec_harness::cdp::Refusal;
+use debugspec_harness::finding::Finding;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::Stop;
+use debugspec_harness::traffic::Line;
+use serde::{Deserialize, Serialize};
+
+const KEPT_OBSTACLES: usize = 200;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Replayed {
+    /// Where the conversation departed from the recording, in its order.
+    pub obstacles: Vec<Obstacle>,
+    pub samples: BTreeMap<String, Vec<Sample>>,
+    /// The names of the events that came.
+    pub events: BTreeSet<String>,
+    pub findings: Vec<Finding>,
+    pub stderr: Vec<String>,
+    /// How many commands were not replayed because no rule binds one of their ids.
+    pub unbindable: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Obstacle {
+    pub step: Option<String>,
+    pub cause: Cause,
+    pub stop: Stop,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    /// The method got an error, -32601 or another, where the recording had a result.
+    Refused(String),
+    /// The event did not come, though all that causes it succeeded.
+    MissingEvent(String),
+    Other,
+}
+
+/// One way in which a method was answered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sample {
+    pub kind: Option<Kind>,
+    pub answer: Answer,
+    /// Whether the ids were live and the session was in the recorded state, so that an error is the server's fault.
+    pub should_succeed: bool,
+    pub probed: bool,
+    pub traffic: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Result,
+    Refused(Refusal),
+    /// None came, as in the recording.
+    LongPoll,
+    /// None came, or the command could not be sent.
+    Stopped(Stop),
+}
+
+impl Replayed {
+    /// Keeps a sample unless one like it is there.
+    pub fn add_sample(&mut self, method: &str, sample: Sample) {
+        let samples = self.samples.entry(method.into()).or_default();
+        let traits = |sample: &Sample| {
+            let code = if let Answer::Refused(refusal) = &sample.answer { refusal.code } else { 0 };
+            (sample.kind, std::mem::discriminant(&sample.answer), code, sample.should_succeed)
+        };
+        if samples.iter().all(|other| traits(other) != traits(&sample)) {
+            samples.push(sample);
+        }
+    }
+
+    pub fn add_obstacle(&mut self, obstacle: Obstacle) {
+        let is_repeat =
+            obstacle.cause != Cause::Other && self.obstacles.iter().any(|other| other.cause == obstacle.cause);
+        if !is_repeat && self.obstacles.len() < KEPT_OBSTACLES {
+            self.obstacles.push(obstacle);
+        }
+    }
+}
+
+impl Obstacle {
+    /// The stop, saying at which step it was.
+    pub fn located(&self) -> Stop {
+        self.step.iter().fold(self.stop.clone(), |stop, step| stop.at(format!("at step {step}")))
+    }
+}
