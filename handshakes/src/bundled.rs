@@ -4,8 +4,11 @@ use std::path::Path;
 
 use debugspec_harness::Result;
 use include_dir::{Dir, include_dir};
+use memchr::memmem::Finder;
 
-use crate::{Reader, Recording};
+use crate::{Header, Names, Reader, Recording};
+
+const METHOD: &[u8] = b"\"method\":\"";
 
 static RECORDINGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/recordings");
 
@@ -26,6 +29,27 @@ pub fn bundled() -> impl Iterator<Item = Bundled> {
 }
 
 impl Bundled {
+    pub fn header(&self) -> Result<Header> {
+        Ok(Reader::new(self.path, self.bytes)?.header)
+    }
+
+    /// As [`Recording::names`] gives them, but without parsing: nextest lists the cases again for each test that it runs.
+    pub fn names(&self) -> Names {
+        let (mut names, finder) = (Names::default(), Finder::new(METHOD));
+        let mut line_start = 0;
+        for line_end in memchr::memchr_iter(b'\n', self.bytes) {
+            let line = &self.bytes[std::mem::replace(&mut line_start, line_end + 1)..line_end];
+            let mut methods = finder.find_iter(line).filter_map(|at| {
+                let rest = &line[at + METHOD.len()..];
+                str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok().filter(|name| name.contains('.'))
+            });
+            if let (Some(method), Some(brace)) = (methods.next(), memchr::memchr(b'{', &line[1..])) {
+                names.add(line[..=brace].ends_with(b"\"send\":"), method);
+            }
+        }
+        names
+    }
+
     pub fn load(&self) -> Result<Recording> {
         Reader::new(self.path, self.bytes)?.finish()
     }

@@ -1,5 +1,7 @@
 //! A recording: a header line, then one line of JSON for each thing that happened.
 
+use std::collections::BTreeSet;
+
 use debugspec_harness::traffic::Side;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -86,6 +88,36 @@ pub struct Http {
     /// The response's JSON, or its text.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub body: Value,
+}
+
+/// The different methods and events of a recording.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Names {
+    pub methods: BTreeSet<String>,
+    pub events: BTreeSet<String>,
+}
+
+impl Recording {
+    pub fn names(&self) -> Names {
+        let mut names = Names::default();
+        for entry in &self.entries {
+            if let What::Send { message, .. } | What::Receive { message, .. } = &entry.what
+                && let Some(method) = message["method"].as_str()
+            {
+                names.add(matches!(entry.what, What::Send { .. }), method);
+            }
+        }
+        names
+    }
+}
+
+impl Names {
+    pub(crate) fn add(&mut self, is_command: bool, name: &str) {
+        let names = if is_command { &mut self.methods } else { &mut self.events };
+        if !names.contains(name) {
+            names.insert(name.into());
+        }
+    }
 }
 
 impl Header {

@@ -11,7 +11,7 @@ pub mod redact;
 mod write;
 
 pub use bundled::{Bundled, bundled};
-pub use format::{Entry, FORMAT, Fixtures, Header, Http, Recording, Software, What};
+pub use format::{Entry, FORMAT, Fixtures, Header, Http, Names, Recording, Software, What};
 pub use read::Reader;
 pub use rebase::Rebase;
 pub use write::Writer;

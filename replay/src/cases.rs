@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use debugspec_handshakes::{Recording, What};
+use debugspec_handshakes::{Bundled, Header, Names, Recording};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
@@ -19,19 +19,25 @@ const MAX_NAMES: usize = 5000;
 /// A recording, and the name that its cases start with.
 pub struct Recorded {
     pub name: String,
-    pub recording: Recording,
+    pub header: Header,
     pub methods: BTreeSet<String>,
     pub events: BTreeSet<String>,
+    body: Body,
+}
+
+enum Body {
+    /// Read only by the process that replays it.
+    Bundled(Bundled),
+    /// Read at once, so that damage is reported before any server starts.
+    Own(Recording),
 }
 
 /// The cases of the bundled recordings and of the user's own.
 pub fn cases(files: &[PathBuf]) -> Result<Vec<Case>> {
     let mut recordings = Vec::new();
     for bundled in debugspec_handshakes::bundled() {
-        recordings.push(Arc::new(Recorded::new(
-            format!("replay::{}::{}", bundled.client, bundled.scenario),
-            bundled.load()?,
-        )));
+        let name = format!("replay::{}::{}", bundled.client, bundled.scenario);
+        recordings.push(Arc::new(Recorded::new(name, bundled.header()?, bundled.names(), Body::Bundled(bundled))));
     }
     for file in files.iter().collect::<BTreeSet<_>>() {
         let recorded = Recorded::load(file)?;
@@ -55,7 +61,12 @@ pub fn cases(files: &[PathBuf]) -> Result<Vec<Case>> {
 impl Recorded {
     /// The one replay of a run.
     pub async fn replayed(&self, cx: &Cx) -> Outcome<Arc<Replayed>> {
-        let replay = async { driver::replay(cx, &self.name, &self.recording).await.map(Arc::new) };
+        let replay = async {
+            match &self.body {
+                Body::Bundled(bundled) => driver::replay(cx, &self.name, &bundled.load()?).await.map(Arc::new),
+                Body::Own(recording) => driver::replay(cx, &self.name, recording).await.map(Arc::new),
+            }
+        };
         Outcome::clone(&*cx.shared(&self.name, replay).await?)
     }
 
@@ -70,7 +81,9 @@ impl Recorded {
 
     fn load(file: &Path) -> Result<Self> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let recorded = Self::new(format!("replay::{}", text::printable(&stem)), Recording::load(file)?);
+        let (name, recording) =
+            (format!("replay::{}", text::printable(&stem).replace(['\n', '\t'], " ")), Recording::load(file)?);
+        let recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(recording));
         match recorded.methods.len() + recorded.events.len() {
             _ if recorded.methods.is_empty() => Err(Error::in_file(file, "the recording has no command to replay")),
             ..=MAX_NAMES => Ok(recorded),
@@ -81,24 +94,14 @@ impl Recorded {
         }
     }
 
-    fn new(name: String, recording: Recording) -> Self {
-        let (mut methods, mut events) = (BTreeSet::new(), BTreeSet::new());
-        for entry in &recording.entries {
-            let (names, message) = match &entry.what {
-                What::Send { message, .. } => (&mut methods, message),
-                What::Receive { message, .. } => (&mut events, message),
-                _ => continue,
-            };
-            // Anything else is no method, and would make a case name that a test runner cannot list.
-            let is_name = |name: &&str| {
-                name.contains('.') && name.len() < 200 && name.chars().all(|letter| letter.is_ascii_graphic())
-            };
-            names.extend(
-                message["method"].as_str().filter(is_name).filter(|name| !safety::is_forbidden(name)).map(Into::into),
-            );
-        }
-        events.retain(|event| !methods.contains(event));
-        Self { name, recording, methods, events }
+    fn new(name: String, header: Header, names: Names, body: Body) -> Self {
+        let Names { mut methods, mut events } = names;
+        // Anything else is no method, and would make a case name that a test runner cannot list.
+        let is_name =
+            |name: &str| name.contains('.') && name.len() < 200 && name.bytes().all(|byte| byte.is_ascii_graphic());
+        methods.retain(|method| is_name(method) && !safety::is_forbidden(method));
+        events.retain(|event| is_name(event) && !methods.contains(event));
+        Self { name, header, methods, events, body }
     }
 
     fn cases(self: &Arc<Self>) -> Vec<Case> {
@@ -136,7 +139,7 @@ impl Recorded {
         requirement: String,
         judge: impl AsyncFn(&Cx, &Self, &Replayed) -> Outcome + Send + Sync + 'static,
     ) -> Case {
-        let header = &self.recording.header;
+        let header = &self.header;
         let scenario = header.scenario.as_ref().map(|scenario| format!(", scenario {scenario}")).unwrap_or_default();
         let source = Source::Recording(format!("{} {}{scenario}", header.client.name, header.client.version));
         let recorded = Arc::clone(self);

@@ -32,7 +32,7 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Repla
     let attempt =
         cx.attempt(name, async |cx| Ok::<_, Stop>(converse(&cx.link().await?, recording, &bounds).await)).await;
     let (plan, mut replayed) = attempt.value?;
-    (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
+    (replayed.findings, replayed.stderr, replayed.cut_line) = (attempt.findings, attempt.stderr, recording.cut_line);
     if let Some(casualty) = attempt.casualty {
         // The death explains the last obstacle, and it outweighs any before it.
         let last = replayed.obstacles.pop_if(|last| matches!(last.stop, Stop::Failed(_)));

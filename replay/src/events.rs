@@ -19,7 +19,7 @@ pub struct Rule {
     pub same: &'static [&'static str],
     /// JSON pointers to the ids that do.
     pub same_ids: &'static [&'static str],
-    /// The kinds of id that it brings into being.
+    /// The kinds of id that are new in it even if their values have been seen before. Unseen values are always new.
     pub introduces: &'static [&'static str],
     pub role: Role,
 }
@@ -146,6 +146,6 @@ static RULES: &[Rule] = &[
     new(EXTRA_INFO, Role::Navigation, &[], &["/requestId"], &[]),
     new("Fetch.requestPaused", Role::Halt, &["/request/method", "/request/url"], &[], &["Fetch.RequestId"]),
     new("Fetch.authRequired", Role::Halt, &["/request/url"], &[], &["Fetch.RequestId"]),
-    new("DOM.setChildNodes", Role::Incidental, &[], &["/parentId"], &["DOM.NodeId", "DOM.BackendNodeId"]),
+    new("DOM.setChildNodes", Role::Incidental, &[], &["/parentId"], &[]),
     new("CSS.styleSheetAdded", Role::Incidental, &["/header/sourceURL"], &[], &["DOM.StyleSheetId", "CSS.StyleSheetId"]),
 ];

@@ -89,10 +89,10 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
             replayed.unbindable
         ));
     }
-    if recorded.recording.header.elided {
+    if recorded.header.elided {
         cx.note("stand-ins ran in place of the client's own scripts");
     }
-    if let Some(line) = recorded.recording.cut_line {
+    if let Some(line) = replayed.cut_line {
         cx.note(format!("the recording's last line, {line}, is cut short and was left out"));
     }
     Ok(())

@@ -60,6 +60,8 @@ pub struct Planned {
     pub enabler: Option<usize>,
     /// The value that a script has to give.
     pub value: Option<Value>,
+    /// That script is the scenario's own, and not a stand-in.
+    pub is_assertion: bool,
     /// It failed in the recording, or it races with a navigation or with the end of its session.
     pub may_fail: bool,
     /// It was not answered in the recording, or it races with the end of its session.
@@ -74,6 +76,8 @@ pub struct Planned {
 pub struct Expected {
     pub session: Session,
     pub rule: &'static Rule,
+    /// How many items of the plan come before it.
+    pub position: usize,
     /// The values that a live event has to share with it.
     pub key: String,
     /// The ids that a live event has to share with it, by JSON pointer.

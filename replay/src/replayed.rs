@@ -22,6 +22,8 @@ pub struct Replayed {
     pub stderr: Vec<String>,
     /// How many commands were not replayed because no rule binds one of their ids.
     pub unbindable: usize,
+    /// The last line of the recording, if it was cut short and left out.
+    pub cut_line: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +39,8 @@ pub enum Cause {
     Refused(String),
     /// The event did not come, though all that causes it succeeded.
     MissingEvent(String),
+    /// An asserted expression was not sent. An earlier obstacle usually says why.
+    Unchecked,
     Other,
 }
 

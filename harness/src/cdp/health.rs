@@ -84,5 +84,7 @@ async fn runs_program(peer: &mut Peer) -> Outcome<bool> {
             return Ok(found["result"]["value"] == "object");
         }
         tokio::time::sleep(Duration::from_millis(2)).await;
+        // Deno forgets a release that comes before it has begun to wait.
+        let _ = peer.try_call("Runtime.runIfWaitingForDebugger", json!({})).await?;
     }
 }

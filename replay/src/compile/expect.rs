@@ -13,8 +13,8 @@ use crate::plan::{Expected, Item, Pick, Session, Source};
 /// What has been sent on a session so far, as indexes of commands.
 #[derive(Default)]
 pub struct History {
-    /// The latest of each method.
-    last: HashMap<String, usize>,
+    /// The first and the latest of each method.
+    sent: HashMap<String, (usize, usize)>,
     /// Since the page last finished loading: the first command that could make it navigate, and the last that asked it to.
     first_action: Option<usize>,
     pub navigation: Option<usize>,
@@ -35,8 +35,13 @@ impl History {
 }
 
 impl Compiler<'_> {
-    pub(super) fn last_command(&self, session: Session, method: &str) -> Option<usize> {
-        self.state.histories.get(&session)?.last.get(method).copied()
+    /// Clients enable a domain again just for the round trip, and the first time is the one that counts.
+    pub(super) fn first_command(&self, session: Session, method: &str) -> Option<usize> {
+        Some(self.state.histories.get(&session)?.sent.get(method)?.0)
+    }
+
+    fn last_command(&self, session: Session, method: &str) -> Option<usize> {
+        Some(self.state.histories.get(&session)?.sent.get(method)?.1)
     }
 
     /// Notes a command that later events may be the effect of.
@@ -48,7 +53,7 @@ impl Compiler<'_> {
             self.state.histories.entry((session.0, None)).or_default().last_ending = with_in_flight();
         }
         let history = self.state.histories.entry(session).or_default();
-        history.last.insert(method.into(), index);
+        history.sent.entry(method.into()).or_insert((index, index)).1 = index;
         let can_navigate = events::navigates(method)
             || events::domain(method) == "Input"
             || (events::runs_script(method) && script_has_effect);
@@ -83,10 +88,9 @@ impl Compiler<'_> {
         let was_there = rule.method == ATTACHED
             && params["sessionId"].as_str().is_some_and(|name| self.survey.fate(name) == Fate::IfThere);
         let optional = rule.role == Role::Incidental || is_foreign_script || was_there || fate == Fate::IfThere;
-        let index = self.expect(
-            Expected { session, rule, key: rule.key(params), same_ids: vec![], pick, binds: vec![], causes, optional },
-            &slots,
-        );
+        let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
+        let index =
+            self.expect(Expected { session, rule, position, key, same_ids, pick, binds, causes, optional }, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
@@ -97,11 +101,9 @@ impl Compiler<'_> {
 
     /// Which live event this one will be and what causes it, or nothing if the replay has no use for it.
     fn timing(&mut self, rule: &'static Rule, session: Session, params: &Value) -> Option<(Pick, Vec<usize>)> {
-        let last = |compiler: &Self, methods: &[&str]| {
-            methods.iter().filter_map(|method| compiler.last_command(session, method)).max()
-        };
-        let enablers = events::enablers(rule.method);
-        let mut causes = Vec::from_iter(last(self, &enablers.iter().map(String::as_str).collect::<Vec<_>>()));
+        let enabler =
+            events::enablers(rule.method).iter().filter_map(|method| self.first_command(session, method)).min();
+        let mut causes = Vec::from_iter(enabler);
         let pick = match (rule.method, rule.role) {
             (ATTACHED, _) => self.attached(session, params).then_some(Pick::Unclaimed)?,
             (_, Role::Detach) => {
@@ -114,11 +116,15 @@ impl Compiler<'_> {
             (CONTEXT_CREATED, _) => {
                 if !rule.key(params).is_empty() {
                     let makers = ["Page.createIsolatedWorld", "Page.addScriptToEvaluateOnNewDocument"];
-                    causes.extend(makers.iter().filter_map(|maker| self.last_command(session, maker)));
+                    causes.extend(makers.iter().filter_map(|maker| self.first_command(session, maker)));
                 }
                 Pick::Latest
             }
-            ("Debugger.scriptParsed" | "DOM.setChildNodes", _) => Pick::Latest,
+            ("Debugger.scriptParsed", _) => Pick::Latest,
+            ("DOM.setChildNodes", _) => {
+                causes.extend(self.last_command(session, "DOM.requestChildNodes"));
+                Pick::Latest
+            }
             (EXTRA_INFO, _) => return None,
             (_, Role::Navigation | Role::Load) => {
                 let (first, cause) = self.navigated(rule, session, params)?;
@@ -135,7 +141,8 @@ impl Compiler<'_> {
                     );
                     let setters =
                         ["Debugger.setBreakpointByUrl", "Debugger.setBreakpoint", "Debugger.setPauseOnExceptions"];
-                    causes.extend(last(self, &setters).filter(|_| method == "Debugger.paused"));
+                    let setter = setters.iter().filter_map(|setter| self.last_command(session, setter)).max();
+                    causes.extend(setter.filter(|_| method == "Debugger.paused"));
                 }
                 // A server that was started with --inspect-brk stops at its first line, and the one under test has run past it.
                 if params["reason"] == "Break on start" {
@@ -238,7 +245,7 @@ impl Compiler<'_> {
             if let Some(pointer) = pointer.filter(|_| variables.has_source(variable) || known.is_some() || is_attach) {
                 expected.same_ids.push((pointer, variable));
             }
-            if is_new || (!variables.has_source(variable) && (pointer.is_none() || is_attach)) {
+            if (is_new || !variables.has_source(variable)) && (pointer.is_none() || is_attach) {
                 variables.add_source(variable, Source::Event(index));
                 expected.binds.push((slot.path.clone(), variable));
             }

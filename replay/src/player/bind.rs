@@ -41,6 +41,7 @@ impl Player<'_> {
             }
             let pending = match *source {
                 Source::Reply(index) => self.is_due(index).then_some(Awaited::Reply(index)),
+                Source::Event(index) if self.plan.events[index].position > self.cursor => None,
                 Source::Event(index) => self.settle_event(index).err(),
             };
             awaited = awaited.or(pending);

@@ -247,6 +247,12 @@ impl<'a> Player<'a> {
             )));
         } else if is_held || (!self.bounds.launched && safety::reaches_other_pages(&planned.method, &params)) {
             self.commands[index].progress = Progress::Held;
+            if planned.is_assertion {
+                self.obstacle(
+                    Cause::Unchecked,
+                    Stop::unsupported("the conversation could not be followed up to its next check"),
+                );
+            }
             self.leave_if_stuck(planned);
         } else {
             planned
