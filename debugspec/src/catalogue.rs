@@ -6,9 +6,9 @@ use debugspec_harness::case::Case;
 use debugspec_harness::{Error, Result, cdp};
 
 /// `recordings` are files, or folders of `.jsonl` files.
-pub fn cases(recordings: &[PathBuf]) -> Result<Vec<Case>> {
+pub fn cases(recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
     let files = recordings.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
-    let mut cases = debugspec_replay::cases(&files)?;
+    let mut cases = debugspec_replay::cases(&files, required_clients)?;
     cases.extend(cdp::suites::cases());
     Ok(cases)
 }

@@ -27,6 +27,7 @@ pub struct Suite {
     server: Result<ServerFile>,
     protocol: Option<PathBuf>,
     filters: Vec<String>,
+    required_clients: Vec<String>,
     prefix: String,
     strict: bool,
     allow_crash: bool,
@@ -88,6 +89,12 @@ impl Suite {
         self
     }
 
+    /// Fails a test unless this client is compatible: `puppeteer`, or one scenario as in `puppeteer::page`.
+    pub fn require_client(mut self, name: impl Into<String>) -> Self {
+        self.required_clients.push(name.into());
+        self
+    }
+
     /// Sets whether a failed advisory case fails its test.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
@@ -133,7 +140,17 @@ impl Suite {
 
     pub(crate) fn new(server: Result<ServerFile>) -> Self {
         let (protocol, filters, prefix, strict, allow_crash, allow_navigation, skipped) = Default::default();
-        Self { server, protocol, filters, prefix, strict, allow_crash, allow_navigation, skipped }
+        Self {
+            server,
+            protocol,
+            filters,
+            required_clients: Vec::new(),
+            prefix,
+            strict,
+            allow_crash,
+            allow_navigation,
+            skipped,
+        }
     }
 
     /// Reads all the files. Nothing is started yet.
@@ -148,7 +165,7 @@ impl Suite {
             allow_crash: self.allow_crash,
             allow_navigation: self.allow_navigation,
         };
-        Ok(Run::new(settings, catalogue::cases(&recordings)?))
+        Ok(Run::new(settings, catalogue::cases(&recordings, &self.required_clients)?))
     }
 
     fn with_server(mut self, change: impl FnOnce(&mut ServerFile)) -> Self {

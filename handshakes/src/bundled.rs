@@ -6,6 +6,7 @@ use debugspec_harness::Result;
 use include_dir::{Dir, include_dir};
 use memchr::memmem::Finder;
 
+use crate::needs::Needs;
 use crate::{Header, Names, Reader, Recording};
 
 const METHOD: &[u8] = b"\"method\":\"";
@@ -48,6 +49,16 @@ impl Bundled {
             }
         }
         names
+    }
+
+    /// What the client was measured to need in this scenario, if it was.
+    pub fn needs(&self) -> Result<Option<Needs>> {
+        let path = Needs::beside(self.path);
+        RECORDINGS
+            .get_file(&path)
+            .and_then(|file| file.contents_utf8())
+            .map(|text| Needs::parse(&path, text))
+            .transpose()
     }
 
     pub fn load(&self) -> Result<Recording> {

@@ -5,6 +5,7 @@
 mod bundled;
 pub mod elide;
 mod format;
+pub mod needs;
 mod read;
 mod rebase;
 pub mod redact;

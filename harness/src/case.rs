@@ -57,6 +57,8 @@ pub struct Case {
     pub needs: Option<Kind>,
     /// Whether it can take a server down. Such cases run last, and on a server that was running already only on request.
     pub may_crash: bool,
+    /// Whether it runs even if no filter selects it.
+    pub is_gate: bool,
     /// Cases of one group read the same shared result, so they are run one after another.
     pub group: Option<String>,
     /// The monitor rules, methods and events whose findings this case reports in place of others that see them too.
@@ -93,6 +95,10 @@ impl Case {
         Self { may_crash: true, ..self }
     }
 
+    pub fn whatever_the_filter(self) -> Self {
+        Self { is_gate: true, ..self }
+    }
+
     pub fn needing(self, kind: Kind) -> Self {
         Self { needs: Some(kind), ..self }
     }
@@ -108,7 +114,7 @@ impl Case {
 
     fn new(name: String, source: Source, requirement: String, needs: Option<Kind>, body: Body) -> Self {
         let (level, may_crash, group, topics) = (Level::Required, false, None, Vec::new());
-        Self { name, level, source, requirement, needs, may_crash, group, topics, body }
+        Self { name, level, source, requirement, needs, may_crash, is_gate: false, group, topics, body }
     }
 }
 

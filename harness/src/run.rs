@@ -1,6 +1,7 @@
 //! One run: a server, the cases, and what the server is judged by.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use wildmatch::WildMatch;
 
@@ -10,6 +11,7 @@ use crate::context::Cx;
 use crate::known::KnownFailures;
 use crate::manifest::Manifest;
 use crate::outcome::ensure;
+use crate::report::ClientResult;
 use crate::schema::Model;
 use crate::server::Target;
 use crate::shared::Shared;
@@ -37,6 +39,7 @@ pub struct Run {
     /// As the first server to come up showed it.
     pub(crate) surface: OnceLock<Surface>,
     site: OnceLock<Result<Site>>,
+    clients: Mutex<BTreeMap<(String, String), ClientResult>>,
 }
 
 impl Settings {
@@ -57,10 +60,19 @@ impl Settings {
 impl Run {
     pub fn new(settings: Settings, mut cases: Vec<Case>) -> Self {
         if !settings.known_failures.is_empty() {
-            cases.push(dead_patterns_case());
+            // A dead pattern is a mistake in the list whichever cases are selected.
+            let has_dead = !settings.known_failures.dead_patterns(&cases).is_empty();
+            cases.push(if has_dead { dead_patterns_case().whatever_the_filter() } else { dead_patterns_case() });
         }
         cases.sort_by_key(|case| case.may_crash);
-        Self { settings, cases, shared: Shared::default(), surface: OnceLock::new(), site: OnceLock::new() }
+        Self {
+            settings,
+            cases,
+            shared: Shared::default(),
+            surface: OnceLock::new(),
+            site: OnceLock::new(),
+            clients: Mutex::default(),
+        }
     }
 
     pub fn model(&self) -> Arc<Model> {
@@ -71,6 +83,16 @@ impl Run {
     pub fn origin(&self) -> Result<&str> {
         let site = self.site.get_or_init(|| Site::start(self.settings.target.fixture_host.as_deref()));
         site.as_ref().map(Site::origin).map_err(Clone::clone)
+    }
+
+    pub fn add_client(&self, result: ClientResult) {
+        let key = (result.client.clone(), result.scenario.clone());
+        self.clients.lock().unwrap_or_else(PoisonError::into_inner).insert(key, result);
+    }
+
+    /// The verdicts of the clients whose conversations have been replayed.
+    pub fn clients(&self) -> Vec<ClientResult> {
+        self.clients.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 
     /// Whether a case may run on this server: one that was there before us is not ours to take down.
@@ -92,7 +114,10 @@ pub fn select<'a>(cases: &'a [Case], filters: &[String]) -> Result<Vec<&'a Case>
             filters[idle]
         )));
     }
-    Ok(cases.iter().filter(|case| globs.is_empty() || globs.iter().any(|globs| matches(globs, case))).collect())
+    Ok(cases
+        .iter()
+        .filter(|case| globs.is_empty() || case.is_gate || globs.iter().any(|globs| matches(globs, case)))
+        .collect())
 }
 
 pub const DEAD_PATTERNS_CASE: &str = "known_failures::patterns_match";

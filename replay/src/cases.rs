@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Bundled, Header, Names, Recording};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::context::Cx;
@@ -11,7 +12,7 @@ use debugspec_harness::outcome::{Failure, Outcome, Stop};
 use debugspec_harness::{Error, Result, text};
 
 use crate::replayed::Replayed;
-use crate::{driver, invented, judge, safety};
+use crate::{clients, driver, invented, judge, safety};
 
 /// Each method is a case, and a recording is untrusted.
 const MAX_NAMES: usize = 5000;
@@ -23,17 +24,18 @@ pub struct Recorded {
     pub methods: BTreeSet<String>,
     pub events: BTreeSet<String>,
     body: Body,
+    needs: OnceLock<Result<Option<Needs>>>,
 }
 
 enum Body {
     /// Read only by the process that replays it.
     Bundled(Bundled),
     /// Read at once, so that damage is reported before any server starts.
-    Own(Recording),
+    Own(Box<Recording>),
 }
 
-/// The cases of the bundled recordings and of the user's own.
-pub fn cases(files: &[PathBuf]) -> Result<Vec<Case>> {
+/// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
+pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
     let mut recordings = Vec::new();
     for bundled in debugspec_handshakes::bundled() {
         let name = format!("replay::{}::{}", bundled.client, bundled.scenario);
@@ -49,7 +51,9 @@ pub fn cases(files: &[PathBuf]) -> Result<Vec<Case>> {
         }
         recordings.push(Arc::new(recorded));
     }
-    let mut cases: Vec<Case> = recordings.iter().flat_map(Recorded::cases).chain(invented::cases()).collect();
+    clients::check_names(&recordings, required_clients)?;
+    let of_one = |recorded| Recorded::cases(recorded).into_iter().chain([clients::case(recorded, required_clients)]);
+    let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(invented::cases()).collect();
     let source = Source::Client("Puppeteer, which tolerates a missing method by the text of its error");
     let requirement = "The message of a -32601 is exactly `'Domain.method' wasn't found`.";
     cases.push(required("replay::invented::wording", source, requirement, async move |cx: &mut Cx| {
@@ -63,11 +67,34 @@ impl Recorded {
     pub async fn replayed(&self, cx: &Cx) -> Outcome<Arc<Replayed>> {
         let replay = async {
             match &self.body {
-                Body::Bundled(bundled) => driver::replay(cx, &self.name, &bundled.load()?).await.map(Arc::new),
-                Body::Own(recording) => driver::replay(cx, &self.name, recording).await.map(Arc::new),
+                Body::Bundled(bundled) => {
+                    driver::replay(cx, &self.name, &bundled.load()?, self.needs()?).await.map(Arc::new)
+                }
+                Body::Own(recording) => driver::replay(cx, &self.name, recording, self.needs()?).await.map(Arc::new),
             }
         };
         Outcome::clone(&*cx.shared(&self.name, replay).await?)
+    }
+
+    /// What `recorder needs` measured, which is kept beside the recording.
+    pub fn needs(&self) -> Result<Option<&Needs>> {
+        let load = || if let Body::Bundled(bundled) = &self.body { bundled.needs() } else { Ok(None) };
+        self.needs.get_or_init(load).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    pub fn client(&self) -> &str {
+        &self.header.client.name
+    }
+
+    /// For a user's own recording, the name of its file, which tells it from the bundled one of the same scenario.
+    pub fn scenario(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
+    pub fn describe(&self) -> String {
+        let scenario =
+            self.header.scenario.as_ref().map(|scenario| format!(", scenario {scenario}")).unwrap_or_default();
+        format!("{} {}{scenario}", self.header.client.name, self.header.client.version)
     }
 
     pub fn has_case(&self, name: &str) -> bool {
@@ -76,14 +103,18 @@ impl Recorded {
 
     /// Whether the client is known to get on after a -32601. None can rely on what is not in the protocol at all.
     pub fn survives_without(&self, cx: &Cx, method: &str) -> bool {
-        !cx.run().model().commands.contains_key(method)
+        let is_needed = clients::is_needed(self.needs().ok().flatten(), &Habit::Method { method: method.into() });
+        !is_needed.unwrap_or_else(|| cx.run().model().commands.contains_key(method))
     }
 
     fn load(file: &Path) -> Result<Self> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let (name, recording) =
             (format!("replay::{}", text::printable(&stem).replace(['\n', '\t'], " ")), Recording::load(file)?);
-        let recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(recording));
+        let recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(Box::new(recording)));
+        let needs =
+            Some(Needs::beside(file)).filter(|needs| needs.exists()).map(|needs| Needs::load(&needs)).transpose()?;
+        recorded.needs.get_or_init(|| Ok(needs));
         match recorded.methods.len() + recorded.events.len() {
             _ if recorded.methods.is_empty() => Err(Error::in_file(file, "the recording has no command to replay")),
             ..=MAX_NAMES => Ok(recorded),
@@ -101,7 +132,7 @@ impl Recorded {
             |name: &str| name.contains('.') && name.len() < 200 && name.bytes().all(|byte| byte.is_ascii_graphic());
         methods.retain(|method| is_name(method) && !safety::is_forbidden(method));
         events.retain(|event| is_name(event) && !methods.contains(event));
-        Self { name, header, methods, events, body }
+        Self { name, header, methods, events, body, needs: OnceLock::new() }
     }
 
     fn cases(self: &Arc<Self>) -> Vec<Case> {
@@ -139,9 +170,7 @@ impl Recorded {
         requirement: String,
         judge: impl AsyncFn(&Cx, &Self, &Replayed) -> Outcome + Send + Sync + 'static,
     ) -> Case {
-        let header = &self.header;
-        let scenario = header.scenario.as_ref().map(|scenario| format!(", scenario {scenario}")).unwrap_or_default();
-        let source = Source::Recording(format!("{} {}{scenario}", header.client.name, header.client.version));
+        let source = Source::Recording(self.describe());
         let recorded = Arc::clone(self);
         let body = async move |cx: &mut Cx| {
             let replayed = recorded.replayed(cx).await?;

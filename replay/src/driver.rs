@@ -1,5 +1,6 @@
 //! Connecting the player to a server.
 
+use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
 use debugspec_harness::cdp::{Link, Message, Peer, Program};
 use debugspec_harness::context::Cx;
@@ -13,14 +14,15 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use crate::compile::compile;
-use crate::plan::Plan;
+use crate::habits::Habits;
+use crate::plan::{Item, Plan};
 use crate::player::{Action, Player};
-use crate::probe;
 use crate::replayed::{Cause, Obstacle, Replayed};
 use crate::safety::{Bounds, UPLOAD};
+use crate::{clients, probe};
 
 /// Replays the whole conversation, then probes each method that it left without a verdict.
-pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Replayed> {
+pub async fn replay(cx: &Cx, name: &str, recording: &Recording, needs: Option<&Needs>) -> Outcome<Replayed> {
     let scratch = platform::scratch().map_err(|cause| Error::new(format!("cannot make a scratch folder: {cause}")))?;
     text::write(&scratch.path().join(UPLOAD), "A file to upload.\n")?;
     let bounds = Bounds {
@@ -30,7 +32,7 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Repla
         launched: cx.run().settings.target.is_launched(),
     };
     let attempt =
-        cx.attempt(name, async |cx| Ok::<_, Stop>(converse(&cx.link().await?, recording, &bounds).await)).await;
+        cx.attempt(name, async |cx| Ok::<_, Stop>(converse(&cx.link().await?, recording, needs, &bounds).await)).await;
     let (plan, mut replayed) = attempt.value?;
     (replayed.findings, replayed.stderr, replayed.cut_line) = (attempt.findings, attempt.stderr, recording.cut_line);
     if let Some(casualty) = attempt.casualty {
@@ -47,16 +49,37 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Repla
     Ok(replayed)
 }
 
-async fn converse(link: &Link, recording: &Recording, bounds: &Bounds) -> (Plan, Replayed) {
+async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bounds: &Bounds) -> (Plan, Replayed) {
     let program = link.program.clone().unwrap_or_else(Program::to_bring);
     let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
-    let plan = compile(&rebased(recording, &fixtures), &link.model, bounds);
-    let brings_program = link.program.is_none() && recording.header.fixtures.folder.is_some();
+    let plan = compile(&rebased(recording, &fixtures), &link.model, needs, bounds);
     let player = Player::new(&plan, bounds, link.watch.traffic.clone());
     let lines = plan.connections.iter().map(|_| None).collect();
-    let mut driver = Driver { link, plan: &plan, player, lines, program: brings_program.then_some(program) };
+    let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs));
+    let uses_program = recording.header.fixtures.folder.is_some();
+    let mut driver = Driver {
+        link,
+        plan: &plan,
+        player,
+        habits,
+        lines,
+        uses_program,
+        program: (uses_program && link.program.is_none()).then_some(program),
+    };
     driver.run().await;
-    let replayed = driver.player.finish();
+    let mut replayed = driver.player.finish();
+    let is_whole = replayed.obstacles.iter().all(|obstacle| match &obstacle.cause {
+        Cause::Refused(method) => clients::is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false),
+        _ => false,
+    });
+    replayed.unmet = driver.habits.unmet(is_whole);
+    // Such an event is the effect of a script that was elided, which no stand-in has.
+    replayed.unmet.retain(|need| !recording.header.elided || need.habit.subject() != "Runtime.bindingCalled");
+    replayed.steps = plan
+        .items
+        .iter()
+        .filter_map(|item| if let Item::Step(name) = item { Some(name.clone()) } else { None })
+        .collect();
     (plan, replayed)
 }
 
@@ -74,7 +97,10 @@ struct Driver<'a> {
     link: &'a Link,
     plan: &'a Plan,
     player: Player<'a>,
+    habits: Habits<'a>,
     lines: Vec<Option<Line>>,
+    /// Whether the recording is of debugging the fixture program.
+    uses_program: bool,
     /// The fixture program, if the recording needs it and the server has not loaded it.
     program: Option<Program>,
 }
@@ -95,6 +121,7 @@ impl Driver<'_> {
                 Action::Open { connection, target } => self.open(connection, target).await,
                 Action::Send { connection, mut command } => match &mut self.lines[connection] {
                     Some(Line { peer, .. }) => {
+                        self.habits.sent(&command);
                         command.session = command.session.or_else(|| peer.session.clone());
                         peer.submit(&command).await
                     }
@@ -146,7 +173,9 @@ impl Driver<'_> {
     async fn open(&mut self, connection: usize, target: Option<String>) -> Outcome {
         let recorded = self.plan.connections[connection].kind;
         if !self.suits(recorded) {
-            self.player.obstacle(Cause::Other, Stop::lacks_kind(recorded));
+            self.player.obstacle(Cause::NoSuchSession, Stop::lacks_kind(recorded));
+        } else if recorded == Kind::Browser && self.uses_program && !self.link.surface.offers(Kind::Engine) {
+            self.player.obstacle(Cause::NoSuchSession, Stop::lacks_kind(Kind::Engine));
         }
         let (mut line, target) = match (recorded, &self.link.surface) {
             (Kind::Browser, surface) if surface.browser.is_some() => {
@@ -211,6 +240,7 @@ impl Driver<'_> {
         if let (Message::Event(event), Some(line)) = (&mut message, &self.lines[connection]) {
             event.session.take_if(|session| line.peer.session.as_ref() == Some(session));
         }
+        self.habits.received(&message);
         self.player.receive(connection, message);
     }
 

@@ -78,6 +78,12 @@ pub fn ends_session(method: &str) -> bool {
     matches!(method, "Target.closeTarget" | "Target.detachFromTarget" | "Target.disposeBrowserContext" | "Page.close")
 }
 
+/// Whether a command brings documents, contexts or targets into being.
+pub fn has_effects(method: &str) -> bool {
+    let makes = matches!(method, "Target.createTarget" | "Target.attachToTarget" | "Page.createIsolatedWorld");
+    makes || navigates(method) || releases(method) || runs_script(method) || domain(method) == "Input"
+}
+
 pub fn runs_script(method: &str) -> bool {
     matches!(
         method,

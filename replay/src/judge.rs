@@ -1,5 +1,6 @@
 //! Reading each case's outcome off a replay.
 
+use debugspec_handshakes::needs::Habit;
 use debugspec_harness::context::Cx;
 use debugspec_harness::finding::SCHEMA;
 use debugspec_harness::manifest::Kind;
@@ -7,9 +8,9 @@ use debugspec_harness::outcome::{self, Outcome, Stop};
 use serde_json::json;
 
 use crate::cases::Recorded;
-use crate::events;
 use crate::invented::{self, with_traffic};
 use crate::replayed::{Answer, Cause, Replayed, Sample};
+use crate::{clients, events};
 
 pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
     report_findings(cx, replayed, |subject| subject == Some(method));
@@ -71,6 +72,7 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
         .iter()
         .filter(|finding| finding.subject.is_none() && finding.rule != SCHEMA)
         .for_each(|finding| cx.report(finding.clone()));
+    clients::publish(cx, recorded, replayed)?;
     let mut survived = Vec::new();
     for obstacle in &replayed.obstacles {
         match (&obstacle.cause, &obstacle.stop) {
@@ -79,6 +81,11 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
             }
             _ => return Err(obstacle.located()),
         }
+    }
+    // A missing field is the schema's concern, or the client verdict's.
+    if let Some(need) = replayed.unmet.iter().find(|need| !matches!(need.habit, Habit::Field { .. })) {
+        let (what, client) = (clients::what_went_wrong(&need.habit), recorded.client());
+        return Err(Stop::failed(format!("at step {}: {what}, and then {client} breaks", need.step)));
     }
     if !survived.is_empty() {
         cx.note(format!("the server lacks {}, which the client can do without", survived.join(", ")));

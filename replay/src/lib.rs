@@ -7,9 +7,11 @@
 
 mod adopt;
 mod cases;
+mod clients;
 mod compile;
 mod driver;
 mod events;
+mod habits;
 mod ids;
 mod inbox;
 mod invented;

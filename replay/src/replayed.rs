@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use debugspec_handshakes::needs::Need;
 use debugspec_harness::cdp::Refusal;
 use debugspec_harness::finding::Finding;
 use debugspec_harness::manifest::Kind;
@@ -15,6 +16,10 @@ const KEPT_OBSTACLES: usize = 200;
 pub struct Replayed {
     /// Where the conversation departed from the recording, in its order.
     pub obstacles: Vec<Obstacle>,
+    /// What the client is measured to need and the server did not do.
+    pub unmet: Vec<Need>,
+    /// Those of the recording, in order.
+    pub steps: Vec<String>,
     pub samples: BTreeMap<String, Vec<Sample>>,
     /// The names of the events that came.
     pub events: BTreeSet<String>,
@@ -39,6 +44,8 @@ pub enum Cause {
     Refused(String),
     /// The event did not come, though all that causes it succeeded.
     MissingEvent(String),
+    /// The server has no browser endpoint, page or engine, and the scenario is about one.
+    NoSuchSession,
     /// An asserted expression was not sent. An earlier obstacle usually says why.
     Unchecked,
     Other,

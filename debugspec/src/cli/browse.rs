@@ -68,7 +68,7 @@ impl Recordings {
         if Path::new(DEFAULT_FILE).exists() {
             self.recording.extend(ServerFile::load(Path::new(DEFAULT_FILE))?.recordings);
         }
-        catalogue::cases(&self.recording)
+        catalogue::cases(&self.recording, &[])
     }
 }
 

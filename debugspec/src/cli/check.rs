@@ -48,6 +48,10 @@ pub struct Check {
     #[arg(long)]
     bless: bool,
 
+    /// Fail unless this client is compatible: puppeteer, or one scenario as in puppeteer::page
+    #[arg(long, value_name = "NAME")]
+    require_client: Vec<String>,
+
     /// Fail on advisory cases too
     #[arg(long)]
     strict: bool,
@@ -128,20 +132,14 @@ impl Check {
             .strict(self.strict)
             .allow_crash(self.allow_crash)
             .allow_navigation(self.allow_navigation);
+        let suite = self.require_client.iter().fold(suite, Suite::require_client);
         Ok((Arc::new(self.protocol.iter().fold(suite, Suite::protocol).prepare()?), blessed_file))
     }
 
     fn execute(&self, run: &Arc<Run>, cases: &[&Case]) -> Result<Vec<CaseResult>> {
-        let mut cases = cases.to_vec();
-        // A dead pattern is a mistake in the list whichever cases are selected.
-        if cases.iter().all(|case| case.name != DEAD_PATTERNS_CASE)
-            && !run.settings.known_failures.dead_patterns(&run.cases).is_empty()
-        {
-            cases.extend(run.cases.iter().find(|case| case.name == DEAD_PATTERNS_CASE));
-        }
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         let bar = terminal::progress_bar(cases.len());
-        let results = schedule::run_cases(run, &cases, self.jobs.map_or_else(cores, NonZeroUsize::get), |result| {
+        let results = schedule::run_cases(run, cases, self.jobs.map_or_else(cores, NonZeroUsize::get), |result| {
             bar.set_message(text::printable(&result.name));
             bar.inc(1);
         });
@@ -160,6 +158,12 @@ impl Check {
         for (flag, file) in files.chain(self.recording.iter().map(|file| ("--recording", file))) {
             words.extend([flag.into(), file.display().to_string()]);
         }
+        words.extend(
+            self.require_client
+                .iter()
+                .filter(|_| case.starts_with("client::"))
+                .flat_map(|name| ["--require-client".into(), name.clone()]),
+        );
         let switches = [
             ("--strict", self.strict),
             ("--allow-crash", self.allow_crash),

@@ -1,11 +1,14 @@
 //! The report of a run, as `--json` writes it, and its other forms.
 
+pub mod clients;
 pub mod junit;
 pub mod terminal;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+
+pub use clients::{ClientResult, ClientVerdict, MissingMethod};
 
 use crate::run::Run;
 use crate::verdict::{CaseResult, Verdict};
@@ -30,31 +33,11 @@ pub struct ServerInfo {
     pub protocol: String,
 }
 
-/// Whether one real client will get through one scenario.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ClientResult {
-    pub client: String,
-    pub version: String,
-    pub scenario: String,
-    pub verdict: ClientVerdict,
-    pub step: Option<String>,
-    pub because: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ClientVerdict {
-    /// Nothing that the client is known to need is missing.
-    Compatible,
-    Breaks,
-    Unknown,
-}
-
 impl Report {
     pub fn new(run: &Run, cases: Vec<CaseResult>) -> Self {
         let version = run.surface.get().and_then(|surface| surface.product.clone()).unwrap_or("unknown".into());
         let server = ServerInfo { name: run.settings.target.name.clone(), version, protocol: "cdp".into() };
-        Self { format: FORMAT, server, strict: run.settings.strict, cases, clients: Vec::new() }
+        Self { format: FORMAT, server, strict: run.settings.strict, cases, clients: run.clients() }
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &CaseResult> {

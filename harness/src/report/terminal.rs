@@ -73,6 +73,7 @@ pub fn render(report: &Report, rerun: impl Fn(&str) -> String) -> String {
         }
     }
     sections.push(suite_table(report));
+    sections.extend(report.clients.first().map(|_| super::clients::render(&report.clients)));
     sections.join("\n")
 }
 
@@ -119,6 +120,7 @@ fn suite_table(report: &Report) -> String {
     let mut suites: BTreeMap<&str, BTreeMap<Verdict, usize>> = BTreeMap::new();
     for case in &report.cases {
         let suite = case.name.rsplit_once("::").map_or(case.name.as_str(), |(suite, _)| suite);
+        let suite = if suite.starts_with("client") { "client" } else { suite };
         *suites.entry(suite).or_default().entry(case.verdict).or_default() += 1;
     }
     let width = suites.keys().map(|suite| suite.len()).max().unwrap_or(0);

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use debugspec_handshakes::needs::Habit;
 use serde_json::{Value, json};
 
 use super::Compiler;
 use crate::adopt::Fate;
+use crate::clients;
 use crate::events::{self, ATTACHED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule};
 use crate::ids::{self, SESSION, Slot, TARGET};
 use crate::plan::{Expected, Item, Pick, Session, Source};
@@ -81,7 +83,12 @@ impl Compiler<'_> {
         let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
         let slots = ids::slots(self.model, rule.method, fields, params);
         let Some((pick, causes)) = self.timing(rule, session, params) else { return };
-        let is_gate = !matches!(rule.role, Role::Source | Role::Incidental);
+        let is_gate = match rule.role {
+            Role::Source | Role::Incidental => false,
+            // The replay itself cannot go on without these.
+            Role::Load | Role::Halt => true,
+            Role::Navigation | Role::Detach => self.may_need(rule.method),
+        };
         // The frontend asks for the source of any script, such as one of Node's own.
         let is_foreign_script =
             rule.method == "Debugger.scriptParsed" && !rule.key(params).ends_with(debugspec_fixtures::DEBUGGEE);
@@ -94,9 +101,13 @@ impl Compiler<'_> {
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
-        if rule.method == RESPONSE && params["hasExtraInfo"] == true {
+        if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
             self.expect_extra_info(index);
         }
+    }
+
+    fn may_need(&self, event: &str) -> bool {
+        clients::is_needed(self.needs, &Habit::Event { event: event.into(), name: None }) != Some(false)
     }
 
     /// Which live event this one will be and what causes it, or nothing if the replay has no use for it.

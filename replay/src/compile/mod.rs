@@ -5,6 +5,7 @@ mod variables;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::schema::Model;
@@ -19,9 +20,9 @@ use expect::History;
 use variables::Variables;
 
 /// `entries` have the live fixtures in them already.
-pub fn compile(entries: &[Entry], model: &Model, bounds: &Bounds) -> Plan {
+pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: &Bounds) -> Plan {
     let survey = Survey::new(entries, bounds.launched);
-    let mut compiler = Compiler { model, bounds, survey: &survey, state: State::default() };
+    let mut compiler = Compiler { model, needs, bounds, survey: &survey, state: State::default() };
     for (position, entry) in entries.iter().enumerate() {
         compiler.entry(position, &entry.what);
     }
@@ -31,6 +32,7 @@ pub fn compile(entries: &[Entry], model: &Model, bounds: &Bounds) -> Plan {
 
 struct Compiler<'a> {
     model: &'a Model,
+    needs: Option<&'a Needs>,
     bounds: &'a Bounds,
     survey: &'a Survey<'a>,
     state: State,

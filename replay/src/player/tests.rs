@@ -130,7 +130,7 @@ proptest! {
         for bundled in bundled() {
             let recording = bundled.load().unwrap();
             let bounds = bounds(&recording);
-            let plan = compile(&recording.entries, &Model::pinned(), &bounds);
+            let plan = compile(&recording.entries, &Model::pinned(), None, &bounds);
             let (replayed, strangers) = play(&plan, &bounds, &renamed(&recording, salt), |_| false);
             let name = format!("{}.{}", bundled.client, bundled.scenario);
             prop_assert_eq!(strangers, [""; 0], "{}", name);
@@ -145,7 +145,7 @@ fn an_event_that_clients_wait_for_is_missed_and_others_are_not() {
     let recording =
         bundled().find(|bundled| (bundled.client, bundled.scenario) == ("puppeteer", "page")).unwrap().load().unwrap();
     let bounds = bounds(&recording);
-    let plan = compile(&recording.entries, &Model::pinned(), &bounds);
+    let plan = compile(&recording.entries, &Model::pinned(), None, &bounds);
     let first_obstacle = |lost: &str| {
         let (replayed, _) = play(&plan, &bounds, &recording.entries, |method| method == lost);
         replayed.obstacles.first().map(|obstacle| (obstacle.step.clone().unwrap(), obstacle.cause.clone()))

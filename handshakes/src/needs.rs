@@ -1,0 +1,155 @@
+//! What a real client cannot do without in one scenario, as `recorder needs` measured it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use debugspec_harness::{Error, Result, json, text};
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+/// Each habit was taken away from a working server on its own. One that is in no list was not measured.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Needs {
+    pub format: u32,
+    pub client: String,
+    pub version: String,
+    pub scenario: String,
+    /// The server that the habits were taken from, as it names itself.
+    pub server: String,
+    /// Without each of these the client broke in two runs of two.
+    pub needs: Vec<Need>,
+    /// The client completed the scenario without each of these.
+    pub survives: Vec<Habit>,
+    /// Without each of these the client broke in some runs only.
+    pub unsettled: Vec<Habit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    #[serde(flatten)]
+    pub habit: Habit,
+    /// The step that breaks.
+    pub step: String,
+    /// How it breaks, in the client's words if it had any.
+    pub symptom: String,
+}
+
+/// Something that a working server does.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Habit {
+    /// It answers the method, rather than with -32601, on every session.
+    Method { method: String },
+    /// It sends the event. A `Page.lifecycleEvent` is also measured for each `name`.
+    Event {
+        event: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
+    /// It includes a field in the result or event `message`.
+    Field {
+        message: String,
+        /// Keys joined by dots, with no array indices: `frameTree.frame.loaderId`.
+        path: String,
+        /// The type and field in the schema: `Page.Frame.loaderId`.
+        declared: String,
+        optional: bool,
+    },
+    /// While `method` is outstanding, it sends the event on that session before the reply.
+    EventBeforeReply { event: String, method: String },
+    /// It replies to `method` before it sends the event on that session.
+    ReplyBeforeEvent { event: String, method: String },
+}
+
+impl Needs {
+    /// Where the needs that go with a recording are kept: `x.needs.json` for `x.jsonl`.
+    pub fn beside(recording: &Path) -> PathBuf {
+        recording.with_extension("needs.json")
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(path, &text::read(path)?)
+    }
+
+    /// `path` names the text in errors.
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let damaged = |cause| Error::in_file(path, format!("is not a result of `recorder needs`: {cause}"));
+        match json::parse_as(text).map_err(damaged)? {
+            Versioned { format: FORMAT } => json::parse_as(text).map_err(damaged),
+            Versioned { format } => {
+                Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {FORMAT}")))
+            }
+        }
+    }
+
+    /// With one habit on each line, so that a new measurement is easy to review.
+    pub fn to_json(&self) -> String {
+        let whole = serde_json::to_value(self).expect("maps have string keys");
+        let fields = whole.as_object().into_iter().flatten().map(|(key, value)| match value.as_array() {
+            Some(items) if !items.is_empty() => {
+                let lines: Vec<_> = items.iter().map(json::to_string).collect();
+                format!("  \"{key}\": [\n    {}\n  ]", lines.join(",\n    "))
+            }
+            _ => format!("  \"{key}\": {}", json::to_string(value)),
+        });
+        format!("{{\n{}\n}}\n", fields.collect::<Vec<_>>().join(",\n"))
+    }
+}
+
+impl Habit {
+    /// The method or event that it is about. For an order, that is the event.
+    pub fn subject(&self) -> &str {
+        match self {
+            Self::Method { method: subject }
+            | Self::Event { event: subject, .. }
+            | Self::Field { message: subject, .. }
+            | Self::EventBeforeReply { event: subject, .. }
+            | Self::ReplyBeforeEvent { event: subject, .. } => subject,
+        }
+    }
+}
+
+impl fmt::Display for Habit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Method { method } => write!(formatter, "the method {method}"),
+            Self::Event { event, name: None } => write!(formatter, "the event {event}"),
+            Self::Event { event, name: Some(name) } => write!(formatter, "the event {event} named {name}"),
+            Self::Field { message, path, .. } => write!(formatter, "the field {path} of {message}"),
+            Self::EventBeforeReply { event, method } => write!(formatter, "{event} before the reply to {method}"),
+            Self::ReplyBeforeEvent { event, method } => write!(formatter, "the reply to {method} before {event}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_reads_back_as_it_was_written() {
+        let habit = Habit::Method { method: "Audits.enable".into() };
+        let needs = Needs {
+            format: FORMAT,
+            client: "puppeteer".into(),
+            version: "1.0.0".into(),
+            scenario: "page".into(),
+            server: "Chrome/1".into(),
+            needs: vec![Need { habit, step: "new_page".into(), symptom: "hangs".into() }],
+            survives: vec![Habit::Event { event: "Page.lifecycleEvent".into(), name: Some("init".into()) }],
+            unsettled: Vec::new(),
+        };
+        assert_eq!(Needs::parse(Path::new("x"), &needs.to_json()).unwrap(), needs);
+    }
+
+    #[test]
+    fn a_newer_format_is_named() {
+        let error = Needs::parse(Path::new("x"), r#"{"format": 2}"#).unwrap_err();
+        assert_eq!(error.to_string(), "x: has format 2, and this debugspec reads up to 1");
+    }
+}

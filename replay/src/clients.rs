@@ -1,0 +1,185 @@
+//! Whether a real client will get through a scenario: what its replay ran into, weighed by what it is measured to need.
+
+use std::sync::Arc;
+
+use debugspec_handshakes::needs::{Habit, Need, Needs};
+use debugspec_harness::case::{Case, Source, required};
+use debugspec_harness::cdp::rule;
+use debugspec_harness::context::Cx;
+use debugspec_harness::finding::{Finding, SCHEMA};
+use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
+use debugspec_harness::{Error, Result};
+
+use crate::cases::Recorded;
+use crate::invented;
+use crate::replayed::{Answer, Cause, Obstacle, Replayed};
+
+/// The scenarios that stand for a client whatever the server is. Its others count where the server has what they are about.
+const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
+
+/// Something that will stop the client, or may.
+struct Doubt {
+    verdict: ClientVerdict,
+    step: Option<String>,
+    because: String,
+}
+
+/// The case of a client's verdict. It can fail only if `required` names the client, as `NAME` or `NAME::SCENARIO`.
+pub fn case(recorded: &Arc<Recorded>, required_clients: &[String]) -> Case {
+    let (client, scenario) = (recorded.client(), recorded.scenario());
+    let name = recorded.name.replacen("replay", "client", 1);
+    let is_named = required_clients.iter().any(|required| *required == format!("{client}::{scenario}"));
+    let is_required = is_named || required_clients.iter().any(|required| required == client);
+    let always = is_named || MAIN_SCENARIOS.contains(&scenario);
+    let requirement = format!("The server has all that {client} is measured to need in the scenario {scenario}.");
+    let (group, source, recorded) =
+        (recorded.name.clone(), Source::Recording(recorded.describe()), Arc::clone(recorded));
+    let body = async move |cx: &mut Cx| {
+        let replayed = recorded.replayed(cx).await?;
+        let result = publish(cx, &recorded, &replayed)?;
+        match result.verdict {
+            ClientVerdict::Compatible => Ok(()),
+            _ if is_required && (always || applies(&replayed)) => Err(Stop::failed(result.describe())),
+            _ => Err(Stop::unsupported(result.describe())),
+        }
+    };
+    let case = required(name, source, requirement, body).in_group(&group);
+    if is_required { case.whatever_the_filter() } else { case }
+}
+
+pub fn check_names(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Result<()> {
+    let known: Vec<_> =
+        recordings.iter().map(|recorded| format!("{}::{}", recorded.client(), recorded.scenario())).collect();
+    let is_known = |name: &&String| known.iter().any(|full| full == *name || full.starts_with(&format!("{name}::")));
+    match required_clients.iter().find(|name| !is_known(name)) {
+        Some(name) => {
+            Err(Error::new(format!("there is no recording of the client {name:?}; there are {}", known.join(", "))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Works out the verdict and adds it to the run's report.
+pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<ClientResult> {
+    let needs = recorded.needs()?;
+    let missing_methods = missing_methods(cx, needs, replayed);
+    let mut doubts: Vec<Doubt> =
+        replayed.obstacles.iter().filter_map(|obstacle| of_obstacle(needs, replayed, obstacle)).collect();
+    if applies(replayed) {
+        let fatal = missing_methods
+            .iter()
+            .filter_map(|missing| need_of(needs, &Habit::Method { method: missing.method.clone() }));
+        doubts.extend(fatal.chain(&replayed.unmet).map(of_need));
+        doubts.extend(replayed.findings.iter().filter_map(|finding| of_finding(needs, finding)));
+    }
+    // What is certain outweighs what is not, and the client stops at the first thing in its way.
+    let position = |step: &Option<String>| {
+        replayed.steps.iter().position(|other| Some(other) == step.as_ref()).unwrap_or(usize::MAX)
+    };
+    let first = doubts.into_iter().min_by_key(|doubt| (doubt.verdict != ClientVerdict::Breaks, position(&doubt.step)));
+    let (verdict, step, because) =
+        first.map_or((ClientVerdict::Compatible, None, None), |doubt| (doubt.verdict, doubt.step, Some(doubt.because)));
+    let result = ClientResult {
+        client: recorded.client().into(),
+        version: recorded.header.client.version.clone(),
+        scenario: recorded.scenario().into(),
+        verdict,
+        step,
+        because,
+        missing_methods: if applies(replayed) { missing_methods } else { Vec::new() },
+    };
+    cx.run().add_client(result.clone());
+    Ok(result)
+}
+
+/// Whether the server has the kind of session that the scenario is about.
+fn applies(replayed: &Replayed) -> bool {
+    replayed.obstacles.iter().all(|obstacle| obstacle.cause != Cause::NoSuchSession)
+}
+
+fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<MissingMethod> {
+    let is_missing = |answer: &Answer| matches!(answer, Answer::Refused(refusal) if refusal.is_not_found());
+    let missing = replayed.samples.iter().filter(|(method, samples)| {
+        samples.iter().any(|sample| is_missing(&sample.answer)) && cx.run().model().commands.contains_key(*method)
+    });
+    let weigh = |method: &String| MissingMethod {
+        method: method.clone(),
+        fatal: is_needed(needs, &Habit::Method { method: method.clone() }),
+    };
+    let mut missing: Vec<_> = missing.map(|(method, _)| weigh(method)).collect();
+    missing.sort_by_key(MissingMethod::urgency);
+    missing
+}
+
+fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) -> Option<Doubt> {
+    let habit = match &obstacle.cause {
+        Cause::Refused(method) => Habit::Method { method: method.clone() },
+        Cause::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
+        Cause::Unchecked => return Some(doubt(ClientVerdict::Unknown, obstacle)),
+        Cause::Other if matches!(obstacle.stop, Stop::Error(_)) => {
+            return Some(doubt(ClientVerdict::Unknown, obstacle));
+        }
+        Cause::NoSuchSession | Cause::Other => return Some(doubt(ClientVerdict::Breaks, obstacle)),
+    };
+    match is_needed(needs, &habit) {
+        Some(true) => Some(doubt(ClientVerdict::Breaks, obstacle)),
+        Some(false) if is_refused_as_measured(replayed, &habit) => None,
+        _ => Some(doubt(ClientVerdict::Unknown, obstacle)),
+    }
+}
+
+/// A client may forgive an error by its text, and it was measured with the standard one.
+fn is_refused_as_measured(replayed: &Replayed, habit: &Habit) -> bool {
+    let Habit::Method { method } = habit else { return true };
+    replayed.samples.get(method).into_iter().flatten().all(|sample| match &sample.answer {
+        Answer::Refused(refusal) if sample.should_succeed => refusal.message == invented::wording(method),
+        _ => true,
+    })
+}
+
+fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Doubt> {
+    let subject = finding.subject.as_deref();
+    let need = needs.into_iter().flat_map(|needs| &needs.needs).find(|need| match &need.habit {
+        Habit::Field { message, declared, .. } => {
+            finding.rule == SCHEMA && Some(message.as_str()) == subject && *declared == finding.detail
+        }
+        // A client looks for a reply on the session of its command, so one on another is as good as none.
+        Habit::Method { method } => finding.rule == rule::WRONG_SESSION && Some(method.as_str()) == subject,
+        _ => false,
+    });
+    let because = finding.failure.message.clone();
+    match need {
+        Some(need) => Some(Doubt { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
+        None if finding.rule == SCHEMA && needs.is_some() => None,
+        None => Some(Doubt { verdict: ClientVerdict::Unknown, step: None, because }),
+    }
+}
+
+fn of_need(need: &Need) -> Doubt {
+    Doubt { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because: what_went_wrong(&need.habit) }
+}
+
+pub fn what_went_wrong(habit: &Habit) -> String {
+    match habit {
+        Habit::Method { method } => format!("{method} answered -32601"),
+        Habit::Event { .. } => format!("{habit} never came"),
+        Habit::Field { .. } => format!("{habit} is missing"),
+        Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
+        Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
+    }
+}
+
+fn doubt(verdict: ClientVerdict, obstacle: &Obstacle) -> Doubt {
+    let because = obstacle.stop.message().lines().next().unwrap_or_default().into();
+    Doubt { verdict, step: obstacle.step.clone(), because }
+}
+
+fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {
+    needs?.needs.iter().find(|need| need.habit == *habit)
+}
+
+/// None if it was not measured, or if the client broke only at times.
+pub fn is_needed(needs: Option<&Needs>, habit: &Habit) -> Option<bool> {
+    need_of(needs, habit).map(|_| true).or_else(|| needs?.survives.contains(habit).then_some(false))
+}
