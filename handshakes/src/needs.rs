@@ -60,6 +60,10 @@ pub enum Habit {
     EventBeforeReply { event: String, method: String },
     /// It replies to `method` before it sends the event on that session.
     ReplyBeforeEvent { event: String, method: String },
+    /// It replies only once to each command.
+    SingleReply,
+    /// It names a command's session in the reply.
+    SessionInReply,
 }
 
 impl Needs {
@@ -102,7 +106,7 @@ impl Needs {
 }
 
 impl Habit {
-    /// The method or event that it is about. For an order, that is the event.
+    /// The method or event that it is about. For an order, that is the event, and for a rule of all replies, `envelope`.
     pub fn subject(&self) -> &str {
         match self {
             Self::Method { method: subject }
@@ -110,6 +114,7 @@ impl Habit {
             | Self::Field { message: subject, .. }
             | Self::EventBeforeReply { event: subject, .. }
             | Self::ReplyBeforeEvent { event: subject, .. } => subject,
+            Self::SingleReply | Self::SessionInReply => "envelope",
         }
     }
 }
@@ -123,6 +128,8 @@ impl fmt::Display for Habit {
             Self::Field { message, path, .. } => write!(formatter, "the field {path} of {message}"),
             Self::EventBeforeReply { event, method } => write!(formatter, "{event} before the reply to {method}"),
             Self::ReplyBeforeEvent { event, method } => write!(formatter, "the reply to {method} before {event}"),
+            Self::SingleReply => formatter.write_str("a single reply to each command"),
+            Self::SessionInReply => formatter.write_str("the sessionId of a reply"),
         }
     }
 }

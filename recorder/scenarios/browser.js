@@ -62,7 +62,8 @@ export async function visitPage(connect, { endpoint, origin, step }) {
   await step("new_page");
   const page = await browser.newPage();
   await step("goto");
-  await open(page, `${origin}/`);
+  // The response is left to the tour: a server needs no Network domain to get a client this far.
+  await page.goto(`${origin}/`);
   await step("evaluate");
   await expect(page, "document.title", "debugspec");
   await step("click");

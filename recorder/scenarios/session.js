@@ -27,14 +27,14 @@ export async function expectValue(session, expression, expected) {
  * @param {Session} session
  * @param {import("./support.js").Run} run
  */
-export async function debugEngine(session, { step }) {
+export async function debugEngine(session, { program, step }) {
   await step("evaluate");
   await session.send("Runtime.enable");
   await expectValue(session, "debuggee.sumTo(4)", 10);
 
   await step("source");
   const parsed = new Promise((resolve) => {
-    session.on("Debugger.scriptParsed", (script) => script.url.endsWith("debuggee.js") && resolve(script));
+    session.on("Debugger.scriptParsed", (script) => script.url.endsWith(program) && resolve(script));
   });
   await session.send("Debugger.enable");
   const { scriptId, url } = await parsed;

@@ -6,6 +6,7 @@ import { inspect, isDeepStrictEqual } from "node:util";
  * @typedef {object} Run
  * @property {string} endpoint The server's address: http:// if it has discovery, otherwise ws://.
  * @property {string} origin The fixture site, with no trailing slash.
+ * @property {string} program How the URL of the program to debug ends.
  * @property {(name: string) => Promise<void>} step Starts the next step.
  */
 

@@ -1,1 +1,17 @@
 //! The recording proxy of debugspec, and the scenarios that drive real clients.
+//!
+//! This crate is internal: depend on `debugspec` instead.
+
+pub mod cache;
+pub mod capture;
+pub mod child;
+pub mod clients;
+pub mod diff;
+mod journal;
+pub mod needs;
+pub mod npm;
+mod proxy;
+pub mod script;
+pub mod show;
+pub mod stage;
+pub mod tamper;

@@ -167,6 +167,8 @@ pub fn what_went_wrong(habit: &Habit) -> String {
         Habit::Field { .. } => format!("{habit} is missing"),
         Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
+        Habit::SingleReply => "a command got a second reply".into(),
+        Habit::SessionInReply => "a reply lacks its sessionId".into(),
     }
 }
 

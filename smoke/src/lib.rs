@@ -1,1 +1,14 @@
 //! Drives the real DevTools frontend against a live server, for debugspec.
+//!
+//! This crate is internal: depend on `debugspec` instead.
+
+mod cases;
+mod chrome;
+mod devtools;
+mod frontend;
+mod live;
+mod typed;
+mod walk;
+
+pub use cases::Smoke;
+pub use devtools::Devtools;

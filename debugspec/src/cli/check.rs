@@ -138,13 +138,7 @@ impl Check {
 
     fn execute(&self, run: &Arc<Run>, cases: &[&Case]) -> Result<Vec<CaseResult>> {
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-        let bar = terminal::progress_bar(cases.len());
-        let results = schedule::run_cases(run, cases, self.jobs.map_or_else(cores, NonZeroUsize::get), |result| {
-            bar.set_message(text::printable(&result.name));
-            bar.inc(1);
-        });
-        bar.finish_and_clear();
-        results
+        run_with_progress(run, cases, self.jobs.map_or_else(cores, NonZeroUsize::get))
     }
 
     fn rerun(&self, case: &str) -> String {
@@ -173,6 +167,16 @@ impl Check {
         words.extend(self.target.words());
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
+}
+
+pub(super) fn run_with_progress(run: &Arc<Run>, cases: &[&Case], jobs: usize) -> Result<Vec<CaseResult>> {
+    let bar = terminal::progress_bar(cases.len());
+    let results = schedule::run_cases(run, cases, jobs, |result| {
+        bar.set_message(text::printable(&result.name));
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    results
 }
 
 fn bless(run: &Run, file: &Path, results: &mut Vec<CaseResult>) -> Result<KnownFailures> {

@@ -4,6 +4,8 @@ mod browse;
 mod check;
 mod init;
 mod manifest;
+mod recorder;
+mod smoke;
 mod target;
 
 use std::io::Write;
@@ -11,6 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use debugspec_harness::{platform, schedule};
+pub use recorder::recorder;
 
 /// Tells the author of a debug server whether real clients will work with it.
 #[derive(Parser)]
@@ -26,6 +29,7 @@ struct Debugspec {
 #[derive(Subcommand)]
 enum Command {
     Check(Box<check::Check>),
+    Smoke(smoke::Smoke),
     Init(init::Init),
     List(browse::List),
     Explain(browse::Explain),
@@ -37,6 +41,7 @@ pub fn debugspec() -> ExitCode {
     clean_up_on_interrupt();
     crate::exit(match command {
         Command::Check(check) => check.run(),
+        Command::Smoke(smoke) => smoke.run(),
         Command::Init(init) => init.run(),
         Command::List(list) => list.run(),
         Command::Explain(explain) => explain.run(),

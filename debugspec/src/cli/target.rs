@@ -33,12 +33,19 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn resolve(&self) -> Result<ServerFile> {
+        self.resolve_or(|| {
+            Err(Error::new("name a server with --server, --url or `-- COMMAND`, or run `debugspec init`"))
+        })
+    }
+
+    /// `otherwise` is the server when no argument and no file names one.
+    pub fn resolve_or(&self, otherwise: impl FnOnce() -> Result<ServerFile>) -> Result<ServerFile> {
         let mut server = match (&self.server, &self.url) {
             (Some(name), _) => ServerFile::named(name)?,
             (_, Some(url)) => Target::url(url)?.into(),
             _ if !self.command.is_empty() => Target::command(self.command.clone())?.into(),
             _ if Path::new(DEFAULT_FILE).exists() => ServerFile::load(Path::new(DEFAULT_FILE))?,
-            _ => return Err(Error::new("name a server with --server, --url or `-- COMMAND`, or run `debugspec init`")),
+            _ => otherwise()?,
         };
         let target = &mut server.target;
         target.timeout = self.timeout.map(Target::seconds).transpose()?.unwrap_or(target.timeout);

@@ -1,0 +1,199 @@
+//! `recorder capture`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use debugspec_handshakes::{Header, Reader, Recording, Software, Writer, elide};
+use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::server::{Server, Target};
+use debugspec_harness::site::Site;
+use debugspec_harness::{Error, Result, platform, text};
+use debugspec_recorder::capture::{self, Options};
+use debugspec_recorder::child;
+use debugspec_recorder::clients::Release;
+use debugspec_recorder::show::{Summary, title};
+use debugspec_recorder::stage::Stage;
+
+use crate::FAILED;
+use crate::cli::target::TargetArgs;
+
+const EXAMPLES: &str =
+    "Without --client, COMMAND is the client to record: {url} is the address to connect to and {origin}
+a site with pages to visit. With no COMMAND either, the recorder listens until Ctrl-C.
+
+Examples:
+  recorder capture --client puppeteer@latest --scenario tour -o tour.jsonl
+  recorder capture --url http://127.0.0.1:9222 -o mine.jsonl -- node my-script.js {url}
+  recorder capture --url http://127.0.0.1:9222 --listen 9223 -o mine.jsonl";
+
+/// Record a client's conversation with a server
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group(clap::ArgGroup::new("target").multiple(true)))]
+#[command(mut_arg("server", |server| server.conflicts_with("url")))]
+#[command(mut_args = super::under_target_heading)]
+pub struct Capture {
+    /// puppeteer, playwright or chrome-remote-interface, with an npm version or tag if you like, or devtools
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    client: Option<Release>,
+
+    /// page, tour or engine; for devtools, debug or startup [default: page, or debug]
+    #[arg(long, value_name = "NAME", requires = "client")]
+    scenario: Option<String>,
+
+    /// The recording to write
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+
+    /// The proxy's port on 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "PORT")]
+    listen: Option<u16>,
+
+    /// Do not redact cookies, authorization headers and the like
+    #[arg(long)]
+    keep_secrets: bool,
+
+    /// Leave out injected scripts, sources, images and this machine's paths, as the bundled recordings do
+    #[arg(long)]
+    elide: bool,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Capture {
+    pub async fn run(mut self) -> Result<ExitCode> {
+        let ending = match self.client.take() {
+            Some(release) => self.record_scenario(&release).await?,
+            None => self.record_own_client().await?,
+        };
+        if self.elide {
+            elide_in_place(&self.output)?;
+        }
+        self.report()?;
+        match ending {
+            Ending::Client(Ok(())) => Ok(ExitCode::SUCCESS),
+            Ending::Client(Err(Stop::Error(cause))) => Err(Error::new(cause)),
+            Ending::Client(Err(stop)) => {
+                anstream::eprintln!("{}", text::printable(stop.message()));
+                Ok(ExitCode::from(FAILED))
+            }
+            Ending::Interrupted(status) => Ok(ExitCode::from(status)),
+        }
+    }
+
+    async fn record_scenario(&self, release: &Release) -> Result<Ending> {
+        let scenario = release.client.scenario(self.scenario.as_deref())?;
+        if !self.target.command.is_empty() && (self.target.url.is_some() || self.target.server.is_some()) {
+            return Err(Error::new(
+                "with --client, `-- COMMAND` starts the server, so --url or --server is one too many",
+            ));
+        }
+        let target = super::resolve(&self.target, scenario)?;
+        let driver = super::driver(release).await?;
+        let site = Site::start(target.fixture_host.as_deref())?;
+        let mut server = Server::start(&target).await.map_err(|stop| Error::new(stop.message()))?;
+        let link = server.link();
+        let record = async {
+            let stage = Stage::set(&target, &link, site.origin(), scenario.subject).await;
+            let stage = stage.map_err(|stop| Error::new(stop.at(format!("scenario {}", scenario.name)).message()))?;
+            let header = stage.header(driver.client(), Some(scenario.name));
+            let capture = self.start(&stage, &header, driver.origin()).await?;
+            until_the_end(capture, async |capture| {
+                let outcome = driver.run(scenario.name, capture, target.timeout).await;
+                outcome
+                    .map_err(|stop| capture.current_step().iter().fold(stop, |it, step| it.at(format!("step {step}"))))
+            })
+            .await
+        };
+        let ending = record.await;
+        if let Some(casualty) = server.examine(&link.watch).await {
+            anstream::eprintln!("{}", text::printable(&[vec![casualty], server.stderr()].concat().join("\n  | ")));
+        }
+        ending
+    }
+
+    async fn record_own_client(&mut self) -> Result<Ending> {
+        let words = std::mem::take(&mut self.target.command);
+        let unnamed = || Err(Error::new("name a client with --client, or the server of your own client with --url"));
+        let target = self.target.resolve_or(unnamed)?.target;
+        let site = Site::start(target.fixture_host.as_deref())?;
+        let server = start_for_own_client(&target).await?;
+        let stage = Stage::bare(&target, &server.link(), site.origin());
+        let program = words.first().and_then(|program| Path::new(program).file_name()?.to_str());
+        let capture = self.start(&stage, &stage.header(Software::from_product(program), None), None).await?;
+        if !words.is_empty() {
+            return until_the_end(capture, async |capture| run_command(&words, capture).await).await;
+        }
+        until_the_end(capture, async |capture| {
+            eprintln!("Listening on {} for a client of {}. Ctrl-C ends the recording.", capture.endpoint, target.name);
+            eprintln!("A replay can visit the pages at {}/", capture.origin);
+            std::future::pending().await
+        })
+        .await?;
+        Ok(Ending::Client(Ok(())))
+    }
+
+    async fn start(&self, stage: &Stage, header: &Header, client_origin: Option<String>) -> Result<capture::Capture> {
+        // The port comes first, so that a busy one does not cost the user an earlier recording.
+        let port = capture::listen(self.listen.unwrap_or(0)).await?;
+        let file = Writer::create(&self.output, header, self.keep_secrets)?;
+        capture::Capture::start(stage, port, Options { file: Some(file), client_origin, tampering: None })
+    }
+
+    fn report(&self) -> Result<()> {
+        if self.output.is_file() {
+            let mut reader = Reader::open(&self.output)?;
+            let mut summary = Summary::new(&reader.header);
+            reader.by_ref().try_for_each(|entry| entry.map(|entry| summary.add(&entry)))?;
+            eprintln!("Wrote {}: {}: {}", self.output.display(), title(&reader.header), summary.counts());
+        }
+        Ok(())
+    }
+}
+
+enum Ending {
+    Client(Outcome),
+    /// With the exit status for the signal.
+    Interrupted(u8),
+}
+
+/// A server that was running is left as it is: if it waits for a debugger, that is for the client to see.
+async fn start_for_own_client(target: &Target) -> Result<Server> {
+    if target.is_launched() {
+        return Server::start(target).await.map_err(|stop| Error::new(stop.message()));
+    }
+    Server::start_held(target).await
+}
+
+async fn until_the_end(
+    capture: capture::Capture,
+    client: impl AsyncFnOnce(&capture::Capture) -> Outcome,
+) -> Result<Ending> {
+    let ending = tokio::select! {
+        // The signals are taken over before the client is told where to connect.
+        biased;
+        status = platform::interrupted() => Ending::Interrupted(status),
+        outcome = client(&capture) => Ending::Client(outcome),
+        () = capture.failure() => Ending::Client(Ok(())),
+    };
+    capture.finish().await.map(|_| ending)
+}
+
+async fn run_command(words: &[String], capture: &capture::Capture) -> Outcome {
+    let fill = |word: &String| word.replace("{url}", &capture.endpoint).replace("{origin}", &capture.origin);
+    let mut command = Command::new(&words[0]);
+    // In a process group of its own, a child that read from the terminal would be stopped.
+    let mut client = child::spawn(command.args(words[1..].iter().map(fill)).stdin(Stdio::null()))?;
+    match child::wait(&mut client).await {
+        status if status.success() => Ok(()),
+        status => Err(Stop::failed(format!("the client `{}` failed ({status})", words[0]))),
+    }
+}
+
+fn elide_in_place(path: &Path) -> Result<()> {
+    let mut recording = Recording::load(path)?;
+    elide::recording(&mut recording);
+    let beside = path.with_added_extension("eliding");
+    recording.save(&beside)?;
+    std::fs::rename(&beside, path).map_err(|cause| Error::in_file(path, cause))
+}

@@ -1,0 +1,55 @@
+//! `recorder diff`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use debugspec_handshakes::needs::Needs;
+use debugspec_handshakes::{Header, Reader};
+use debugspec_harness::Result;
+use debugspec_harness::schema::Model;
+use debugspec_recorder::diff::{self, Usage};
+use debugspec_recorder::show::{one_line, title};
+
+/// Show the methods, parameters and needs that are new in a recording, and those that are gone
+#[derive(clap::Args)]
+#[command(after_help = "The needs of x.jsonl are read from x.needs.json, if that is there.")]
+pub struct Diff {
+    old: PathBuf,
+    new: PathBuf,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<ExitCode> {
+        let (old, new) = (Side::load(&self.old)?, Side::load(&self.new)?);
+        let mut changes = diff::usage(&old.usage, &new.usage);
+        if let (Some(old_needs), Some(new_needs)) = (&old.needs, &new.needs) {
+            changes.extend(diff::needs((old_needs, &old.usage), (new_needs, &new.usage)));
+        }
+        if changes.is_empty() {
+            changes.push("No difference.".into());
+        }
+        if old.needs.is_some() != new.needs.is_some() {
+            let missing = Needs::beside(if old.needs.is_some() { &self.new } else { &self.old });
+            changes.push(format!("Needs were not compared: `recorder needs` can write {}.", missing.display()));
+        }
+        let changes: String = changes.iter().map(|line| one_line(line) + "\n").collect();
+        crate::cli::print(&format!("old: {}\nnew: {}\n\n{changes}", title(&old.header), title(&new.header)));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+struct Side {
+    header: Header,
+    usage: Usage,
+    needs: Option<Needs>,
+}
+
+impl Side {
+    fn load(path: &Path) -> Result<Self> {
+        let (mut reader, mut usage, model) = (Reader::open(path)?, Usage::default(), Model::pinned());
+        reader.by_ref().try_for_each(|entry| entry.map(|entry| usage.add(&model, &entry)))?;
+        let needs =
+            Some(Needs::beside(path)).filter(|file| file.exists()).map(|file| Needs::load(&file)).transpose()?;
+        Ok(Self { header: reader.header, usage, needs })
+    }
+}

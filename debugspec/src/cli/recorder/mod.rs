@@ -1,0 +1,75 @@
+//! The command line of `recorder`.
+
+mod capture;
+mod diff;
+mod needs;
+mod show;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::{Result, schedule};
+use debugspec_recorder::capture::Driver;
+use debugspec_recorder::clients::{Release, Scenario};
+use debugspec_recorder::npm;
+use debugspec_recorder::script::Script;
+use debugspec_smoke::Devtools;
+
+use super::target::TargetArgs;
+
+/// Records what real clients say to a debug server.
+#[derive(Parser)]
+#[command(name = "recorder", version)]
+#[command(after_help = "Exit status: 0 on success, 1 if the client failed, 2 if the recorder could not do its job.")]
+struct Recorder {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Capture(capture::Capture),
+    Show(show::Show),
+    Diff(diff::Diff),
+    Needs(needs::Needs),
+}
+
+pub fn recorder() -> ExitCode {
+    crate::exit(match Recorder::parse().command {
+        Command::Capture(capture) => schedule::runtime().block_on(capture.run()),
+        Command::Show(show) => show.run(),
+        Command::Diff(diff) => diff.run(),
+        Command::Needs(needs) => schedule::runtime().block_on(needs.run()),
+    })
+}
+
+/// A real client does many things in one step.
+const STEP_TIMEOUT: Duration = Duration::from_secs(60);
+const TARGET_HEADING: &str = "Target (default: debugspec.toml in this folder, or else the scenario's own server)";
+
+fn under_target_heading(argument: clap::Arg) -> clap::Arg {
+    match argument.get_help_heading() {
+        None => argument,
+        Some(_) if argument.get_id() == "timeout" => {
+            argument.help("The deadline of each step [default: 60]").help_heading(TARGET_HEADING)
+        }
+        Some(_) => argument.help_heading(TARGET_HEADING),
+    }
+}
+
+fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
+    let mut target = arguments.resolve_or(|| ServerFile::named(scenario.server))?.target;
+    if arguments.timeout.is_none() {
+        target.timeout = target.timeout.max(STEP_TIMEOUT);
+    }
+    Ok(target)
+}
+
+async fn driver(Release { client, version }: &Release) -> Result<Box<dyn Driver>> {
+    Ok(match client.package {
+        Some(package) => Box::new(Script::new(client.name, npm::install(package, version.as_deref()).await?)?),
+        None => Box::new(Devtools::start().await?),
+    })
+}

@@ -1,0 +1,78 @@
+//! `recorder needs`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use debugspec_handshakes::needs::Needs as Measured;
+use debugspec_harness::report::terminal;
+use debugspec_harness::{Result, text};
+use debugspec_recorder::clients::Release;
+use debugspec_recorder::needs::{Plan, measure};
+use debugspec_recorder::show::one_line;
+
+use crate::cli::target::TargetArgs;
+
+const EXAMPLES: &str = "Examples:
+  recorder needs --client playwright -o playwright.page.needs.json
+  recorder needs --client puppeteer@24.41.0 --filter Audits.enable";
+
+/// Measure which methods, events, fields and orders a client cannot do without
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_args = super::under_target_heading)]
+pub struct Needs {
+    /// As for `recorder capture`
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    client: Release,
+
+    /// As for `recorder capture`
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+
+    /// Only the methods and events that match, such as 'Network.*'
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+
+    /// How many servers to run side by side [default: two for each core, up to 8]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Write the result as JSON. It belongs beside its recording: x.needs.json for x.jsonl
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Needs {
+    pub async fn run(self) -> Result<ExitCode> {
+        crate::cli::clean_up_on_interrupt();
+        let scenario = self.client.client.scenario(self.scenario.as_deref())?;
+        let target = super::resolve(&self.target, scenario)?;
+        let driver = super::driver(&self.client).await?;
+        // Many runs only wait to see whether the client hangs.
+        let twice_the_cores = || std::thread::available_parallelism().map_or(2, |cores| (2 * cores.get()).min(8));
+        let jobs = self.jobs.map_or_else(twice_the_cores, NonZeroUsize::get);
+        let bar = terminal::progress_bar(0);
+        let progress = |starting| if starting > 0 { bar.inc_length(starting as u64) } else { bar.inc(1) };
+        let plan = Plan { driver: &*driver, scenario, target, jobs, filters: &self.filter, progress: &progress };
+        let measured = measure(&plan).await;
+        bar.finish_and_clear();
+        let measured = measured?;
+        crate::cli::print(&describe(&measured, bar.position()));
+        if let Some(file) = &self.output {
+            text::write(file, measured.to_json())?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn describe(Measured { client, version, scenario, needs, survives, unsettled, .. }: &Measured, runs: u64) -> String {
+    let needed = needs.iter().map(|need| format!("needs {}: at {}, {}", need.habit, need.step, need.symptom));
+    let doubtful = unsettled.iter().map(|habit| format!("sometimes needs {habit}"));
+    let (count, spared) = (needs.len(), survives.len());
+    let summary =
+        format!("{client} {version}, scenario {scenario}: needs {count}, survives without {spared} ({runs} runs)");
+    needed.chain(doubtful).chain([summary]).map(|line| one_line(&line) + "\n").collect()
+}

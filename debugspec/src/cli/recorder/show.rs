@@ -1,0 +1,48 @@
+//! `recorder show`.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use debugspec_handshakes::Reader;
+use debugspec_harness::{Result, json};
+use debugspec_recorder::show::{Narrator, Summary, title};
+
+/// Print a recording as a conversation
+#[derive(clap::Args)]
+pub struct Show {
+    file: PathBuf,
+
+    /// Print counts of its commands, replies and events as JSON instead
+    #[arg(long)]
+    json: bool,
+
+    /// Do not shorten long messages
+    #[arg(long, conflicts_with = "json")]
+    full: bool,
+}
+
+impl Show {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut reader = Reader::open(&self.file)?;
+        let (mut summary, mut narrator) = (Summary::new(&reader.header), Narrator::new(self.full));
+        let mut output = BufWriter::new(std::io::stdout());
+        // A reader that has gone, as `head` does, is no error.
+        let mut print = |line: String| writeln!(output, "{line}").is_ok();
+        if !self.json {
+            print(title(&reader.header));
+        }
+        for entry in reader.by_ref() {
+            let entry = entry?;
+            summary.add(&entry);
+            if !self.json && !print(narrator.line(&entry)) {
+                break;
+            }
+        }
+        print(if self.json { json::to_pretty(&summary) } else { format!("\n{}", summary.counts()) });
+        if let Some(line) = reader.cut_line() {
+            eprintln!("note: line {line}, the last, was cut short and is left out");
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,85 @@
+//! `debugspec smoke`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use debugspec_harness::known::KnownFailures;
+use debugspec_harness::report::{Report, junit, terminal};
+use debugspec_harness::run::{Run, Settings, select};
+use debugspec_harness::verdict::Verdict;
+use debugspec_harness::{Error, Result, text};
+
+use super::target::TargetArgs;
+use crate::FAILED;
+
+const EXAMPLES: &str = "Examples:
+  debugspec smoke --server node
+  debugspec smoke --filter smoke::puppeteer::page --url http://127.0.0.1:9222";
+
+/// Run the real DevTools frontend and real clients against a server
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Smoke {
+    /// Only the cases that match, such as smoke::devtools
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+
+    /// Failures that are accepted, each with its reason
+    #[arg(long, value_name = "FILE")]
+    known_failures: Option<PathBuf>,
+
+    /// Where a failed step leaves its screenshot and its traffic
+    #[arg(long, value_name = "FOLDER", default_value = "debugspec-smoke")]
+    evidence: PathBuf,
+
+    /// Write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Smoke {
+    pub fn run(self) -> Result<ExitCode> {
+        let smoke = debugspec_smoke::Smoke::new(&self.evidence)?;
+        let known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
+        let settings = Settings { known_failures: known, ..Settings::new(self.target.resolve()?.target) };
+        let run = Arc::new(Run::new(settings, smoke.cases()));
+        let mut results = super::check::run_with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
+        let clients = smoke.clients(&results);
+        results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
+        let report = Report { clients, ..Report::new(&run, results) };
+
+        let frontend = report.cases.iter().find(|case| case.name == FIRST_CASE && case.verdict == Verdict::Pass);
+        let frontend = frontend.map(|case| format!("Frontend: {}\n", text::printable(&case.message)));
+        let cases = terminal::render(&report, |name| self.rerun(name));
+        super::print(&format!("{cases}\n{}{}\n", frontend.unwrap_or_default(), terminal::summary(&report)));
+        if let Some(file) = &self.json {
+            text::write(file, report.to_json())?;
+        }
+        if let Some(file) = &self.junit {
+            text::write(file, junit::render(&report, |name| self.rerun(name))?)?;
+        }
+        match report.failures().map(|case| case.verdict).min() {
+            Some(Verdict::Error) => Err(Error::new("some clients could not be run")),
+            Some(_) => Ok(ExitCode::from(FAILED)),
+            None if report.counts().keys().eq([&Verdict::Unsupported]) => {
+                Err(Error::new("none of the selected steps applies to this server"))
+            }
+            None => Ok(ExitCode::SUCCESS),
+        }
+    }
+
+    fn rerun(&self, case: &str) -> String {
+        let words = [["debugspec", "smoke", "--filter", case].map(String::from).into(), self.target.words()].concat();
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+}
+
+const FIRST_CASE: &str = "smoke::devtools::walk::connect";

@@ -1,0 +1,140 @@
+//! Takes what the proxy sees to a thread that parses and writes it, so that no message waits for the disk.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use bytes::Bytes;
+use debugspec_handshakes::{Entry, Http, What, Writer};
+use debugspec_harness::traffic::Side;
+use debugspec_harness::{Error, Result, http, json};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio_tungstenite::tungstenite::Message;
+
+use crate::proxy::MAX_MESSAGE_BYTES;
+
+#[derive(Clone)]
+pub struct Journal {
+    queue: mpsc::UnboundedSender<Option<Note>>,
+    /// Bytes that may wait to be written. When they are used up, the proxy stops reading.
+    room: Arc<Semaphore>,
+    connections: Arc<AtomicU32>,
+    started: Instant,
+}
+
+/// The writing thread.
+pub struct Scribe {
+    journal: Journal,
+    thread: JoinHandle<Result<Vec<Entry>>>,
+}
+
+impl Scribe {
+    /// Without a file, the entries are kept for [`Self::finish`].
+    pub fn start(mut file: Option<Writer>) -> Result<Self> {
+        let (queue, mut notes) = mpsc::unbounded_channel::<Option<Note>>();
+        let write = move || {
+            let mut kept = Vec::new();
+            while let Some(Some(Note { millis, seen, _room })) = notes.blocking_recv() {
+                let entry = Entry { millis, what: seen.parse() };
+                match &mut file {
+                    Some(file) => file.write(entry)?,
+                    None => kept.push(entry),
+                }
+            }
+            Ok(kept)
+        };
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(write).map_err(Error::new)?;
+        let room = Arc::new(Semaphore::new(MAX_MESSAGE_BYTES));
+        Ok(Self { journal: Journal { queue, room, connections: Arc::default(), started: Instant::now() }, thread })
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    /// Ends if the file can no longer be written. [`Self::finish`] then says why.
+    pub async fn failure(&self) {
+        self.journal.queue.closed().await;
+    }
+
+    pub fn finish(self) -> Result<Vec<Entry>> {
+        // The thread may have failed already.
+        let _ = self.journal.queue.send(None);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Journal {
+    pub async fn step(&self, name: &str) {
+        self.note(Seen::Parsed(What::Step(name.into())), 0).await;
+    }
+
+    pub async fn http(&self, method: &str, path: &str, answer: &http::Response) {
+        let http =
+            Http { method: method.into(), path: path.into(), status: answer.status().as_u16(), body: Value::Null };
+        self.note(Seen::Http(http, answer.body().clone()), answer.body().len()).await;
+    }
+
+    /// Gives the new connection its number.
+    pub async fn open(&self, path: &str) -> u32 {
+        let connection = self.connections.fetch_add(1, Ordering::Relaxed) + 1;
+        self.note(Seen::Parsed(What::Open { connection, path: path.into() }), 0).await;
+        connection
+    }
+
+    /// Control frames are not recorded.
+    pub async fn message(&self, connection: u32, from: Side, message: &Message) {
+        if message.is_text() || message.is_binary() {
+            self.note(Seen::Message(connection, from, message.clone().into_data()), message.len()).await;
+        }
+    }
+
+    pub async fn close(&self, connection: u32, by: Side) {
+        self.note(Seen::Parsed(What::Close { connection, by }), 0).await;
+    }
+
+    async fn note(&self, seen: Seen, bytes: usize) {
+        let millis = self.started.elapsed().as_millis() as u64;
+        let cost = (bytes + size_of::<Note>()).min(MAX_MESSAGE_BYTES) as u32;
+        let _room = Arc::clone(&self.room).acquire_many_owned(cost).await.expect("it is never closed");
+        // If the thread has failed, its owner hears of that.
+        let _ = self.queue.send(Some(Note { millis, seen, _room }));
+    }
+}
+
+/// Enough for the deepest JSON that is accepted, in an unoptimised build.
+const STACK_BYTES: usize = 16 << 20;
+
+struct Note {
+    millis: u64,
+    seen: Seen,
+    _room: OwnedSemaphorePermit,
+}
+
+enum Seen {
+    Parsed(What),
+    Http(Http, Bytes),
+    Message(u32, Side, Bytes),
+}
+
+impl Seen {
+    fn parse(self) -> What {
+        match self {
+            Self::Parsed(what) => what,
+            Self::Http(http, body) => What::Http(Http { body: json_or_text(&body), ..http }),
+            Self::Message(connection, Side::Client, text) => What::Send { connection, message: json_or_text(&text) },
+            Self::Message(connection, Side::Server, text) => What::Receive { connection, message: json_or_text(&text) },
+        }
+    }
+}
+
+fn json_or_text(bytes: &[u8]) -> Value {
+    // The brackets stand for the levels that its line adds, so that whatever is written can be read again.
+    let text = String::from_utf8_lossy(bytes);
+    match json::parse_as::<[[Value; 1]; 1]>(&format!("[[{text}]]")) {
+        Ok([[value]]) => value,
+        Err(_) => text.into(),
+    }
+}

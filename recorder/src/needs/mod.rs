@@ -1,0 +1,130 @@
+//! Measures what a real client needs, by running it against a working server from which one habit or a few are withheld.
+
+mod habits;
+mod search;
+mod withhold;
+mod worker;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use debugspec_handshakes::needs::{FORMAT, Habit, Needs};
+use debugspec_harness::schema::Model;
+use debugspec_harness::server::Target;
+use debugspec_harness::site::Site;
+use debugspec_harness::{Error, Result};
+use futures_util::future::try_join_all;
+use wildmatch::WildMatch;
+
+use crate::capture::Driver;
+use crate::clients::Scenario;
+use search::{Findings, Purpose, Trial};
+use worker::Worker;
+
+pub struct Plan<'a> {
+    pub driver: &'a dyn Driver,
+    pub scenario: Scenario,
+    pub target: Target,
+    /// How many servers run side by side.
+    pub jobs: usize,
+    /// Globs for the methods and events whose habits are measured. With none, all are.
+    pub filters: &'a [String],
+    /// Is told the number of runs that are about to start, and then 0 as each of them ends.
+    pub progress: &'a dyn Fn(usize),
+}
+
+pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
+    let site = Site::start(plan.target.fixture_host.as_deref())?;
+    // Clients that attach to every new page would get in each other's way on one server.
+    let jobs = if plan.target.is_launched() { plan.jobs } else { 1 };
+    let workers: Vec<_> = (0..jobs).map(|_| Worker::new(plan, site.origin())).collect();
+    let Baseline { habits, patience, server } = baseline(plan, &workers).await?;
+
+    let run = async |groups: &[Vec<Habit>], purpose| {
+        (plan.progress)(groups.len());
+        trials(&workers, groups, if purpose == Purpose::Confirm { patience * 3 } else { patience }).await
+    };
+    let mut findings = Findings::default();
+    findings.search(groups(habits), &run).await?;
+
+    let Findings { mut needs, mut survives, mut unsettled } = findings;
+    needs.sort_by(|one, other| one.habit.cmp(&other.habit));
+    survives.sort();
+    unsettled.sort();
+    let (client, scenario) = (plan.driver.client(), plan.scenario.name.into());
+    Ok(Needs {
+        format: FORMAT,
+        client: client.name,
+        version: client.version,
+        scenario,
+        server,
+        needs,
+        survives,
+        unsettled,
+    })
+}
+
+/// Several, because what comes before what varies from run to run.
+const BASELINE_RUNS: usize = 4;
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+
+struct Baseline {
+    habits: BTreeSet<Habit>,
+    /// How long a step may take before the client is said to hang.
+    patience: Duration,
+    server: String,
+}
+
+/// Runs the client undisturbed, as many at once as later, to learn the server's habits and this machine's pace.
+async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
+    let mut baseline = Baseline { habits: BTreeSet::new(), patience: LEAST_PATIENCE, server: String::new() };
+    for _ in 0..BASELINE_RUNS.div_ceil(workers.len()) {
+        (plan.progress)(workers.len());
+        for ran in try_join_all(workers.iter().map(|worker| worker.run(&[], plan.target.timeout))).await? {
+            if let Some((step, symptom)) = &ran.trial.broke {
+                return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));
+            }
+            habits::collect(&Model::pinned(), &ran.entries, &mut baseline.habits);
+            baseline.patience = baseline.patience.max(ran.slowest_step() * 3);
+            baseline.server = ran.server;
+        }
+    }
+    let globs: Vec<_> = plan.filters.iter().map(|filter| WildMatch::new(filter)).collect();
+    baseline.habits.retain(|habit| globs.is_empty() || globs.iter().any(|glob| glob.matches(habit.subject())));
+    if baseline.habits.is_empty() {
+        return Err(Error::new("the filter matches no method or event of this scenario"));
+    }
+    Ok(baseline)
+}
+
+/// Withholding one habit can hide the need for another: a client that hears of no request awaits no response. So methods
+/// and events are tried singly, and a field only with others at the same depth of the same message.
+fn groups(habits: BTreeSet<Habit>) -> Vec<Vec<Habit>> {
+    let mut alike: BTreeMap<(usize, String), Vec<Habit>> = BTreeMap::new();
+    for habit in habits {
+        let size_and_kind = match &habit {
+            Habit::Method { .. } | Habit::Event { .. } | Habit::SingleReply | Habit::SessionInReply => {
+                (1, String::new())
+            }
+            Habit::Field { message, path, .. } => (12, format!("{message} {}", path.matches('.').count())),
+            Habit::EventBeforeReply { .. } => (6, "early".into()),
+            Habit::ReplyBeforeEvent { .. } => (6, "late".into()),
+        };
+        alike.entry(size_and_kind).or_default().push(habit);
+    }
+    alike.iter().flat_map(|((size, _), habits)| habits.chunks(*size).map(<[Habit]>::to_vec)).collect()
+}
+
+async fn trials(workers: &[Worker<'_>], groups: &[Vec<Habit>], patience: Duration) -> Result<Vec<Trial>> {
+    let (queue, done) = (RefCell::new(groups.iter().enumerate()), RefCell::new(BTreeMap::new()));
+    let work = async |worker: &Worker<'_>| {
+        for (number, group) in std::iter::from_fn(|| queue.borrow_mut().next()) {
+            let trial = worker.run(group, patience).await?.trial;
+            done.borrow_mut().insert(number, trial);
+        }
+        Ok::<_, Error>(())
+    };
+    try_join_all(workers.iter().map(work)).await?;
+    Ok(done.into_inner().into_values().collect())
+}

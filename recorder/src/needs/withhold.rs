@@ -1,0 +1,231 @@
+//! Takes habits away from a working server, message by message.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use debugspec_handshakes::needs::Habit;
+use debugspec_harness::cdp::METHOD_NOT_FOUND;
+use debugspec_harness::json;
+use serde_json::{Value, json};
+
+use crate::tamper::Tamper;
+
+/// The habits that have in fact been withheld, over all the connections of a run.
+#[derive(Clone, Default)]
+pub struct Withheld(Arc<Mutex<BTreeSet<Habit>>>);
+
+/// The state of one connection.
+pub struct Withholder {
+    habits: Vec<Habit>,
+    withheld: Withheld,
+    /// The method of each command that has no reply yet, by session and id.
+    outstanding: HashMap<(Session, String), String>,
+    hold: Option<Hold>,
+}
+
+impl Withheld {
+    pub fn habits(&self) -> Vec<Habit> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    fn note(&self, habit: &Habit) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(habit.clone());
+    }
+}
+
+impl Withholder {
+    pub fn new(habits: Vec<Habit>, withheld: Withheld) -> Self {
+        Self { habits, withheld, outstanding: HashMap::new(), hold: None }
+    }
+
+    /// Whether this is one of the habits to withhold, which the caller then has to do.
+    fn withholds(&self, habit: &Habit) -> bool {
+        self.habits.contains(habit).then(|| self.withheld.note(habit)).is_some()
+    }
+
+    /// Whether the event is to be dropped.
+    fn drops(&self, method: &str, params: &Value) -> bool {
+        let dropped = self.habits.iter().filter(|habit| {
+            matches!(habit, Habit::Event { event, name }
+                if event == method && name.as_ref().is_none_or(|name| params["name"] == **name))
+        });
+        dropped.inspect(|habit| self.withheld.note(habit)).count() > 0
+    }
+
+    fn remove_fields(&self, method: &str, body: &mut Value) {
+        for habit in &self.habits {
+            if let Habit::Field { message, path, .. } = habit
+                && message == method
+                && remove(body, path)
+            {
+                self.withheld.note(habit);
+            }
+        }
+    }
+
+    /// Only a reply ever changes its place: events keep their order among themselves.
+    fn reorder(&mut self, seen: &Seen, text: String) -> Vec<String> {
+        let Some(mut hold) = self.hold.take() else {
+            self.hold = self.habits.iter().find_map(|habit| self.hold_for(habit, seen, &text));
+            return if self.hold.is_some() { Vec::new() } else { vec![text] };
+        };
+        if hold.until == *seen {
+            self.withheld.note(&hold.habit);
+            return [text].into_iter().chain(hold.messages).collect();
+        }
+        let joins = hold.until.is_reply && !seen.is_reply;
+        let passed = if joins {
+            hold.messages.push(text);
+            Vec::new()
+        } else {
+            vec![text]
+        };
+        self.hold = Some(hold);
+        passed
+    }
+
+    fn hold_for(&self, habit: &Habit, seen: &Seen, text: &str) -> Option<Hold> {
+        let is_outstanding = |method| self.outstanding.iter().any(|((on, _), it)| *on == seen.session && it == method);
+        let until = match habit {
+            Habit::EventBeforeReply { event, method } if *event == seen.method && is_outstanding(method) => method,
+            Habit::ReplyBeforeEvent { event, method } if *method == seen.method => event,
+            _ => return None,
+        };
+        let until = Seen { method: until.clone(), session: seen.session.clone(), is_reply: !seen.is_reply };
+        Some(Hold { habit: habit.clone(), until, messages: vec![text.into()] })
+    }
+}
+
+impl Tamper for Withholder {
+    fn answer(&mut self, command: &str) -> Option<String> {
+        let command = json::parse(command).ok()?;
+        let method = command["method"].as_str()?.to_owned();
+        if !self.withholds(&Habit::Method { method: method.clone() }) {
+            self.outstanding.insert((session_of(&command), command["id"].to_string()), method);
+            return None;
+        }
+        let error = json!({"code": METHOD_NOT_FOUND, "message": format!("'{method}' wasn't found")});
+        let mut reply = json!({"id": command["id"], "error": error});
+        if let Some(session) = session_of(&command) {
+            reply["sessionId"] = session.into();
+        }
+        Some(json::to_string(&reply))
+    }
+
+    fn pass(&mut self, text: &str) -> Vec<String> {
+        let Ok(mut message) = json::parse(text) else { return vec![text.into()] };
+        let session = session_of(&message);
+        let (method, is_reply) = match message["method"].as_str() {
+            Some(event) => (Some(event.to_owned()), false),
+            None => (self.outstanding.remove(&(session.clone(), message["id"].to_string())), true),
+        };
+        let Some(method) = method else { return vec![text.into()] };
+        if !is_reply && self.drops(&method, &message["params"]) {
+            return Vec::new();
+        }
+        if let Some(body) = message.get_mut(if is_reply { "result" } else { "params" }) {
+            self.remove_fields(&method, body);
+        }
+        if is_reply && session.is_some() && self.withholds(&Habit::SessionInReply) {
+            remove(&mut message, "sessionId");
+        }
+        if is_reply && self.withholds(&Habit::SingleReply) {
+            return vec![json::to_string(&message); 2];
+        }
+        self.reorder(&Seen { method, session, is_reply }, json::to_string(&message))
+    }
+
+    fn is_holding(&self) -> bool {
+        self.hold.is_some()
+    }
+
+    fn release(&mut self) -> Vec<String> {
+        self.hold.take().map(|hold| hold.messages).unwrap_or_default()
+    }
+}
+
+type Session = Option<String>;
+
+#[derive(PartialEq)]
+struct Seen {
+    method: String,
+    session: Session,
+    is_reply: bool,
+}
+
+struct Hold {
+    habit: Habit,
+    until: Seen,
+    messages: Vec<String>,
+}
+
+fn session_of(message: &Value) -> Session {
+    message["sessionId"].as_str().map(Into::into)
+}
+
+/// Removes the field at `path` from `value`, or from every item where there is an array on the way.
+fn remove(value: &mut Value, path: &str) -> bool {
+    match (value, path.split_once('.')) {
+        (Value::Array(items), _) => items.iter_mut().filter_map(|item| remove(item, path).then_some(())).count() > 0,
+        (Value::Object(fields), None) => fields.shift_remove(path).is_some(),
+        (Value::Object(fields), Some((key, rest))) => fields.get_mut(key).is_some_and(|inner| remove(inner, rest)),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COMMAND: &str = r#"{"id":1,"method":"A.go","sessionId":"s"}"#;
+    const REPLY: &str = r#"{"id":1,"result":{},"sessionId":"s"}"#;
+    const EVENT: &str = r#"{"method":"A.went","params":{},"sessionId":"s"}"#;
+    const OTHER: &str = r#"{"method":"A.other","params":{},"sessionId":"s"}"#;
+
+    /// What the client gets after sending `COMMAND`, and whether the habit counts as withheld.
+    fn without(habit: Habit, from_server: &[&str]) -> (Vec<String>, bool) {
+        let withheld = Withheld::default();
+        let mut withholder = Withholder::new(vec![habit], withheld.clone());
+        let mut got = Vec::from_iter(withholder.answer(COMMAND));
+        got.extend(from_server.iter().flat_map(|message| withholder.pass(message)));
+        got.extend(withholder.release());
+        (got, !withheld.habits().is_empty())
+    }
+
+    #[test]
+    fn a_method_is_refused_on_its_session() {
+        let refusal = r#"{"id":1,"error":{"code":-32601,"message":"'A.go' wasn't found"},"sessionId":"s"}"#;
+        assert_eq!(without(Habit::Method { method: "A.go".into() }, &[]), (vec![refusal.into()], true));
+    }
+
+    #[test]
+    fn a_reply_is_repeated_or_loses_its_session() {
+        assert_eq!(without(Habit::SingleReply, &[EVENT, REPLY]).0, [EVENT, REPLY, REPLY]);
+        assert_eq!(without(Habit::SessionInReply, &[EVENT, REPLY]).0, [EVENT, r#"{"id":1,"result":{}}"#]);
+    }
+
+    #[test]
+    fn an_event_is_dropped_by_its_name() {
+        let named = |name| format!(r#"{{"method":"A.went","params":{{"name":"{name}"}}}}"#);
+        let habit = Habit::Event { event: "A.went".into(), name: Some("load".into()) };
+        assert_eq!(without(habit, &[&named("init"), &named("load")]), (vec![named("init")], true));
+    }
+
+    #[test]
+    fn a_field_goes_from_every_item() {
+        let habit =
+            Habit::Field { message: "A.go".into(), path: "a.b".into(), declared: String::new(), optional: true };
+        let (got, _) = without(habit, &[r#"{"id":1,"result":{"a":[{"b":1,"c":2},{"b":3}]},"sessionId":"s"}"#]);
+        assert_eq!(got, [r#"{"id":1,"result":{"a":[{"c":2},{}]},"sessionId":"s"}"#]);
+    }
+
+    #[test]
+    fn a_reply_moves_and_events_keep_their_order() {
+        let (event, method) = (String::from("A.went"), String::from("A.go"));
+        let early = Habit::EventBeforeReply { event: event.clone(), method: method.clone() };
+        assert_eq!(without(early, &[EVENT, OTHER, REPLY]).0, [REPLY, EVENT, OTHER]);
+        let late = Habit::ReplyBeforeEvent { event, method };
+        assert_eq!(without(late.clone(), &[REPLY, OTHER, EVENT]).0, [OTHER, EVENT, REPLY]);
+        assert_eq!(without(late, &[REPLY]), (vec![REPLY.into()], false));
+    }
+}

@@ -1,0 +1,96 @@
+//! One server, and the runs of the client against it.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use debugspec_handshakes::needs::Habit;
+use debugspec_handshakes::{Entry, What};
+use debugspec_harness::cdp::{Link, Watch};
+use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::server::Server;
+use debugspec_harness::{Error, Result, text};
+
+use super::Plan;
+use super::search::Trial;
+use super::withhold::{Withheld, Withholder};
+use crate::capture::{Capture, Options, listen};
+use crate::stage::Stage;
+
+pub struct Worker<'a> {
+    plan: &'a Plan<'a>,
+    origin: &'a str,
+    /// Kept between runs if it is fit for another.
+    server: Cell<Option<Server>>,
+}
+
+pub struct Ran {
+    pub trial: Trial,
+    pub entries: Vec<Entry>,
+    pub server: String,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(plan: &'a Plan<'a>, origin: &'a str) -> Self {
+        Self { plan, origin, server: Cell::new(None) }
+    }
+
+    pub async fn run(&self, without: &[Habit], patience: Duration) -> Result<Ran> {
+        let trouble = |stop: Stop| Error::new(stop.message());
+        let mut server = match self.server.take() {
+            Some(server) => server,
+            None => Server::start(&self.plan.target).await.map_err(trouble)?,
+        };
+        let link = server.link();
+        let ran = self.run_on(&link, without, patience).await.map_err(trouble)?;
+        close_afterwards(&ran.entries, &link.watch);
+        // Nothing undoes what a broken run did to an engine.
+        if server.examine(&link.watch).await.is_none() && server.surface.direct.is_none() {
+            self.server.set(Some(server));
+        }
+        (self.plan.progress)(0);
+        Ok(ran)
+    }
+
+    async fn run_on(&self, link: &Link, without: &[Habit], patience: Duration) -> Outcome<Ran> {
+        let Plan { driver, scenario, target, .. } = self.plan;
+        let stage = Stage::set(target, link, self.origin, scenario.subject).await?;
+        let (habits, withheld) = (without.to_vec(), Withheld::default());
+        let notes = withheld.clone();
+        let options = Options {
+            file: None,
+            client_origin: driver.origin(),
+            tampering: Some(Arc::new(move || Box::new(Withholder::new(habits.clone(), notes.clone())))),
+        };
+        let capture = Capture::start(&stage, listen(0).await?, options)?;
+        let broke = match driver.run(scenario.name, &capture, patience).await {
+            Ok(()) => None,
+            Err(Stop::Failed(failure)) => {
+                let symptom = failure.message.lines().next().unwrap_or_default().replace(self.origin, "");
+                Some((capture.current_step().unwrap_or_default(), text::clip(&symptom, 200)))
+            }
+            Err(stop) => return Err(stop),
+        };
+        let (trial, server) = (Trial { withheld: withheld.habits(), broke }, stage.server.clone());
+        Ok(Ran { trial, entries: capture.finish().await?, server: format!("{}/{}", server.name, server.version) })
+    }
+}
+
+impl Ran {
+    pub fn slowest_step(&self) -> Duration {
+        let steps = self.entries.iter().filter(|entry| matches!(entry.what, What::Step(_)));
+        let marks: Vec<_> = steps.chain(self.entries.last()).map(|entry| entry.millis).collect();
+        Duration::from_millis(marks.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap_or_default())
+    }
+}
+
+/// A client that broke has left its pages open, and the next run would attach to them.
+fn close_afterwards(entries: &[Entry], watch: &Watch) {
+    for entry in entries {
+        if let What::Receive { message, .. } = &entry.what
+            && let Some(target) = message["result"]["targetId"].as_str()
+        {
+            watch.close_afterwards(target);
+        }
+    }
+}

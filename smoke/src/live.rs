@@ -1,0 +1,196 @@
+//! One run of one real client through the recording proxy, and the evidence of each step that fails.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use debugspec_handshakes::{Entry, Header, What, Writer};
+use debugspec_harness::context::Cx;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::traffic::{Side, Traffic};
+use debugspec_harness::{Result, json, text};
+use debugspec_recorder::capture::{Capture, Driver, Options, listen};
+use debugspec_recorder::clients::{Package, Subject};
+use debugspec_recorder::npm;
+use debugspec_recorder::script::Script;
+use debugspec_recorder::stage::Stage;
+use serde::{Deserialize, Serialize};
+
+use crate::Devtools;
+use crate::typed::Typed;
+use crate::walk::WALK;
+
+pub struct Live {
+    pub client: Client,
+    pub name: &'static str,
+    pub scenario: &'static str,
+    pub subject: Subject,
+    pub steps: Vec<String>,
+    pub evidence: PathBuf,
+}
+
+#[derive(Clone, Copy)]
+pub enum Client {
+    Frontend,
+    Npm(Package),
+    Typed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ran {
+    /// Its name, its version, and for the frontend which browser that came from.
+    pub client: String,
+    /// One for each of [`Live::steps`].
+    pub steps: Vec<Outcome>,
+}
+
+/// The error is the reason for which no step could be tried.
+pub async fn run(cx: &Cx, live: &Live) -> Outcome<Ran> {
+    let attempt = cx.attempt(&live.group(), async |cx| live.record(&cx).await).await;
+    let mut ran = attempt.value?;
+    if let Some(casualty) = attempt.casualty {
+        let blamed = ran.steps.iter().rposition(|step| !matches!(step, Err(Stop::Unsupported(_)))).unwrap_or(0);
+        let outcome = std::mem::replace(&mut ran.steps[blamed], Ok(()));
+        ran.steps[blamed] = Err(outcome.map_or_else(|stop| stop.at(&casualty), |()| Stop::failed(&casualty)));
+    }
+    for step in &mut ran.steps {
+        if let Err(Stop::Failed(failure)) = step {
+            failure.stderr.clone_from(&attempt.stderr);
+        }
+    }
+    Ok(ran)
+}
+
+impl Live {
+    pub fn group(&self) -> String {
+        format!("smoke::{}::{}", self.name, self.scenario)
+    }
+
+    pub fn case_name(&self, step: &str) -> String {
+        format!("{}::{step}", self.group())
+    }
+
+    /// The kinds of session without which the scenario does not apply.
+    pub fn needs(&self) -> &'static [Kind] {
+        match self.subject {
+            Subject::Browser => &[Kind::Browser, Kind::Page],
+            Subject::EngineByBrowser => &[Kind::Browser, Kind::Engine],
+            Subject::Engine => &[Kind::Engine],
+            Subject::OpenPage => &[Kind::Page],
+            Subject::AnyScript => &[],
+        }
+    }
+
+    async fn record(&self, cx: &Cx) -> Outcome<Ran> {
+        for &kind in self.needs() {
+            if !cx.link_offering(kind).await?.surface.offers(kind) {
+                return Err(Stop::lacks_kind(kind));
+            }
+        }
+        let target = &cx.run().settings.target;
+        let stage = Stage::set(target, &cx.link().await?, cx.run().origin()?, self.subject).await?;
+        let patience = target.timeout * PATIENCE_FACTOR;
+        match self.client {
+            Client::Frontend => {
+                let devtools = Devtools::start().await?;
+                let ran =
+                    self.through_proxy(&stage, &devtools, async |it| self.walk(&devtools, it, patience).await).await?;
+                Ok(Ran { client: format!("{} ({})", ran.client, devtools.browser_origin), ..ran })
+            }
+            Client::Npm(package) => {
+                let script = Script::new(self.name, npm::install(package, None).await?)?;
+                self.through_proxy(&stage, &script, async |it| self.drive(&script, it, patience).await).await
+            }
+            Client::Typed => {
+                self.through_proxy(&stage, &Typed, async |it| self.drive(&Typed, it, patience).await).await
+            }
+        }
+    }
+
+    /// `steps` gives an outcome for each step that it came to.
+    async fn through_proxy(
+        &self,
+        stage: &Stage,
+        driver: &impl Driver,
+        steps: impl AsyncFnOnce(&Capture) -> Outcome<Vec<Outcome>>,
+    ) -> Outcome<Ran> {
+        let options = Options { client_origin: driver.origin(), ..Options::default() };
+        let capture = Capture::start(stage, listen(0).await?, options)?;
+        let steps = steps(&capture).await;
+        let (entries, mut steps) = (capture.finish().await?, steps?);
+        let header = stage.header(driver.client(), Some(self.scenario));
+        for (name, outcome) in self.steps.iter().zip(&mut steps) {
+            if let Err(Stop::Failed(failure)) = outcome {
+                self.keep_traffic(name, &header, &entries, failure)?;
+            }
+        }
+        let last = &self.steps[steps.len() - 1];
+        steps.resize(self.steps.len(), Err(Stop::unsupported(format!("not reached, because the step {last} failed"))));
+        Ok(Ran { client: format!("{} {}", header.client.name, header.client.version), steps })
+    }
+
+    async fn drive(&self, driver: &impl Driver, capture: &Capture, patience: Duration) -> Outcome<Vec<Outcome>> {
+        let outcome = driver.run(self.scenario, capture, patience).await;
+        let last = self.steps.iter().position(|step| Some(step) == capture.current_step().as_ref());
+        let Some(last) = last else {
+            return Err(outcome.err().unwrap_or(Stop::Error("the scenario and its recording have other steps".into())));
+        };
+        Ok(std::iter::repeat_n(Ok(()), last).chain([outcome]).collect())
+    }
+
+    async fn walk(&self, devtools: &Devtools, capture: &Capture, patience: Duration) -> Outcome<Vec<Outcome>> {
+        let walked = devtools.with_frontend(capture, "sources", patience, async |frontend| {
+            let mut outcomes = Vec::new();
+            for step in WALK {
+                capture.step(step.name).await;
+                let mut outcome = (step.run)(frontend).await;
+                if let Err(Stop::Failed(failure)) = &mut outcome {
+                    let file = self.evidence_file(step.name, "png");
+                    text::write(&file, frontend.screenshot().await?)?;
+                    failure.message += &format!("\nscreenshot: {}", file.display());
+                }
+                let goes_on = outcome.is_ok() || step.optional;
+                outcomes.push(outcome);
+                if !goes_on {
+                    break;
+                }
+            }
+            Ok(outcomes)
+        });
+        walked.await?
+    }
+
+    fn keep_traffic(&self, step: &str, header: &Header, entries: &[Entry], failure: &mut Failure) -> Result<()> {
+        let file = self.evidence_file(step, "jsonl");
+        let (mut writer, tail) = (Writer::create(&file, header, false)?, Traffic::default());
+        let mut current = None;
+        for entry in entries {
+            if let What::Step(name) = &entry.what {
+                current = Some(name.as_str());
+            }
+            if current != Some(step) {
+                continue;
+            }
+            let mut entry = entry.clone();
+            debugspec_handshakes::redact::entry(&mut entry.what);
+            match &entry.what {
+                What::Send { connection, message } => tail.push(*connection, Side::Client, &json::to_string(message)),
+                What::Receive { connection, message } => {
+                    tail.push(*connection, Side::Server, &json::to_string(message))
+                }
+                _ => {}
+            }
+            writer.write(entry)?;
+        }
+        failure.traffic = tail.tail();
+        failure.message += &format!("\ntraffic: recorder show {}", file.display());
+        Ok(())
+    }
+
+    fn evidence_file(&self, step: &str, extension: &str) -> PathBuf {
+        self.evidence.join(format!("{}.{}.{step}.{extension}", self.name, self.scenario))
+    }
+}
+
+/// The timeout is for one answer, and a step is many answers and the client's own work.
+const PATIENCE_FACTOR: u32 = 3;
