@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper::body::Incoming;
-use hyper::header::{CACHE_CONTROL, CONTENT_TYPE};
+use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, LOCATION};
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
@@ -16,7 +16,12 @@ use crate::{Error, Result, http};
 
 /// Serves the fixture pages from a thread of its own until it is dropped.
 ///
-/// `/drop` closes the connection without an answer, for a navigation that fails on every browser.
+/// Some paths are not files:
+/// - `/drop` closes the connection without an answer, for a navigation that fails on every browser.
+/// - `/hang` is never answered.
+/// - `/redirect` leads to `/second.html`.
+/// - `/empty` has the status 204.
+/// - `/headers` gives the headers of the request as text.
 #[derive(Debug)]
 pub struct Site {
     origin: String,
@@ -57,29 +62,32 @@ async fn accept(listener: TcpListener, host: Arc<str>) -> std::io::Result<()> {
     loop {
         let (stream, _) = listener.accept().await?;
         let host = Arc::clone(&host);
-        let service = service_fn(move |request| std::future::ready(answer(&request, &host)));
+        let service = service_fn(move |request| answer(request, Arc::clone(&host)));
         tokio::spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
 
-fn answer(request: &Request<Incoming>, host: &str) -> Result<Response<Full<Bytes>>> {
+async fn answer(request: Request<Incoming>, host: Arc<str>) -> Result<Response<Full<Bytes>>> {
     let trusted = |name: &str| {
-        http::is_loopback(name) || name.rsplit_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(host))
+        http::is_loopback(name) || name.rsplit_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(&host))
     };
     let path = match request.uri().path() {
-        "/drop" => return Err(Error::new("dropped on purpose")),
         "/" => "index.html",
         path => path.trim_start_matches('/'),
     };
-    let (status, kind, body) = match debugspec_fixtures::page(path) {
-        _ if !http::is_local(request.headers(), trusted) => (StatusCode::FORBIDDEN, "text/plain", &b"Forbidden"[..]),
-        Some(body) => (StatusCode::OK, mime_guess::from_path(path).first_raw().unwrap_or("text/plain"), body),
-        None => (StatusCode::NOT_FOUND, "text/plain", &b"Not found"[..]),
+    let typed = |kind: &str| {
+        Response::builder().header(CONTENT_TYPE, format!("{kind}; charset=utf-8")).header(CACHE_CONTROL, "no-store")
     };
-    Response::builder()
-        .status(status)
-        .header(CONTENT_TYPE, format!("{kind}; charset=utf-8"))
-        .header(CACHE_CONTROL, "no-store")
-        .body(Full::new(Bytes::from_static(body)))
-        .map_err(Error::new)
+    let text = typed("text/plain");
+    let response = match (path, debugspec_fixtures::page(path)) {
+        _ if !http::is_local(request.headers(), trusted) => text.status(StatusCode::FORBIDDEN).body("Forbidden".into()),
+        ("drop", _) => return Err(Error::new("dropped on purpose")),
+        ("hang", _) => std::future::pending().await,
+        ("redirect", _) => text.status(StatusCode::FOUND).header(LOCATION, "/second.html").body(Full::default()),
+        ("empty", _) => text.status(StatusCode::NO_CONTENT).body(Full::default()),
+        ("headers", _) => text.body(format!("{:?}", request.headers()).into()),
+        (_, Some(page)) => typed(mime_guess::from_path(path).first_raw().unwrap_or("text/plain")).body(page.into()),
+        (_, None) => text.status(StatusCode::NOT_FOUND).body("Not found".into()),
+    };
+    response.map_err(Error::new)
 }

@@ -208,7 +208,7 @@ impl Peer {
         }
     }
 
-    async fn wait<T>(&mut self, awaited: &str, mut take: impl FnMut(&mut Self) -> Option<T>) -> Outcome<T> {
+    pub(super) async fn wait<T>(&mut self, awaited: &str, mut take: impl FnMut(&mut Self) -> Option<T>) -> Outcome<T> {
         let deadline = self.link.deadline();
         loop {
             if let Some(found) = take(self) {

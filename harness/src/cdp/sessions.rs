@@ -1,7 +1,5 @@
 //! The ways to a browser, a page or any JavaScript context, and the fixtures that hand them to a case.
 
-use std::ops::{Deref, DerefMut};
-
 use serde_json::{Value, json};
 
 use super::{Link, Peer, Program};
@@ -45,8 +43,7 @@ impl Link {
             None if kind == Kind::Page => {
                 let mut peer = self.browser().await?;
                 let target = peer.create_page().await?;
-                peer.session = Some(peer.attach(&target).await?);
-                peer.kind = Kind::Page;
+                peer.enter_page(&target).await?;
                 Ok(peer)
             }
             _ => Err(Stop::lacks_kind(kind)),
@@ -75,6 +72,13 @@ impl Peer {
     pub async fn attach(&mut self, target: &str) -> Outcome<String> {
         let attached = self.call("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
         id_in(&attached, "sessionId", "Target.attachToTarget")
+    }
+
+    /// Attaches to a page, and turns the peer to that session.
+    pub async fn enter_page(&mut self, target: &str) -> Outcome {
+        self.session = Some(self.attach(target).await?);
+        self.kind = Kind::Page;
+        Ok(())
     }
 
     /// On a server with no default context, enables Runtime and has every later evaluation name the first context.
@@ -140,7 +144,7 @@ impl Fixture for Page {
 
 macro_rules! acts_as_peer {
     ($($fixture:ty => $field:tt),*) => {$(
-        impl Deref for $fixture {
+        impl std::ops::Deref for $fixture {
             type Target = Peer;
 
             fn deref(&self) -> &Peer {
@@ -148,13 +152,15 @@ macro_rules! acts_as_peer {
             }
         }
 
-        impl DerefMut for $fixture {
+        impl std::ops::DerefMut for $fixture {
             fn deref_mut(&mut self) -> &mut Peer {
                 &mut self.$field
             }
         }
     )*};
 }
+pub(super) use acts_as_peer;
+
 acts_as_peer!(Connection => 0, Browser => 0, Script => 0, Page => peer);
 
 fn id_in(result: &Value, key: &str, method: &str) -> Outcome<String> {
