@@ -15,7 +15,8 @@ fn main() {
         return println!("run scripts/install-peers first");
     };
     let server = schedule::runtime().block_on(Server::start(&ServerFile::named("lightpanda").unwrap().target)).unwrap();
-    let (url, site, scripts) = (format!("http://{}", server.address), Site::start(None).unwrap(), platform::scratch().unwrap());
+    let (url, site, scripts) =
+        (format!("http://{}", server.address), Site::start(None).unwrap(), platform::scratch().unwrap());
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../recorder/scenarios")).unwrap().flatten() {
         std::fs::copy(file.path(), scripts.path().join(file.file_name())).unwrap();
     }

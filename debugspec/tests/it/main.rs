@@ -1,11 +1,17 @@
 //! The binaries, as their users run them.
 
+mod bad_input;
+mod check;
 mod recorder;
+mod replay;
 mod smoke;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let trials = [recorder::trials(), smoke::trials()];
+    if let Ok(url) = std::env::var(replay::AS_USER) {
+        return replay::as_user(&url);
+    }
+    let trials = [bad_input::trials(), check::trials(), replay::trials(), recorder::trials(), smoke::trials()];
     let conclusion = libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect());
     debugspec_harness::platform::clean_up();
     conclusion.exit_code()

@@ -1,5 +1,6 @@
 //! Running the built binaries.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use assert_cmd::Command;
@@ -7,6 +8,10 @@ use debugspec_harness::server::{Server, ServerFile};
 use debugspec_harness::{installed, schedule};
 use libtest_mimic::Trial;
 use tempfile::TempDir;
+
+/// The server of the tests that any engine will do for, and the peers that it takes.
+pub const ENGINE: &str = "node";
+pub const ENGINE_NEEDS: &[&str] = &["node"];
 
 /// A test that gets an empty folder to work in, and that needs the named peers.
 pub fn test(name: &str, needs: &[&str], body: impl FnOnce(&Folder) + Send + 'static) -> Trial {
@@ -21,6 +26,12 @@ pub fn start(preset: &str) -> Server {
     let mut target = ServerFile::named(preset).unwrap().target;
     target.timeout = Duration::from_secs(60);
     schedule::runtime().block_on(Server::start(&target)).unwrap()
+}
+
+/// The verdict of each case in a report.
+pub fn verdicts(report: &serde_json::Value) -> BTreeMap<String, String> {
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    report["cases"].as_array().unwrap().iter().map(|case| (text(&case["name"]), text(&case["verdict"]))).collect()
 }
 
 pub struct Folder(pub TempDir);
