@@ -19,6 +19,7 @@ use crate::traffic::Line;
 
 /// The key under which a run remembers that no further case can reach the server.
 const GONE: &str = "gone";
+const LINES_WHEN_ALIVE: usize = 6;
 
 /// Cheap to clone. All contexts on one thread share one server.
 #[derive(Clone)]
@@ -141,7 +142,9 @@ impl Cx {
         }
         let Slot { server: Some(mut server), spent, turn, .. } = self.slot.take() else { return (None, Vec::new()) };
         let casualty = server.examine(&self.watch).await;
-        let stderr = server.stderr();
+        let mut stderr = server.stderr();
+        // A crash report is long, but the output of a server that lives is mostly noise.
+        stderr.drain(..if casualty.is_some() { 0 } else { stderr.len().saturating_sub(LINES_WHEN_ALIVE) });
         let keep = match (&self.run.settings.target.reach, &casualty) {
             // A page that a case opened is closed again, but nothing undoes what a case did to an engine.
             (Reach::Launch(launch), None) => !spent && launch.reuse.unwrap_or(server.surface.direct.is_none()),

@@ -12,8 +12,8 @@ use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
 use debugspec_harness::{Error, Result};
 
 use crate::cases::Recorded;
-use crate::invented;
 use crate::replayed::{Answer, Cause, Obstacle, Replayed};
+use crate::{events, invented};
 
 /// The scenarios that stand for a client whatever the server is. Its others count where the server has what they are about.
 const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
@@ -105,7 +105,8 @@ fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<M
     });
     let weigh = |method: &String| MissingMethod {
         method: method.clone(),
-        fatal: is_needed(needs, &Habit::Method { method: method.clone() }),
+        fatal: is_needed(needs, &Habit::Method { method: method.clone() })
+            .or(replayed.done_without.contains(method).then_some(false)),
     };
     let mut missing: Vec<_> = missing.map(|(method, _)| weigh(method)).collect();
     missing.sort_by_key(MissingMethod::urgency);
@@ -124,6 +125,10 @@ fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) 
     };
     match is_needed(needs, &habit) {
         Some(true) => Some(doubt(ClientVerdict::Breaks, obstacle)),
+        // With no context, session or pause to work in, any client is stuck.
+        None if matches!(&obstacle.cause, Cause::MissingEvent(event) if !events::is_dispensable(event)) => {
+            Some(doubt(ClientVerdict::Breaks, obstacle))
+        }
         Some(false) if is_refused_as_measured(replayed, &habit) => None,
         _ => Some(doubt(ClientVerdict::Unknown, obstacle)),
     }
@@ -139,19 +144,18 @@ fn is_refused_as_measured(replayed: &Replayed, habit: &Habit) -> bool {
 }
 
 fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Doubt> {
-    let subject = finding.subject.as_deref();
-    let need = needs.into_iter().flat_map(|needs| &needs.needs).find(|need| match &need.habit {
-        Habit::Field { message, declared, .. } => {
-            finding.rule == SCHEMA && Some(message.as_str()) == subject && *declared == finding.detail
-        }
-        // A client looks for a reply on the session of its command, so one on another is as good as none.
-        Habit::Method { method } => finding.rule == rule::WRONG_SESSION && Some(method.as_str()) == subject,
+    let subject = finding.subject.clone().unwrap_or_default();
+    let is_about_it = |habit: &Habit| match (habit, finding.rule.as_str()) {
+        (Habit::Field { message, declared, .. }, SCHEMA) => *message == subject && *declared == finding.detail,
+        (Habit::SingleReply, rule::SECOND_REPLY) | (Habit::SessionInReply, rule::WRONG_SESSION) => true,
         _ => false,
-    });
+    };
     let because = finding.failure.message.clone();
-    match need {
+    let Some(needs) = needs else { return Some(Doubt { verdict: ClientVerdict::Unknown, step: None, because }) };
+    match needs.needs.iter().find(|need| is_about_it(&need.habit)) {
         Some(need) => Some(Doubt { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
-        None if finding.rule == SCHEMA && needs.is_some() => None,
+        // A field that the working server never sent cannot be one that the client needs.
+        None if finding.rule == SCHEMA || needs.survives.iter().any(is_about_it) => None,
         None => Some(Doubt { verdict: ClientVerdict::Unknown, step: None, because }),
     }
 }

@@ -75,6 +75,7 @@ async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bou
     replayed.unmet = driver.habits.unmet(is_whole);
     // Such an event is the effect of a script that was elided, which no stand-in has.
     replayed.unmet.retain(|need| !recording.header.elided || need.habit.subject() != "Runtime.bindingCalled");
+    replayed.done_without.clone_from(&plan.done_without);
     replayed.steps = plan
         .items
         .iter()

@@ -59,6 +59,11 @@ pub fn enablers(event: &str) -> Vec<String> {
     }
 }
 
+/// Whether a conversation can go on without this event, though its client may not.
+pub fn is_dispensable(event: &str) -> bool {
+    rule(event).is_none_or(|rule| matches!(rule.role, Role::Incidental | Role::Navigation | Role::Detach))
+}
+
 pub fn domain(method: &str) -> &str {
     method.split_once('.').map_or(method, |(domain, _)| domain)
 }

@@ -79,6 +79,8 @@ impl<'a> Habits<'a> {
     pub fn unmet(&self, is_whole: bool) -> Vec<Need> {
         let is_unmet = |watched: &&Watched| match watched.need.habit {
             Habit::Method { .. } => false,
+            // This one is needed only where a response announces it, and then the replay waits for it.
+            Habit::Event { ref event, .. } if event == events::EXTRA_INFO => false,
             Habit::Event { .. } => is_whole && !watched.shown,
             _ => watched.tested && !watched.shown,
         };

@@ -1,5 +1,7 @@
 //! A recording made ready to replay: what to send, what to wait for, and where each id comes from.
 
+use std::collections::BTreeSet;
+
 use debugspec_harness::manifest::Kind;
 use serde_json::Value;
 
@@ -16,8 +18,8 @@ pub struct Plan {
     pub connections: Vec<Connection>,
     /// The commands that the client sends to each new tab, in order to be told of its page.
     pub tab_routine: Vec<usize>,
-    /// Commands that are not replayed, because they went to a target that only the recorded server has.
-    pub skipped: Vec<usize>,
+    /// The methods that got -32601 in the recording, so that the client evidently does without them.
+    pub done_without: BTreeSet<String>,
 }
 
 /// The conversation in its recorded order.

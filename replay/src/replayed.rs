@@ -20,6 +20,8 @@ pub struct Replayed {
     pub unmet: Vec<Need>,
     /// Those of the recording, in order.
     pub steps: Vec<String>,
+    /// The methods that the recorded server lacked too.
+    pub done_without: BTreeSet<String>,
     pub samples: BTreeMap<String, Vec<Sample>>,
     /// The names of the events that came.
     pub events: BTreeSet<String>,

@@ -142,9 +142,9 @@ fn failed_under_nextest(folder: &Folder, url: &str) -> BTreeSet<String> {
     nextest.args(
         "nextest run --offline --no-fail-fast --color never --status-level fail --failure-output never".split(' '),
     );
-    std::env::vars()
-        .filter(|(name, _)| name.contains("NEXTEST") || name == "CARGO_TARGET_DIR")
-        .for_each(|(name, _)| drop(nextest.env_remove(name)));
+    for (name, _) in std::env::vars().filter(|(name, _)| name.contains("NEXTEST") || name == "CARGO_TARGET_DIR") {
+        nextest.env_remove(name);
+    }
     nextest.current_dir(folder.path("")).env(AS_USER, url);
     let printed = finish(nextest).says(100, "Summary").stderr;
     printed

@@ -7,6 +7,11 @@ use super::{Link, Peer, Watch};
 use crate::manifest::Kind;
 use crate::outcome::{Failure, Outcome, Stop};
 
+/// The fixture program sets its global last.
+const PROGRAM_HAS_RUN: &str = "typeof debuggee === 'object'";
+/// Node interrupts its own start-up to evaluate, at a time when using `console` throws.
+const HAS_BOOTED: &str = "!/node:internal/.test(new Error().stack)";
+
 /// Lets a program that waits for a debugger run, and says whether the server runs the fixture program.
 ///
 /// Only silence is an error, because every case would spend a deadline on it. Other faults are the cases' to find.
@@ -19,7 +24,11 @@ pub async fn greet(link: &Link) -> Result<bool, Box<Failure>> {
         if link.launched && peer.kind == Kind::Engine {
             let _ = peer.try_call("Runtime.runIfWaitingForDebugger", json!({})).await?;
         }
-        Ok(link.program.is_some() && peer.kind != Kind::Browser && runs_program(&mut peer).await?)
+        match link.program {
+            Some(_) if peer.kind != Kind::Browser => becomes_true(&mut peer, PROGRAM_HAS_RUN).await,
+            None if link.launched && peer.kind == Kind::Engine => becomes_true(&mut peer, HAS_BOOTED).await,
+            _ => Ok(false),
+        }
     };
     match greeting.await {
         Err(Stop::Failed(mut failure)) if link.watch.timed_out() && !answered => {
@@ -74,14 +83,14 @@ async fn still_listens(link: &Link) -> Outcome {
     answer.map(drop).map_err(|end| link.failure("the answer to the WebSocket upgrade", &end))
 }
 
-/// The program sets its global last, and no event says when, so this polls.
-async fn runs_program(peer: &mut Peer) -> Outcome<bool> {
+/// No event says when a server has finished starting, so this polls.
+async fn becomes_true(peer: &mut Peer, expression: &str) -> Outcome<bool> {
     peer.find_context().await?;
     let deadline = peer.link.deadline();
     loop {
-        let found = peer.call("Runtime.evaluate", json!({"expression": "typeof debuggee"})).await?;
-        if found["result"]["value"] != "undefined" || Instant::now() > deadline {
-            return Ok(found["result"]["value"] == "object");
+        let found = peer.call("Runtime.evaluate", json!({"expression": expression})).await?;
+        if found["result"]["value"] != false || Instant::now() > deadline {
+            return Ok(found["result"]["value"] == true);
         }
         tokio::time::sleep(Duration::from_millis(2)).await;
         // Deno forgets a release that comes before it has begun to wait.

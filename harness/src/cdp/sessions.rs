@@ -103,7 +103,12 @@ impl Peer {
     pub async fn bring(&mut self, program: &Program) -> Outcome {
         // The block lets the program's own `const` and `class` names be declared again.
         let expression = format!("{{{}\n}}\n//# sourceURL={}", Program::source(), program.url());
-        self.call("Runtime.evaluate", json!({"expression": expression})).await.map(drop)
+        let evaluated = self.call("Runtime.evaluate", json!({"expression": expression})).await?;
+        let thrown = &evaluated["exceptionDetails"];
+        crate::outcome::ensure(
+            thrown.is_null(),
+            format!("the fixture program threw {}", thrown["exception"]["description"]),
+        )
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, What};
+use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::schema::Model;
 use serde_json::{Value, json};
@@ -144,9 +145,13 @@ impl Compiler<'_> {
             && planned.uses.is_empty()
             && plan.tab_routine.iter().all(|other| plan.commands[*other].method != method);
         plan.commands.push(planned);
+        if reply.is_some_and(|(_, reply)| reply["error"]["code"] == METHOD_NOT_FOUND) {
+            plan.done_without.insert(method.into());
+        }
         match fate {
             Fate::Tab if is_routine => plan.tab_routine.push(index),
-            Fate::Tab | Fate::Skipped => plan.skipped.push(index),
+            // It stays among the commands, to be probed if nothing else gives its method a verdict.
+            Fate::Tab | Fate::Skipped => {}
             Fate::Replayed | Fate::Adopted | Fate::IfThere => {
                 plan.items.push(Item::Send(index));
                 self.remember(index, has_effect);

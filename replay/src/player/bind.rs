@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Player, Progress};
 use crate::events::{ATTACHED, EXTRA_INFO, RESPONSE};
 use crate::ids::{Path, TARGET};
-use crate::plan::{Pick, Planned, Source};
+use crate::plan::{Pick, Source, Variable};
 use crate::replayed::Cause;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,36 +79,28 @@ impl Player<'_> {
         self.values[variable].as_ref()?.as_str().map(Into::into)
     }
 
-    /// Reports why a command is held back, where nothing else has.
-    pub(super) fn explain_dead(&mut self, variable: usize, planned: &Planned) {
-        let sources = &self.plan.variables[variable].sources;
-        let stop = sources.iter().find_map(|source| match *source {
-            Source::Reply(index) if self.commands[index].progress == Progress::Succeeded => {
-                let source = &self.plan.commands[index];
-                let is_required = |(path, bound): &(Path, usize)| *bound == variable && path.is_direct();
-                match source.method.as_str() {
-                    "Target.getTargets" => Some(Stop::lacks_kind(Kind::Engine)),
-                    method if source.binds.iter().any(is_required) && !source.may_throw => {
-                        let kind = &self.plan.variables[variable].kind;
-                        Some(Stop::failed(format!(
-                            "the result of {method} lacks the {kind} that {} needs",
-                            planned.method
-                        )))
-                    }
-                    _ => None,
+    /// Reports why a variable that `user` needs is dead, if that is the fault of a reply. Says whether it is.
+    pub(super) fn explain_dead(&mut self, variable: usize, user: &str) -> bool {
+        let Variable { kind, sources } = &self.plan.variables[variable];
+        let mut is_explained = false;
+        for index in
+            sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None })
+        {
+            self.report(index);
+            let source = &self.plan.commands[index];
+            let is_required = |(path, bound): &(Path, usize)| *bound == variable && path.is_direct();
+            let (cause, stop) = match source.method.as_str() {
+                _ if self.commands[index].progress != Progress::Succeeded => continue,
+                "Target.getTargets" => (Cause::NoSuchSession, Stop::lacks_kind(Kind::Engine)),
+                method if source.binds.iter().any(is_required) && !source.may_throw => {
+                    (Cause::Other, Stop::failed(format!("the result of {method} lacks the {kind} that {user} needs")))
                 }
-            }
-            _ => None,
-        });
-        for source in sources {
-            if let Source::Reply(index) = source {
-                self.report(*index);
-            }
+                _ => continue,
+            };
+            self.obstacle(cause, stop);
+            is_explained = true;
         }
-        match stop {
-            Some(stop) => self.obstacle(Cause::Other, stop),
-            None => self.replayed.unbindable += usize::from(planned.session.1 != Some(variable)),
-        }
+        is_explained
     }
 
     fn match_event(&mut self, index: usize) -> Result<bool, Awaited> {
@@ -131,9 +123,11 @@ impl Player<'_> {
                 (Ok(Lookup::Bound), _) => ids.push((*pointer, self.values[*variable].clone())),
                 // Only Page.navigate names the loader beforehand, and a server need not.
                 (Ok(Lookup::Dead), "/loaderId") => {}
-                (Ok(Lookup::Dead), _) if expected.rule.method != ATTACHED => return Ok(false),
                 // A popup or a worker is known by its attach alone, but a page of our own making by its id.
-                (Ok(Lookup::Dead), _) if self.has_answered_source(*variable) => return Ok(false),
+                (Ok(Lookup::Dead), _) if expected.rule.method != ATTACHED || self.has_answered_source(*variable) => {
+                    self.explain_dead(*variable, expected.rule.method);
+                    return Ok(false);
+                }
                 (Ok(Lookup::Dead), _) => {}
                 // A server may hold its reply to createTarget until the new target has been let run.
                 (Err(reply), _) if expected.rule.method == ATTACHED => awaited = Some(reply),
@@ -145,7 +139,7 @@ impl Player<'_> {
             expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional;
         let fits = |live: &Value| {
             ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
-                && (!needs_newness || live["waitingForDebugger"] == true)
+                && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
         };
         let since = if let Pick::FirstAfter(command) = expected.pick { self.commands[command].sent_at } else { 0 };
         let Some(live) = self.inbox.find(expected, session, since, fits).cloned() else {

@@ -173,6 +173,10 @@ impl<'a> Player<'a> {
                 self.events[index] = EventState::Absent;
                 self.missed.insert(method);
                 self.obstacle(Cause::MissingEvent(method.into()), stop);
+                // A new target that nobody lets run holds up the page that opened it.
+                if method == ATTACHED {
+                    self.cursor = self.plan.items.len();
+                }
             }
             Some(Awaited::Reply(index)) => {
                 self.sample(self.culprit(index), Answer::Stopped(stop.clone()));
@@ -236,7 +240,8 @@ impl<'a> Player<'a> {
         let mut is_held = self.astray.contains(&planned.session);
         for variable in session.into_iter().chain(planned.uses.iter().map(|(_, variable)| *variable)) {
             if !is_held && self.look_up(variable)? == Lookup::Dead {
-                self.explain_dead(variable, planned);
+                let is_explained = self.explain_dead(variable, &planned.method);
+                self.replayed.unbindable += usize::from(!is_explained && session != Some(variable));
                 is_held = true;
             }
         }
