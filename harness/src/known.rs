@@ -40,6 +40,10 @@ impl KnownFailures {
         self.entries.is_empty()
     }
 
+    pub fn lists(&self, case: &str) -> bool {
+        self.entries.iter().any(|entry| entry.matches(case))
+    }
+
     /// Excuses a listed failure, and fails a listed case that no longer fails.
     pub fn apply(&self, result: &mut CaseResult) {
         let Some(entry) = self.entries.iter().find(|entry| entry.matches(&result.name)) else { return };
@@ -84,7 +88,7 @@ impl KnownFailures {
         for result in
             results.iter().filter(|result| result.verdict.fails_run(strict) && result.verdict != Verdict::Error)
         {
-            if result.name != DEAD_PATTERNS_CASE && !self.entries.iter().any(|entry| entry.matches(&result.name)) {
+            if result.name != DEAD_PATTERNS_CASE && !self.lists(&result.name) {
                 kept.push(new_table(&result.name, &text::printable(result.message.lines().next().unwrap_or("fails"))));
             }
         }

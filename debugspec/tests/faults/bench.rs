@@ -11,6 +11,9 @@ use debugspec_harness::verdict::CaseResult;
 use debugspec_harness::{cdp, installed, schedule, text};
 use libtest_mimic::{Failed, Trial};
 
+/// Many faults show only as silence, and each of those costs a deadline.
+pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
+
 pub struct Bench {
     good: Server,
 }
@@ -35,6 +38,11 @@ impl Bench {
         let (_proxy, run) = self.prepare(plant, timeout)?;
         let case = run.cases.iter().find(|case| case.name == name).ok_or(format!("there is no case {name}"))?;
         Ok(schedule::run_case(&run, case))
+    }
+
+    pub fn run_all(&self, plant: Plant, timeout: Duration) -> Result<Vec<CaseResult>, Failed> {
+        let (_proxy, run) = self.prepare(plant, timeout)?;
+        Ok(schedule::run_cases(&run, &run.cases.iter().collect::<Vec<_>>(), 1, |_| {})?)
     }
 
     fn prepare(&self, plant: Plant, timeout: Duration) -> Result<(Proxy, Arc<Run>), Failed> {

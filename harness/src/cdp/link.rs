@@ -83,6 +83,11 @@ impl Link {
     /// Opens a WebSocket whose own session is of the given kind.
     pub async fn upgrade(&self, upgrade: &Upgrade, kind: Kind) -> Outcome<Peer> {
         let (socket, answer) = self.try_upgrade(upgrade).await?;
+        self.accept(upgrade, socket, answer, kind)
+    }
+
+    /// The WebSocket that an upgrade has opened, if a client could accept its answer.
+    pub fn accept(&self, upgrade: &Upgrade, socket: Socket, answer: Result<Answer, End>, kind: Kind) -> Outcome<Peer> {
         let answer = answer.map_err(|end| self.failure("the answer to the WebSocket upgrade", &end))?;
         match upgrade.objection(&answer) {
             Some(objection) => Err(Stop::failed(format!("the WebSocket upgrade {objection}"))),
@@ -96,7 +101,7 @@ impl Link {
 
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: &str, end: &End) -> Stop {
-        if matches!(end, End::Deadline | End::NotReading) {
+        if matches!(end, End::Deadline | End::NotReading | End::Flood(_)) {
             self.watch.timed_out.store(true, Ordering::Relaxed);
         }
         Stop::failed(match end {
@@ -131,7 +136,7 @@ impl Program {
 }
 
 impl Watch {
-    /// Whether some wait ran to its deadline.
+    /// Whether some wait ran to its deadline, or was drowned in a flood.
     pub fn timed_out(&self) -> bool {
         self.timed_out.load(Ordering::Relaxed)
     }

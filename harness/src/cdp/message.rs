@@ -57,6 +57,10 @@ impl Command {
     }
 
     pub fn text(&self) -> String {
+        crate::json::to_string(&self.to_value())
+    }
+
+    pub fn to_value(&self) -> Value {
         let mut message = json!({"id": self.id, "method": self.method});
         if !self.params.is_null() {
             message["params"] = self.params.clone();
@@ -64,7 +68,7 @@ impl Command {
         if let Some(session) = &self.session {
             message["sessionId"] = json!(session);
         }
-        crate::json::to_string(&message)
+        message
     }
 }
 

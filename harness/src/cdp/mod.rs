@@ -6,6 +6,7 @@ mod link;
 mod message;
 mod monitor;
 mod peer;
+mod raw;
 mod sessions;
 pub mod suites;
 

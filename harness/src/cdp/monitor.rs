@@ -14,7 +14,10 @@ use crate::{json, text};
 /// The names of the rules, for the cases that own them.
 pub mod rule {
     pub const BINARY_FRAME: &str = "binary_frame";
-    pub const ENVELOPE: &str = "envelope";
+    pub const FRAME_LAYOUT: &str = "frame_layout";
+    pub const RESULT_SHAPE: &str = "result_shape";
+    pub const ERROR_SHAPE: &str = "error_shape";
+    pub const EVENT_SHAPE: &str = "event_shape";
     pub const SECOND_REPLY: &str = "second_reply";
     pub const WRONG_SESSION: &str = "wrong_session";
     pub const SESSION_LIFE: &str = "session_life";
@@ -120,19 +123,19 @@ impl Monitor {
         if let Some(error) = message.get("error").filter(|error| !error.is_null()) {
             if !error["code"].is_i64() || !error["message"].is_string() {
                 self.find(
-                    rule::ENVELOPE,
+                    rule::ERROR_SHAPE,
                     method,
                     format!("the error of {method} lacks an integer code or a string message"),
                 );
             } else if message.get("result").is_some() {
-                self.find(rule::ENVELOPE, method, format!("the reply to {method} has both a result and an error"));
+                self.find(rule::ERROR_SHAPE, method, format!("the reply to {method} has both a result and an error"));
             }
             return Err(Refusal::from_error(error));
         }
         let result = message["result"].take();
         if !result.is_object() {
             self.find(
-                rule::ENVELOPE,
+                rule::RESULT_SHAPE,
                 method,
                 format!("the reply to {method} has neither a result object nor an error"),
             );
@@ -148,7 +151,7 @@ impl Monitor {
         let session = session_of(&message);
         let mut params = message.get_mut("params").map_or(json!({}), Value::take);
         if !params.is_object() {
-            self.find(rule::ENVELOPE, &method, format!("the params of the event {method} are not an object"));
+            self.find(rule::EVENT_SHAPE, &method, format!("the params of the event {method} are not an object"));
             params = json!({});
         } else if let Some(event) = Arc::clone(&self.model).events.get(&method) {
             self.check_schema(&method, "the event", &event.parameters, &params);

@@ -85,6 +85,14 @@ impl Peer {
         Ok(command)
     }
 
+    /// Sends one command for each set of parameters, all in one write.
+    pub async fn start_all(&mut self, method: &str, params: impl IntoIterator<Item = Value>) -> Outcome<Vec<Command>> {
+        let commands: Vec<_> = params.into_iter().map(|params| self.command(method, params)).collect();
+        commands.iter().for_each(|command| self.announce(command));
+        self.send_all(&commands.iter().map(|command| Frame::text(command.text())).collect::<Vec<_>>()).await?;
+        Ok(commands)
+    }
+
     /// A command with a new id, not yet sent.
     pub fn command(&mut self, method: &str, mut params: Value) -> Command {
         if let (Some(context), "Runtime.evaluate", Some(params)) = (self.context, method, params.as_object_mut())
@@ -127,7 +135,12 @@ impl Peer {
     }
 
     pub async fn send(&mut self, frame: Frame) -> Outcome {
-        let sent = self.socket.send(&frame, self.link.deadline()).await;
+        self.send_all(&[frame]).await
+    }
+
+    /// Sends frames in one write.
+    pub async fn send_all(&mut self, frames: &[Frame]) -> Outcome {
+        let sent = self.socket.send_all(frames, self.link.deadline()).await;
         sent.map_err(|end| self.link.failure("its message to be read", &end))
     }
 
@@ -231,22 +244,27 @@ impl Peer {
             None => {}
         }
         if self.backlog_bytes > MAX_BACKLOG_BYTES {
-            return Err(End::Violation(format!(
-                "a flood: over {} MiB of messages unasked for",
-                MAX_BACKLOG_BYTES >> 20
-            )));
+            return Err(End::Flood(MAX_BACKLOG_BYTES >> 20));
         }
         Ok(())
     }
 
     async fn read(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
-        let text = match self.socket.next(deadline).await? {
+        let incoming = self.socket.next(deadline).await;
+        if let Some(blemish) = self.socket.take_blemish() {
+            self.note(Finding::new(rule::FRAME_LAYOUT, None, Failure::new(format!("the server sent {blemish}"))));
+        }
+        let text = match incoming? {
             Incoming::Text(text) => text,
             Incoming::Binary(bytes) => {
                 self.note(Finding::new(rule::BINARY_FRAME, None, Failure::new("a message came in a binary frame")));
                 String::from_utf8_lossy(&bytes).into_owned()
             }
-            Incoming::Ping(payload) => return self.socket.send(&Frame::pong(payload), deadline).await.map(|()| None),
+            Incoming::Ping(payload) => {
+                // If the server has gone, its last messages are still to be read.
+                let sent = self.socket.send(&Frame::pong(payload), deadline).await;
+                return if sent == Err(End::NotReading) { Err(End::NotReading) } else { Ok(None) };
+            }
             Incoming::Close(code) => return Err(End::Closed(code)),
             Incoming::Pong(payload) => {
                 self.pongs.truncate(MAX_PONGS);

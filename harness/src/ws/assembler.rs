@@ -1,4 +1,4 @@
-//! Joins a server's frames into messages, and refuses what RFC 6455 tells a client to refuse.
+//! Joins frames into messages, and refuses those that RFC 6455 gives no meaning.
 
 use super::{Frame, MAX_MESSAGE_BYTES, Opcode};
 
@@ -17,17 +17,11 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// The message that this frame completes, or what the server sent that it must not.
+    /// The message that this frame completes, or what was sent that must not be.
     pub fn push(&mut self, frame: Frame) -> Result<Option<Incoming>, String> {
         let refuse = |what: &str, section: &str| Err(format!("{what} (RFC 6455, section {section})"));
-        if frame.mask.is_some() {
-            return refuse("a masked frame", "5.1");
-        }
         if frame.reserved != 0 {
             return refuse("a frame with a reserved bit set, though no extension was agreed", "5.2");
-        }
-        if !frame.has_shortest_length() {
-            return refuse("a frame whose length is not in its shortest form", "5.2");
         }
         if frame.opcode.is_control() && (!frame.fin || frame.payload.len() > 125) {
             return refuse("a control frame that is fragmented or longer than 125 bytes", "5.5");

@@ -1,9 +1,12 @@
 //! The frame layout of RFC 6455, section 5.2.
 
+use std::fmt;
+
 use bytes::{Buf, BytesMut};
 
 /// The largest message that is accepted from a server.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+const LOGGED_BYTES: usize = 360;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Opcode(pub u8);
@@ -63,6 +66,14 @@ impl Frame {
         Self::new(Opcode::CLOSE, code.to_be_bytes())
     }
 
+    /// A text message with one frame for each part.
+    pub fn fragments(parts: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Vec<Self> {
+        let mut frames: Vec<_> = parts.into_iter().map(|part| Self::continuation(part).more()).collect();
+        frames.iter_mut().take(1).for_each(|first| first.opcode = Opcode::TEXT);
+        frames.iter_mut().rev().take(1).for_each(|last| last.fin = true);
+        frames
+    }
+
     /// Clears FIN: more fragments follow.
     pub fn more(self) -> Self {
         Self { fin: false, ..self }
@@ -72,8 +83,15 @@ impl Frame {
         Self { mask: None, ..self }
     }
 
-    pub fn has_shortest_length(&self) -> bool {
-        self.length_bytes == shortest_length(self.payload.len())
+    /// What a browser would refuse in this frame from a server, though its meaning is plain.
+    pub fn blemish(&self) -> Option<&'static str> {
+        if self.mask.is_some() {
+            Some("a masked frame (RFC 6455, section 5.1)")
+        } else if self.length_bytes != shortest_length(self.payload.len()) {
+            Some("a frame whose length is not in its shortest form (RFC 6455, section 5.2)")
+        } else {
+            None
+        }
     }
 
     pub fn header_bytes(&self) -> usize {
@@ -125,6 +143,22 @@ impl Frame {
             length_bytes,
             payload,
         }))
+    }
+}
+
+/// For the log: the start of the payload, after the header if that is not the usual one for a client.
+impl fmt::Display for Frame {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (fin, reserved, opcode, masked) = (self.fin, self.reserved, self.opcode, self.mask.is_some());
+        if (fin, reserved, opcode, masked) != (true, 0, Opcode::TEXT, true) {
+            write!(formatter, "[fin={} rsv={reserved} opcode={} mask={}] ", u8::from(fin), opcode.0, u8::from(masked))?;
+        }
+        match self.payload.split_at_checked(LOGGED_BYTES) {
+            Some((start, [_, ..])) => {
+                write!(formatter, "[{} bytes] {}", self.payload.len(), String::from_utf8_lossy(start))
+            }
+            _ => formatter.write_str(&String::from_utf8_lossy(&self.payload)),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Answer, Assembler, Frame, Incoming, MAX_MESSAGE_BYTES, Opcode};
+use super::{Answer, Assembler, Frame, Incoming, MAX_MESSAGE_BYTES};
 use crate::traffic::{Side, Traffic};
 
 /// What may pile up unread while a write is under way.
@@ -25,6 +25,8 @@ pub enum End {
     Dropped,
     #[error("the server closed the connection{}", .0.map_or(String::new(), |code| format!(" with code {code}")))]
     Closed(Option<u16>),
+    #[error("the server sent a flood of over {0} MiB")]
+    Flood(usize),
     #[error("the server sent {0}")]
     Violation(String),
 }
@@ -36,6 +38,7 @@ pub struct Socket {
     assembler: Assembler,
     at_end: bool,
     violation: Option<String>,
+    blemish: Option<&'static str>,
     traffic: Traffic,
     number: u32,
 }
@@ -43,7 +46,7 @@ pub struct Socket {
 impl Socket {
     pub fn new(stream: TcpStream, traffic: Traffic) -> Self {
         let (buffer, assembler, number) = (BytesMut::new(), Assembler::default(), traffic.next_connection());
-        Self { stream, buffer, assembler, at_end: false, violation: None, traffic, number }
+        Self { stream, buffer, assembler, at_end: false, violation: None, blemish: None, traffic, number }
     }
 
     /// Adds a line to what a failure shows of this connection.
@@ -63,16 +66,14 @@ impl Socket {
         }
     }
 
+    /// Sends frames in one write.
+    pub async fn send_all(&mut self, frames: &[Frame], deadline: Instant) -> Result<(), End> {
+        frames.iter().for_each(|frame| self.log(Side::Client, &frame.to_string()));
+        self.write(&frames.iter().map(Frame::encode).collect::<Vec<_>>().concat(), deadline).await
+    }
+
     pub async fn send(&mut self, frame: &Frame, deadline: Instant) -> Result<(), End> {
-        let payload = String::from_utf8_lossy(&frame.payload[..frame.payload.len().min(1000)]);
-        let Frame { fin, reserved, opcode, mask, .. } = frame;
-        if *opcode == Opcode::TEXT && *fin && *reserved == 0 && mask.is_some() {
-            self.log(Side::Client, &payload);
-        } else {
-            let (fin, masked, opcode) = (u8::from(*fin), u8::from(mask.is_some()), opcode.0);
-            self.log(Side::Client, &format!("[fin={fin} rsv={reserved} opcode={opcode} mask={masked}] {payload}"));
-        }
-        self.write(&frame.encode(), deadline).await
+        self.send_all(std::slice::from_ref(frame), deadline).await
     }
 
     /// Writes bytes as they are. It reads meanwhile, or a server that answers as it goes would block both sides.
@@ -94,17 +95,10 @@ impl Socket {
     /// The next message or control frame. Cancelling this loses nothing.
     pub async fn next(&mut self, deadline: Instant) -> Result<Incoming, End> {
         loop {
-            if let Some(violation) = &self.violation {
-                return Err(End::Violation(violation.clone()));
-            }
-            // A server that floods never lets a read wait, so the timer alone would not end this.
-            if Instant::now() > deadline + Duration::from_secs(1) {
-                return Err(End::Deadline);
-            }
-            match Frame::decode(&mut self.buffer).map(|frame| frame.map(|frame| self.assembler.push(frame))) {
-                Ok(None) => self.fill(deadline).await?,
-                Ok(Some(Ok(None))) => {}
-                Ok(Some(Ok(Some(incoming)))) => {
+            let frame = self.frame(deadline).await?;
+            match self.assembler.push(frame) {
+                Ok(None) => {}
+                Ok(Some(incoming)) => {
                     match &incoming {
                         Incoming::Text(text) => self.log(Side::Server, text),
                         Incoming::Binary(bytes) => self.log(Side::Server, &format!("[binary, {} bytes]", bytes.len())),
@@ -112,13 +106,56 @@ impl Socket {
                     }
                     return Ok(incoming);
                 }
-                Ok(Some(Err(violation))) => self.violation = Some(violation),
+                Err(violation) => self.violation = Some(violation),
+            }
+        }
+    }
+
+    /// The next frame as it came, which is neither logged nor joined to others.
+    pub async fn frame(&mut self, deadline: Instant) -> Result<Frame, End> {
+        loop {
+            if let Some(violation) = &self.violation {
+                return Err(End::Violation(violation.clone()));
+            }
+            // A server that floods never lets a read wait, so the timer alone would not end this.
+            if Instant::now() > deadline + Duration::from_secs(1) {
+                return Err(End::Deadline);
+            }
+            match Frame::decode(&mut self.buffer) {
+                Ok(None) => self.fill(deadline).await?,
+                Ok(Some(frame)) => {
+                    self.blemish = self.blemish.or(frame.blemish());
+                    return Ok(frame);
+                }
                 Err(length) => {
                     let limit = MAX_MESSAGE_BYTES >> 20;
                     self.violation = Some(format!("a frame of {length} bytes, past the limit of {limit} MiB"));
                 }
             }
         }
+    }
+
+    /// The first [`Frame::blemish`] since this was last asked.
+    pub fn take_blemish(&mut self) -> Option<&'static str> {
+        self.blemish.take()
+    }
+
+    /// Reads, and decodes nothing, until at least so many bytes are at hand.
+    pub async fn await_bytes(&mut self, bytes: usize, deadline: Instant) -> Result<(), End> {
+        while self.buffer.len() < bytes {
+            self.fill(deadline).await?;
+        }
+        Ok(())
+    }
+
+    /// Passes over the body of an HTTP response.
+    pub async fn skip(&mut self, mut bytes: usize, deadline: Instant) -> Result<(), End> {
+        while bytes > self.buffer.len() {
+            bytes -= self.buffer.split().len();
+            self.fill(deadline).await?;
+        }
+        self.buffer.advance(bytes);
+        Ok(())
     }
 
     /// Ends the connection with a TCP reset, as the death of a client's process can.

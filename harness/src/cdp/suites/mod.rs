@@ -1,20 +1,28 @@
 //! The cases that no recording can give: one file for each topic.
 
+mod concurrency;
 mod debugger;
 mod envelope;
+mod http;
 mod page;
 mod profiler;
 mod program;
 mod runtime;
 mod steps;
 mod target;
+mod upgrade;
+mod ws;
 
-use crate::case::{Case, suite};
+use crate::case::Case;
 
+/// A server that was running already is lost to its first crash, so the likeliest causes come early.
 pub fn cases() -> Vec<Case> {
     [
-        suite("cdp::envelope", envelope::cases()),
-        // One line for each suite.
+        http::cases(),
+        upgrade::cases(),
+        ws::cases(),
+        envelope::cases(),
+        concurrency::cases(),
         target::cases(),
         runtime::cases(),
         debugger::cases(),

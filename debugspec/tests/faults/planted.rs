@@ -1,0 +1,75 @@
+//! Each planted fault is caught by the cases that it names, and each required case catches something.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use debugspec_faults::{Fault, Good, faults, plant};
+use debugspec_harness::case::Level;
+use debugspec_harness::cdp::suites;
+use debugspec_harness::known::KnownFailures;
+use debugspec_harness::server::Target;
+use debugspec_harness::verdict::Verdict;
+use libtest_mimic::{Failed, Trial};
+
+use crate::bench::{self, Bench, SHORT_TIMEOUT};
+
+pub fn trials() -> Vec<Trial> {
+    let caught = |fault: Fault| {
+        bench::trial(&format!("fault::{}", fault.name), fault.good, move |bench| is_caught(bench, &fault))
+    };
+    let others = [
+        Trial::test("every_required_case_can_fail", every_required_case_can_fail),
+        bench::trial("a_wedged_server_is_not_waited_for_again", Good::Engine, a_wedged_server_is_not_waited_for_again),
+    ];
+    faults().into_iter().map(caught).chain(others).collect()
+}
+
+/// Each case runs without the plant too, or one that always failed would seem to catch it.
+fn is_caught(bench: &Bench, fault: &Fault) -> Result<(), Failed> {
+    assert!(!fault.caught_by.is_empty(), "the fault names no case");
+    for name in fault.caught_by {
+        let control = bench.run_case(name, plant(), Target::DEFAULT_TIMEOUT)?;
+        if control.verdict != Verdict::Pass {
+            return Err(format!("with nothing planted:\n{}", bench::describe(&control)).into());
+        }
+        let mut result = bench.run_case(name, fault.plant.clone(), SHORT_TIMEOUT)?;
+        // On a busy machine, the short deadline can pass before the case has begun.
+        if result.verdict == Verdict::Error || result.message.starts_with("the server answers nothing") {
+            result = bench.run_case(name, fault.plant.clone(), Target::DEFAULT_TIMEOUT)?;
+        }
+        if result.verdict != if result.level == Level::Required { Verdict::Fail } else { Verdict::Warn } {
+            return Err(format!("{}\nThat was missed:\n{}", fault.bug, bench::describe(&result)).into());
+        }
+        println!("{name}: {}", result.message);
+    }
+    Ok(())
+}
+
+fn every_required_case_can_fail() -> Result<(), Failed> {
+    let planted: HashSet<_> = faults().iter().flat_map(|fault| fault.caught_by).collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/servers/known");
+    let lists =
+        folder.read_dir()?.map(|entry| Ok(KnownFailures::load(&entry?.path())?)).collect::<Result<Vec<_>, Failed>>()?;
+    let mut unproved = suites::cases();
+    unproved.retain(|case| case.level == Level::Required && !planted.contains(&case.name.as_str()));
+    unproved.retain(|case| !lists.iter().any(|list| list.lists(&case.name)));
+    let names: Vec<_> = unproved.iter().map(|case| &case.name).collect();
+    assert!(names.is_empty(), "no fault and no real server is known to fail {names:#?}");
+    Ok(())
+}
+
+fn a_wedged_server_is_not_waited_for_again(bench: &Bench) -> Result<(), Failed> {
+    let results =
+        bench.run_all(plant().command("Runtime.getIsolateId", |command| command.wedge()), Target::DEFAULT_TIMEOUT)?;
+    let mut from_wedge = results.iter().skip_while(|result| result.verdict < Verdict::Fail);
+    let wedged = from_wedge.next().ok_or("no case failed")?;
+    assert!(wedged.message.starts_with("the server stopped answering"), "{}", bench::describe(wedged));
+    let not_run = format!("not run: in {}, the server stopped answering", wedged.name);
+    // Some cases can tell without the server that they do not apply.
+    let later: Vec<_> = from_wedge.filter(|result| result.verdict != Verdict::Unsupported).collect();
+    assert!(later.len() > 100);
+    for result in later {
+        assert!(result.verdict == Verdict::Error && result.message.contains(&not_run), "{}", bench::describe(result));
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Steps below the level of commands: bytes cut at will, messages that are not commands, and the close handshake.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Command, Peer};
+use crate::json;
+use crate::outcome::{Outcome, Stop};
+use crate::traffic::Side;
+use crate::ws::{End, Frame, Incoming};
+
+/// Time for a server to act on the bytes that it has. No event says that it has done so.
+pub const SETTLE: Duration = Duration::from_millis(15);
+
+/// A server may hold a reply back while it has part of a frame, so this wait ends without blame.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// How many messages of a reaction are kept.
+const MAX_MESSAGES: usize = 4;
+
+/// What a server did about something that is not a command.
+#[derive(Debug, Default)]
+pub struct Reaction {
+    /// All but events and the replies to the probes.
+    pub messages: Vec<Value>,
+    /// How the connection ended, if it did.
+    pub end: Option<End>,
+}
+
+impl Peer {
+    /// A probe that the monitor expects a reply to, and its text, for the case to send in a way of its own.
+    pub fn announced_probe(&mut self) -> (Command, String) {
+        let probe = self.probe();
+        self.announce(&probe);
+        let text = probe.text();
+        (probe, text)
+    }
+
+    /// Sends `frames`, which carry `command`, and requires any reply to it.
+    pub async fn exchange(&mut self, command: &Command, frames: &[Frame]) -> Outcome {
+        self.send_all(frames).await?;
+        self.reply(command).await.map(drop)
+    }
+
+    pub async fn write(&mut self, bytes: &[u8], description: &str) -> Outcome {
+        self.socket.log(Side::Client, &format!("[{description}]"));
+        let written = self.socket.write(bytes, self.link.deadline()).await;
+        written.map_err(|end| self.link.failure("its bytes to be read", &end))
+    }
+
+    /// Sends a frame so that the server reads its first `cut` bytes without the rest.
+    ///
+    /// A whole probe goes in the same write as those bytes. Its reply shows that they were read, however busy the
+    /// machine is, which no pause could.
+    pub async fn send_split(&mut self, frame: &Frame, cut: usize) -> Outcome {
+        let (probe, text) = self.announced_probe();
+        let bytes = frame.encode();
+        let (head, tail) = bytes.split_at(cut);
+        let description = format!("a whole frame, then {cut} of the {} bytes of the next", bytes.len());
+        self.write(&[&Frame::text(text).encode(), head].concat(), &description).await?;
+        let answered = self.settle(&probe).await?;
+        self.write(tail, "the rest of the frame").await?;
+        if !answered {
+            self.reply(&probe).await?;
+        }
+        Ok(())
+    }
+
+    /// Lets the server act on part of a frame that went out behind `probe`, and says whether it has answered that.
+    pub async fn settle(&mut self, probe: &Command) -> Outcome<bool> {
+        let reply = tokio::time::timeout(PATIENCE.min(self.link.timeout / 2), self.reply(probe)).await;
+        let answered = reply.ok().transpose()?.is_some();
+        tokio::time::sleep(SETTLE).await;
+        Ok(answered)
+    }
+
+    /// Sends frames that no client should, and sees what comes of them before two more probes are answered.
+    ///
+    /// The monitor does not see these messages: the answer to what has no id cannot have one either.
+    pub async fn provoke(&mut self, frames: &[Frame]) -> Outcome<Reaction> {
+        let mut reaction = Reaction::default();
+        for frames in [frames, &[]] {
+            // One write, or a server that closes at once could answer the second with a reset and lose its last words.
+            let probe = self.probe();
+            let (frames, deadline) = ([frames, &[Frame::text(probe.text())]].concat(), self.link.deadline());
+            if let Err(end @ End::NotReading) = self.socket.send_all(&frames, deadline).await {
+                return Err(self.link.failure("its message to be read", &end));
+            }
+            while reaction.end.is_none() {
+                match self.raw_message(deadline).await {
+                    Ok((message, _)) if message["id"] == probe.id => break,
+                    Ok((message, _)) if message.get("id").is_none() && message.get("method").is_some() => {}
+                    Ok(_) if reaction.messages.len() == MAX_MESSAGES => return Ok(reaction),
+                    Ok((message, _)) => reaction.messages.push(message),
+                    Err(end @ (End::Closed(_) | End::Dropped)) => reaction.end = Some(end),
+                    Err(End::Deadline) => {
+                        let awaited = "the reply to the next command, or the end of the connection,";
+                        return Err(self.link.failure(awaited, &End::Deadline));
+                    }
+                    Err(end) => return Err(self.link.failure("the reply to the next command", &end)),
+                }
+            }
+            if reaction.end.is_some() {
+                break;
+            }
+        }
+        Ok(reaction)
+    }
+
+    /// The first message that passes `wanted` and its length in bytes. Neither the backlog nor the monitor sees any.
+    pub async fn raw_until(&mut self, awaited: &str, wanted: impl Fn(&Value) -> bool) -> Outcome<(Value, usize)> {
+        let deadline = self.link.deadline();
+        loop {
+            let (message, bytes) = self.raw_message(deadline).await.map_err(|end| self.link.failure(awaited, &end))?;
+            if wanted(&message) {
+                return Ok((message, bytes));
+            }
+        }
+    }
+
+    /// Reads until the server has ended the connection, and says whether with a close frame or not.
+    pub async fn ending(&mut self) -> Outcome<End> {
+        match self.read_to_end().await {
+            end @ (End::Closed(_) | End::Dropped) => Ok(end),
+            end => Err(self.link.failure("the end of the connection", &end)),
+        }
+    }
+
+    /// Leaves as a polite client does.
+    pub async fn leave(mut self) -> Outcome {
+        self.send(Frame::close(1000)).await?;
+        self.ending().await.map(drop)
+    }
+
+    async fn raw_message(&mut self, deadline: tokio::time::Instant) -> Result<(Value, usize), End> {
+        loop {
+            let text = match self.socket.next(deadline).await? {
+                Incoming::Text(text) => text,
+                Incoming::Binary(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+                Incoming::Close(code) => return Err(End::Closed(code)),
+                Incoming::Ping(_) | Incoming::Pong(_) => continue,
+            };
+            let message =
+                json::parse(&text).map_err(|cause| End::Violation(format!("a message that is not JSON: {cause}")))?;
+            return Ok((message, text.len()));
+        }
+    }
+}
+
+impl Reaction {
+    /// The `error` of the only message.
+    pub fn error(&self) -> Outcome<&Value> {
+        match (&self.messages[..], &self.end) {
+            ([message], None) if message["error"].is_object() => Ok(&message["error"]),
+            (_, Some(end)) => Err(Stop::failed(format!("{end}, where an error would have done"))),
+            ([], None) => Err(Stop::failed("the message was ignored")),
+            (messages, None) => {
+                Err(Stop::failed(format!("the answer is not one error: {}", json::to_string(&messages))))
+            }
+        }
+    }
+}
