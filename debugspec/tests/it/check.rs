@@ -169,8 +169,7 @@ fn a_manifest_holds_a_server_to_its_methods(folder: &Folder) {
 }
 
 fn a_server_that_dies_is_reported_and_restarted(folder: &Folder) {
-    let dies =
-        "globalThis.debuggee = { checkout() { require('fs').writeSync(2, 'last words\\n'); require('child_process').execSync('kill -9 ' + process.pid); } }";
+    let dies = "globalThis.debuggee = { checkout() { require('fs').writeSync(2, 'last words\\n'); require('child_process').execSync('kill -9 ' + process.pid); } }";
     folder.write("dies.cjs", format!("setInterval(() => {{}}, 1000); {dies}"));
     let header = json!({"format": 1, "protocol": "cdp", "client": {"name": "c", "version": "1"}, "server": {"name": "s", "version": "1"}});
     let exchange = |id: u32, method: &str, params: Value| {

@@ -6,12 +6,14 @@ mod recorder;
 mod replay;
 mod smoke;
 mod support;
+mod wire;
 
 fn main() -> std::process::ExitCode {
     if let Ok(url) = std::env::var(replay::AS_USER) {
         return replay::as_user(&url);
     }
-    let trials = [bad_input::trials(), check::trials(), replay::trials(), recorder::trials(), smoke::trials()];
+    let trials =
+        [bad_input::trials(), check::trials(), replay::trials(), recorder::trials(), smoke::trials(), wire::trials()];
     let conclusion = libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect());
     debugspec_harness::platform::clean_up();
     conclusion.exit_code()

@@ -38,7 +38,7 @@ impl Peer {
     }
 
     /// Sends `frames`, which carry `command`, and requires any reply to it.
-    pub async fn exchange(&mut self, command: &Command, frames: &[Frame]) -> Outcome {
+    pub async fn deliver(&mut self, command: &Command, frames: &[Frame]) -> Outcome {
         self.send_all(frames).await?;
         self.reply(command).await.map(drop)
     }

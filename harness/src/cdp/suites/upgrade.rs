@@ -2,7 +2,7 @@
 
 use miniz_oxide::{deflate, inflate};
 
-use crate::case::{Case, Source, advisory, required};
+use crate::case::{Case, Source, advisory, required, suite};
 use crate::cdp::raw::SETTLE;
 use crate::cdp::{Link, Peer};
 use crate::outcome::{Outcome, Stop, ensure};
@@ -18,7 +18,7 @@ const EXTENSIONS: &str = "Sec-WebSocket-Extensions";
 const COMPRESSED: u8 = 4;
 
 pub fn cases() -> Vec<Case> {
-    [spellings(), offers(), refusals()].concat()
+    suite("cdp::upgrade", [spellings(), offers(), refusals()].concat())
 }
 
 fn spellings() -> Vec<Case> {

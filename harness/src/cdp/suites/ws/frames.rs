@@ -1,4 +1,4 @@
-//! `cdp::ws`: valid frames in every form that a client may send, and the form of the server's own.
+//! Valid frames in every form that a client may send, and the form of the server's own.
 
 use serde_json::json;
 
@@ -44,7 +44,7 @@ fn layout() -> Vec<Case> {
             async |peer: &mut Connection| {
                 for (index, key) in [[0; 4], [0xff; 4], [0, 0x80, 0, 0x7f], *b"{\"id"].into_iter().enumerate() {
                     let (probe, frame) = padded_probe(peer, 100 + index);
-                    peer.exchange(&probe, &[Frame { mask: Some(key), ..frame }]).await?;
+                    peer.deliver(&probe, &[Frame { mask: Some(key), ..frame }]).await?;
                 }
                 Ok(())
             },
@@ -160,7 +160,7 @@ fn fragments() -> Vec<Case> {
             async |peer: &mut Connection| {
                 for size in [30, 20, 1] {
                     let (probe, text) = peer.announced_probe();
-                    peer.exchange(&probe, &Frame::fragments(text.as_bytes().chunks(size))).await?;
+                    peer.deliver(&probe, &Frame::fragments(text.as_bytes().chunks(size))).await?;
                 }
                 peer.fence().await.map(drop)
             },
@@ -172,7 +172,7 @@ fn fragments() -> Vec<Case> {
             async |peer: &mut Connection| {
                 let (probe, text) = peer.announced_probe();
                 let (head, tail) = text.split_at(20);
-                peer.exchange(&probe, &Frame::fragments(["", head, "", tail, ""])).await
+                peer.deliver(&probe, &Frame::fragments(["", head, "", tail, ""])).await
             },
         ),
         required(
@@ -220,7 +220,7 @@ fn pings() -> Vec<Case> {
             "A client may send a pong unasked, as a heartbeat.",
             async |peer: &mut Connection| {
                 let (probe, text) = peer.announced_probe();
-                peer.exchange(&probe, &[Frame::pong("beat"), Frame::text(text)]).await
+                peer.deliver(&probe, &[Frame::pong("beat"), Frame::text(text)]).await
             },
         ),
         required(
@@ -230,8 +230,7 @@ fn pings() -> Vec<Case> {
             async |peer: &mut Connection| {
                 let (probe, text) = peer.announced_probe();
                 let (head, tail) = text.split_at(20);
-                peer.exchange(&probe, &[Frame::text(head).more(), Frame::ping("hi"), Frame::continuation(tail)])
-                    .await?;
+                peer.deliver(&probe, &[Frame::text(head).more(), Frame::ping("hi"), Frame::continuation(tail)]).await?;
                 peer.pong().await.map(drop)
             },
         ),
@@ -273,7 +272,7 @@ fn padded_probe(peer: &mut Peer, length: usize) -> (Command, Frame) {
 async fn send_each_length(peer: &mut Peer, lengths: &[usize]) -> Outcome {
     for &length in lengths {
         let (probe, frame) = padded_probe(peer, length);
-        peer.exchange(&probe, &[frame]).await.map_err(|stop| stop.at(format!("with {length} bytes")))?;
+        peer.deliver(&probe, &[frame]).await.map_err(|stop| stop.at(format!("with {length} bytes")))?;
     }
     Ok(())
 }
@@ -313,7 +312,7 @@ async fn fetch_letters(peer: &mut Peer, count: usize) -> Outcome {
     expect_letters(peer, &command, count).await
 }
 
-pub(super) async fn expect_letters(peer: &mut Peer, command: &Command, count: usize) -> Outcome {
+pub async fn expect_letters(peer: &mut Peer, command: &Command, count: usize) -> Outcome {
     let result = peer.result(command).await.map_err(|stop| stop.at(format!("with a string of {count} letters")))?;
     let letters = result["result"]["value"].as_str().unwrap_or_default();
     ensure(letters.len() == count, format!("a string of {count} letters came back with {} bytes", letters.len()))?;

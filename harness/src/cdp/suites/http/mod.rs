@@ -1,12 +1,14 @@
 //! `cdp::http`: the documents by which a client finds a socket, and the HTTP that serves them.
 
+mod discovery;
+
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::documents::{Discovery, SOCKET, declared_and_answered, new_listed_page, socket_path, strings};
+use self::discovery::{Discovery, SOCKET, declared_and_answered, new_listed_page, socket_path, strings};
 use super::upgrade::{FOREIGN_HOST, REBINDING, localhost};
-use crate::case::{Case, Source, advisory, required};
+use crate::case::{Case, Source, advisory, required, suite};
 use crate::cdp::raw::SETTLE;
 use crate::cdp::{Browser, Link, Page, Script};
 use crate::http;
@@ -23,7 +25,7 @@ const FETCH: Source = Source::Client("Puppeteer, which asks with Node's fetch");
 const MANAGES: Source = Source::Client("chrome-remote-interface, which opens, attaches to and closes pages this way");
 
 pub fn cases() -> Vec<Case> {
-    [documents(), addresses(), protocol(), pages(), transport()].concat()
+    suite("cdp::http", [documents(), addresses(), protocol(), pages(), transport()].concat())
 }
 
 fn documents() -> Vec<Case> {

@@ -1,4 +1,4 @@
-//! `cdp::ws`: how a connection ends, by the close handshake or after a frame that no client may send.
+//! How a connection ends, by the close handshake or after a frame that no client may send.
 
 use serde_json::json;
 

@@ -1,8 +1,10 @@
 //! `cdp::envelope`: ids, the shape of replies and events, and the ways in which a client may spell a command.
 
+mod errors;
+
 use serde_json::{Value, json};
 
-use crate::case::{Case, Source, advisory, required};
+use crate::case::{Case, Source, advisory, required, suite};
 use crate::cdp::{Command, Connection, INVENTED_METHOD, Peer, Script, rule};
 use crate::json::{self, lone_surrogate};
 use crate::outcome::{Outcome, Stop, ensure, expect};
@@ -11,7 +13,7 @@ use crate::ws::Frame;
 const JSON: Source = Source::Other("RFC 8259, the definition of JSON");
 
 pub fn cases() -> Vec<Case> {
-    [shapes(), ids(), spellings(), text()].concat()
+    suite("cdp::envelope", [shapes(), ids(), spellings(), text(), errors::cases()].concat())
 }
 
 fn shapes() -> Vec<Case> {
@@ -34,7 +36,7 @@ fn shapes() -> Vec<Case> {
             "empty_result",
             Source::Client("chromiumoxide, which fails a command whose reply has no result"),
             "A command that returns nothing is answered with an empty result object.",
-            async |peer: &mut Script| peer.call("Runtime.enable", json!({})).await.map(drop),
+            async |peer: &mut Script| peer.enable("Runtime").await,
         )
         .owning(rule::RESULT_SHAPE),
         required(
@@ -52,7 +54,7 @@ fn shapes() -> Vec<Case> {
             Source::Client("Puppeteer and Playwright, which take a message with an id for a reply"),
             "An event has a method, its parameters in an object, and no id.",
             async |peer: &mut Script| {
-                peer.call("Runtime.enable", json!({})).await?;
+                peer.enable("Runtime").await?;
                 peer.fence().await.map(drop)
             },
         )
@@ -62,7 +64,7 @@ fn shapes() -> Vec<Case> {
             Source::Client("chromiumoxide, which drops an event that has no params"),
             "An event with no parameters still has a params object.",
             async |peer: &mut Script| {
-                peer.call("Debugger.enable", json!({})).await?;
+                peer.enable("Debugger").await?;
                 peer.start("Runtime.evaluate", json!({"expression": "debugger"})).await?;
                 peer.event("Debugger.paused").await?;
                 peer.start("Debugger.resume", json!({})).await?;
@@ -246,7 +248,7 @@ async fn send_ids(peer: &mut Peer, ids: &[i64]) -> Outcome {
         peer.submit(&command).await?;
         let reply = peer.reply(&command).await.map_err(|stop| stop.at(format!("with the id {id}")))?;
         if let Err(refusal) = reply.result
-            && refusal.code == super::errors::INVALID_REQUEST
+            && refusal.code == errors::INVALID_REQUEST
         {
             return Err(Stop::failed(format!("the id {id} was refused with {refusal}")));
         }

@@ -1,4 +1,4 @@
-//! `cdp::envelope`: unknown methods, bad parameters and malformed messages, and the code that each one gets.
+//! Unknown methods, bad parameters and malformed messages, and the code that each one gets.
 
 use serde_json::{Value, json};
 

@@ -1,0 +1,12 @@
+//! `cdp::ws`: the frames of RFC 6455, on a raw socket.
+
+mod closing;
+mod frames;
+
+pub(super) use frames::expect_letters;
+
+use crate::case::{Case, suite};
+
+pub fn cases() -> Vec<Case> {
+    suite("cdp::ws", [frames::cases(), closing::cases()].concat())
+}
