@@ -10,7 +10,7 @@ use std::time::Duration;
 use debugspec_harness::Result;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::manifest::Manifest;
-use debugspec_harness::run::{Run, Settings, select};
+use debugspec_harness::run::{Run, Settings, select_with_gates};
 use debugspec_harness::schema::Model;
 use debugspec_harness::server::{ServerFile, Target};
 use libtest_mimic::{Arguments, Trial};
@@ -177,8 +177,10 @@ impl Suite {
 
     fn trials(self) -> Result<Vec<Trial>> {
         let run = self.prepare()?;
-        let selected: HashSet<_> =
-            select(&run.cases, &self.filters)?.iter().map(|case| format!("{}{}", self.prefix, case.name)).collect();
+        let selected: HashSet<_> = select_with_gates(&run.cases, &self.filters)?
+            .iter()
+            .map(|case| format!("{}{}", self.prefix, case.name))
+            .collect();
         let trials = debugspec_harness::trials::trials(run, &self.prefix)?.into_iter();
         let trials = trials.filter(|trial| selected.contains(trial.name()));
         Ok(trials.map(|trial| if self.skipped { trial.with_ignored_flag(true) } else { trial }).collect())

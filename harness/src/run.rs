@@ -1,6 +1,6 @@
 //! One run: a server, the cases, and what the server is judged by.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use wildmatch::WildMatch;
@@ -114,10 +114,13 @@ pub fn select<'a>(cases: &'a [Case], filters: &[String]) -> Result<Vec<&'a Case>
             filters[idle]
         )));
     }
-    Ok(cases
-        .iter()
-        .filter(|case| globs.is_empty() || case.is_gate || globs.iter().any(|globs| matches(globs, case)))
-        .collect())
+    Ok(cases.iter().filter(|case| globs.is_empty() || globs.iter().any(|globs| matches(globs, case))).collect())
+}
+
+/// The selected cases, and those that run whatever the filter.
+pub fn select_with_gates<'a>(cases: &'a [Case], filters: &[String]) -> Result<Vec<&'a Case>> {
+    let selected: HashSet<_> = select(cases, filters)?.into_iter().map(|case| &case.name).collect();
+    Ok(cases.iter().filter(|case| case.is_gate || selected.contains(&case.name)).collect())
 }
 
 pub const DEAD_PATTERNS_CASE: &str = "known_failures::patterns_match";

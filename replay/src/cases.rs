@@ -12,7 +12,7 @@ use debugspec_harness::outcome::{Failure, Outcome, Stop};
 use debugspec_harness::{Error, Result, text};
 
 use crate::replayed::Replayed;
-use crate::{clients, driver, invented, judge, safety};
+use crate::{ANSWERS_SOMETHING, clients, driver, invented, judge, safety};
 
 /// Each method is a case, and a recording is untrusted.
 const MAX_NAMES: usize = 5000;
@@ -54,6 +54,11 @@ pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>
     clients::check_names(&recordings, required_clients)?;
     let of_one = |recorded| Recorded::cases(recorded).into_iter().chain([clients::case(recorded, required_clients)]);
     let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(invented::cases()).collect();
+    let (source, all) = (Source::Other("every client"), recordings.clone());
+    let answers = async move |cx: &mut Cx| judge::answers_something(cx, &all).await;
+    cases.push(
+        required(ANSWERS_SOMETHING, source, "Some method is answered with a result.", answers).whatever_the_filter(),
+    );
     let source = Source::Client("Puppeteer, which tolerates a missing method by the text of its error");
     let requirement = "The message of a -32601 is exactly `'Domain.method' wasn't found`.";
     cases.push(required("replay::invented::wording", source, requirement, async move |cx: &mut Cx| {

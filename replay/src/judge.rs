@@ -138,6 +138,24 @@ pub async fn wording(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcom
     if checked == 0 { Err(Stop::unsupported("the server never answered -32601")) } else { Ok(()) }
 }
 
+/// -32601 to everything would otherwise pass, with every method `unsupported`.
+pub async fn answers_something(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcome {
+    let greeted =
+        cx.attempt(crate::ANSWERS_SOMETHING, async |cx| cx.link().await?.connection().await?.fence().await).await;
+    match greeted.value.map(|reply| reply.result) {
+        Ok(Ok(_)) => return Ok(()),
+        Ok(Err(_)) => {}
+        Err(stop) => return Err(Stop::unsupported(format!("left to the other cases: {}", stop.message()))),
+    }
+    for recorded in recordings {
+        let replayed = recorded.replayed(cx).await?;
+        if replayed.samples.values().flatten().any(|sample| matches!(sample.answer, Answer::Result)) {
+            return Ok(());
+        }
+    }
+    Err(Stop::failed("the server answered nothing: every method that any client sends was refused"))
+}
+
 fn report_findings(cx: &Cx, replayed: &Replayed, is_mine: impl Fn(Option<&str>) -> bool) {
     replayed
         .findings

@@ -26,3 +26,6 @@ mod stand_in;
 
 pub use cases::cases;
 pub use measure::{Measured, measure};
+
+/// The name of the case that runs whatever the filter, so that a server which refuses everything never passes.
+pub const ANSWERS_SOMETHING: &str = "server::answers_something";

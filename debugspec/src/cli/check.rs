@@ -8,9 +8,11 @@ use std::sync::Arc;
 use debugspec_harness::case::Case;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, junit, terminal};
-use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select};
+use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
 use debugspec_harness::verdict::{CaseResult, Verdict};
 use debugspec_harness::{Error, Result, schedule, text};
+
+use debugspec_replay::ANSWERS_SOMETHING;
 
 use super::target::TargetArgs;
 use crate::{FAILED, Suite};
@@ -83,14 +85,17 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let (run, blessed_file) = self.prepare()?;
+        let asked_for = select(&run.cases, &self.filter)?;
         let (cases, left_out): (Vec<_>, Vec<_>) =
-            select(&run.cases, &self.filter)?.into_iter().partition(|case| run.permits(case));
-        if cases.is_empty() {
+            select_with_gates(&run.cases, &self.filter)?.into_iter().partition(|case| run.permits(case));
+        if asked_for.iter().all(|case| !run.permits(case)) {
             return Err(Error::new(
                 "all the selected cases can take a server down: with --url they need --allow-crash",
             ));
         }
         let mut results = self.execute(&run, &cases)?;
+        let is_asked_for = asked_for.iter().any(|case| case.name == ANSWERS_SOMETHING);
+        results.retain(|result| result.name != ANSWERS_SOMETHING || is_asked_for || result.verdict == Verdict::Fail);
         let mut known = run.settings.known_failures.clone();
         if let Some(file) = &blessed_file {
             known = bless(&run, file, &mut results)?;

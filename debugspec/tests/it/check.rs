@@ -19,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         test("check::every_form_of_target", &["node"], every_form_of_target),
         test("check::a_failure_shows_its_evidence", ENGINE_NEEDS, a_failure_shows_its_evidence),
         test("check::a_servers_text_stays_text", ENGINE_NEEDS, a_servers_text_stays_text),
+        test("check::a_server_that_refuses_everything_fails", ENGINE_NEEDS, a_server_that_refuses_everything_fails),
         test("check::known_failures", ENGINE_NEEDS, known_failures),
         test("check::a_manifest_holds_a_server_to_its_methods", ENGINE_NEEDS, a_manifest_holds_a_server_to_its_methods),
         test(
@@ -102,6 +103,15 @@ fn a_failure_shows_its_evidence(folder: &Folder) {
     let failed = report["cases"].as_array().unwrap().iter().find(|case| case["verdict"] == "fail").unwrap();
     assert!(failed["level"] == "required" && failed["message"].is_string() && failed["millis"].is_u64(), "{failed}");
     assert_eq!(folder.read("junit.xml").matches("<failure ").count(), 1);
+}
+
+fn a_server_that_refuses_everything_fails(folder: &Folder) {
+    let server = start(ENGINE);
+    let (_proxy, check) = behind(
+        &server,
+        plant().command("*", |command| command.refuse(-32601, &format!("'{}' wasn't found", command.method))),
+    );
+    folder.run(&check).says(1, "FAIL server::answers_something\n  the server answered nothing").says(1, ", 1 fail\n");
 }
 
 fn a_servers_text_stays_text(folder: &Folder) {
