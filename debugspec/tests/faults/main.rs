@@ -3,6 +3,7 @@
 mod bench;
 mod harmless;
 mod planted;
+mod waiting;
 
 use std::process::ExitCode;
 

@@ -12,12 +12,14 @@ use debugspec_harness::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, Bench, SHORT_TIMEOUT};
+use crate::waiting;
 
 pub fn trials() -> Vec<Trial> {
     let caught = |fault: Fault| {
         bench::trial(&format!("fault::{}", fault.name), fault.good, move |bench| is_caught(bench, &fault))
     };
     let others = [
+        waiting::trial(),
         Trial::test("every_required_case_can_fail", every_required_case_can_fail),
         bench::trial("a_wedged_server_is_not_waited_for_again", Good::Engine, a_wedged_server_is_not_waited_for_again),
     ];
@@ -46,7 +48,7 @@ fn is_caught(bench: &Bench, fault: &Fault) -> Result<(), Failed> {
 }
 
 fn every_required_case_can_fail() -> Result<(), Failed> {
-    let planted: HashSet<_> = faults().iter().flat_map(|fault| fault.caught_by).collect();
+    let planted: HashSet<_> = faults().iter().flat_map(|fault| fault.caught_by).chain(&waiting::CAUGHT_BY).collect();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/servers/known");
     let lists =
         folder.read_dir()?.map(|entry| Ok(KnownFailures::load(&entry?.path())?)).collect::<Result<Vec<_>, Failed>>()?;

@@ -72,20 +72,20 @@ pub(super) async fn waiting_program(cx: &Cx) -> Outcome<Peer> {
 
 /// A message with a place on its connection.
 pub(super) trait Placed {
-    fn place(&self) -> (u64, &str);
+    fn place(&self) -> (u64, String);
 }
 
 impl Placed for Event {
-    fn place(&self) -> (u64, &str) {
+    fn place(&self) -> (u64, String) {
         let lifecycle = self.params["name"].as_str().filter(|_| self.method == "Page.lifecycleEvent");
-        (self.order, lifecycle.unwrap_or(&self.method))
+        (self.order, lifecycle.map_or(self.method.clone(), |name| format!("the lifecycle event `{name}`")))
     }
 }
 
 /// The reply to a command.
 impl Placed for (Command, Reply) {
-    fn place(&self) -> (u64, &str) {
-        (self.1.order, &self.0.method)
+    fn place(&self) -> (u64, String) {
+        (self.1.order, format!("the reply to {}", self.0.method))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::cdp::suites::steps::*;
 
 /// The comment makes offsets in bytes differ from those in UTF-16 units by more than a line.
 const BRANCHES: &str = "
-    // 😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀
+    // 😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀😀
     function used() { return 'used'; }
     function unused() { return 'unused'; }
     if (input < 0) {

@@ -65,22 +65,25 @@ pub fn cases() -> Vec<Case> {
         required(
             "waiting_page_runs_when_told",
             Client("Puppeteer and Playwright set a page up while it waits, and then send runIfWaitingForDebugger"),
-            "A page that is attached as waitingForDebugger loads its URL when it is told to run, and not before.",
+            "A page that is attached as waitingForDebugger answers its set-up, and can navigate once it is told to run.",
             async |peer: &mut WebBrowser| {
                 auto_attach(peer, json!({"waitForDebuggerOnStart": true})).await?;
-                let url = format!("{}/index.html", peer.origin);
-                let created = peer.call("Target.createTarget", json!({"url": url})).await?;
-                let attached =
-                    peer.event_where(ATTACHED, about(created["targetId"].as_str().unwrap_or_default())).await?;
+                let target = peer.create_page().await?;
+                let attached = peer.event_where(ATTACHED, about(&target)).await?;
                 if attached.params["waitingForDebugger"] != true {
                     return Err(Stop::unsupported("the page does not claim waitingForDebugger"));
                 }
                 peer.session = Some(session_of(attached));
                 // Neither client waits for a reply before it lets the page run.
-                peer.start("Runtime.enable", json!({})).await?;
-                peer.start("Page.enable", json!({})).await?;
+                let set_up =
+                    [peer.start("Page.enable", json!({})).await?, peer.start("Runtime.enable", json!({})).await?];
                 peer.call("Runtime.runIfWaitingForDebugger", json!({})).await?;
-                peer.event("Page.loadEventFired").await.map(drop)
+                for command in &set_up {
+                    peer.result(command).await?;
+                }
+                let url = format!("{}/index.html", peer.origin);
+                peer.call("Page.navigate", json!({"url": url})).await?;
+                peer.event_where("Page.frameNavigated", |navigated| navigated["frame"]["url"] == url).await.map(drop)
             },
         ),
         required(
