@@ -54,9 +54,11 @@ pub fn cases() -> Vec<Case> {
                     return Err(Stop::unsupported("the program does not wait for a debugger"));
                 }
                 peer.release_until("pause", async |peer| Ok(peer.has_seen(PAUSED, |_| true))).await?;
+                let is_there = |pause: &Value| top(pause)["location"]["lineNumber"] == json!(line);
                 // Some servers also pause on the first line.
-                while top(&peer.event(PAUSED).await?.params)["location"]["lineNumber"] != json!(line) {
+                if !is_there(&peer.event(PAUSED).await?.params) {
                     peer.call("Debugger.resume", json!({})).await?;
+                    peer.event_where(PAUSED, is_there).await.map_err(|stop| stop.at("at the breakpoint"))?;
                 }
                 peer.call("Debugger.resume", json!({})).await.map(drop)
             },

@@ -1,5 +1,7 @@
 //! The fixture of this suite: a session with the debugger on, and a program to run in it.
 
+use tokio::time::Instant;
+
 use crate::case::Fixture;
 use crate::cdp::Refusal;
 use crate::cdp::sessions::acts_as_peer;
@@ -189,9 +191,10 @@ impl Debuggee {
 
     pub async fn pause_or_end(&mut self) -> Outcome<Result<Event, Reply>> {
         let running = self.running.clone().expect("a case runs its program before it waits for it");
+        let deadline = self.link.deadline();
         loop {
             match self.event_or_reply(PAUSED, &running).await? {
-                Ok(pause) if self.is_foreign(&pause.params) => self.resume().await?,
+                Ok(pause) if self.is_foreign(&pause.params) && Instant::now() < deadline => self.resume().await?,
                 next => return Ok(next),
             }
         }

@@ -1,6 +1,6 @@
 //! `cdp::debugger`: scripts, breakpoints, pauses and what can be seen and done in one.
 //!
-//! Engines differ in where on a line they stop and how often, so the cases compare lines, and columns only by range.
+//! Engines differ in where on a line they stop and how often, so the cases compare lines and seldom columns.
 
 mod breakpoints;
 mod clients;

@@ -3,6 +3,8 @@
 //! On the browser's session, auto-attach reaches every target and can hold new ones at their start. So those cases are
 //! `may_crash`, which keeps them off a server that debugspec did not start.
 
+use tokio::time::Instant;
+
 use super::targets::*;
 use crate::cdp::suites::page::Tab;
 
@@ -93,7 +95,8 @@ pub fn cases() -> Vec<Case> {
             async |peer: &mut WebBrowser| {
                 auto_attach(peer, json!({"filter": [{"type": "page", "exclude": true}, {}]})).await?;
                 let target = peer.create_page().await?;
-                loop {
+                let deadline = peer.link.deadline();
+                while Instant::now() < deadline {
                     let attached = peer.any_event(ATTACHED, |_| true).await?;
                     if about(&target)(&attached.params) {
                         return Ok(());
@@ -102,6 +105,7 @@ pub fn cases() -> Vec<Case> {
                         auto_attach(peer, json!({"filter": [{}]})).await?;
                     }
                 }
+                Err(Stop::failed("other targets were attached, and the new page was not"))
             },
         ),
         advisory(

@@ -40,8 +40,11 @@ impl Peer {
     pub(super) async fn value_in(&mut self, session: &str, expression: &str) -> Outcome<Value> {
         let own = (self.session.replace(session.into()), self.kind, self.context);
         self.kind = self.link.surface.script_kind();
-        self.find_context().await?;
-        let value = self.value_of(expression).await;
+        let value = async {
+            self.find_context().await?;
+            self.value_of(expression).await
+        }
+        .await;
         (self.session, self.kind, self.context) = own;
         value
     }
