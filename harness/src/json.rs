@@ -43,6 +43,11 @@ pub fn to_string(value: &impl Serialize) -> String {
     restore_surrogates(serde_json::to_string(value).expect("maps have string keys"))
 }
 
+/// Like [`to_string`]. It is not generic, so it runs in serde_json's optimised code even in a test build.
+pub fn render(value: &Value) -> String {
+    restore_surrogates(value.to_string())
+}
+
 pub fn to_pretty(value: &impl Serialize) -> String {
     restore_surrogates(serde_json::to_string_pretty(value).expect("maps have string keys"))
 }

@@ -57,7 +57,7 @@ impl Command {
     }
 
     pub fn text(&self) -> String {
-        crate::json::to_string(&self.to_value())
+        crate::json::render(&self.to_value())
     }
 
     pub fn to_value(&self) -> Value {

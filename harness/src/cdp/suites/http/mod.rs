@@ -71,7 +71,7 @@ fn documents() -> Vec<Case> {
         ),
         required(
             "list_at_json",
-            Source::Client("chrome://inspect, which asks for /json"),
+            Source::Client("older releases of chrome://inspect, which ask for /json"),
             "/json is the list of targets too.",
             async |site: &mut Discovery| site.list("/json").await.map(drop),
         ),
