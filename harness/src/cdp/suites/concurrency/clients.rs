@@ -47,6 +47,7 @@ pub fn cases() -> Vec<Case> {
             "A client gets the events of the domains that it enabled itself, and no others.",
             async |target: &mut Shared| {
                 let (mut first, mut second) = target.pair().await?;
+                first.need_global("console").await?;
                 first.enable("Runtime").await?;
                 second.call("Runtime.evaluate", evaluation("console.debug('from the second')")).await?;
                 first
@@ -61,6 +62,7 @@ pub fn cases() -> Vec<Case> {
             "When one client leaves, the other keeps its session and its events.",
             async |target: &mut Shared| {
                 let (mut first, mut second) = target.pair().await?;
+                first.need_global("console").await?;
                 first.enable("Runtime").await?;
                 second.enable("Runtime").await?;
                 second.leave().await?;

@@ -5,7 +5,7 @@ use super::{evaluation, expect_no_runtime_event, fill_buffers, start_waiting};
 use crate::case::{Case, Source, required};
 use crate::cdp::raw::SETTLE;
 use crate::cdp::{Link, Peer};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Stop};
 use crate::ws::Frame;
 
 const KILLED: Source = Source::Client("any client, whose process can be killed at any time");
@@ -92,7 +92,7 @@ pub fn cases() -> Vec<Case> {
                 first.leave().await?;
                 let mut next = target.rejoin().await?;
                 if next.context.is_some() {
-                    return Ok(());
+                    return Err(Stop::unsupported("the server evaluates nothing until Runtime is enabled"));
                 }
                 next.call("Runtime.evaluate", evaluation("globalThis.console?.debug('unheard')")).await?;
                 expect_no_runtime_event(&mut next).await?;

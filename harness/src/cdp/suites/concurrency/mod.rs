@@ -6,7 +6,7 @@ mod shared;
 
 use serde_json::{Value, json};
 
-use super::ws::expect_letters;
+use super::ws::{DEADLINES_FOR_MEBIBYTES, expect_letters};
 use crate::case::{Case, Source, required, suite};
 use crate::cdp::raw::SETTLE;
 use crate::cdp::{Command, Connection, Peer, Script};
@@ -122,7 +122,8 @@ async fn pipeline(peer: &mut Peer, depth: usize) -> Outcome {
 
 /// Asks for the [`LARGE_REPLIES`] and stops reading for a while once the first has begun to come.
 async fn fill_buffers(peer: &mut Peer) -> Outcome<Vec<Command>> {
-    peer.call("Runtime.evaluate", evaluation("1")).await?;
+    peer.remote("1").await?;
+    peer.link.timeout *= DEADLINES_FOR_MEBIBYTES;
     let evaluations = LARGE_REPLIES.map(|letters| evaluation(format!("'x'.repeat({letters})")));
     let commands = peer.start_all("Runtime.evaluate", evaluations).await?;
     let begun = peer.socket.await_bytes(16 << 10, peer.link.deadline()).await;

@@ -9,8 +9,8 @@ use crate::ws::{Frame, Opcode};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
-/// So much takes a correct server seconds, on a busy machine.
-const DEADLINES_FOR_16_MIB: u32 = 3;
+/// A message of many MiB takes a correct server seconds, on a busy machine.
+pub const DEADLINES_FOR_MEBIBYTES: u32 = 3;
 
 pub fn cases() -> Vec<Case> {
     [layout(), lengths(), fragments(), pings(), splits()].concat()
@@ -128,7 +128,7 @@ fn lengths() -> Vec<Case> {
             upload,
             "Commands of up to 16 MiB are read whole.",
             async |peer: &mut Script| {
-                peer.link.timeout *= DEADLINES_FOR_16_MIB;
+                peer.link.timeout *= DEADLINES_FOR_MEBIBYTES;
                 send_letters(peer, [3 * MIB, 16 * MIB - KIB]).await
             },
         )
@@ -143,7 +143,7 @@ fn lengths() -> Vec<Case> {
             },
         ),
         required("replies_to_16_mib", screenshot, "Replies of up to 16 MiB come whole.", async |peer: &mut Script| {
-            peer.link.timeout *= DEADLINES_FOR_16_MIB;
+            peer.link.timeout *= DEADLINES_FOR_MEBIBYTES;
             fetch_letters(peer, 3 * MIB).await?;
             fetch_letters(peer, 16 * MIB).await
         })

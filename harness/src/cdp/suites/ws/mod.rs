@@ -3,7 +3,7 @@
 mod closing;
 mod frames;
 
-pub(super) use frames::expect_letters;
+pub(super) use frames::{DEADLINES_FOR_MEBIBYTES, expect_letters};
 
 use crate::case::{Case, suite};
 
