@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use debugspec_faults::{Good, Plant, Proxy};
+use debugspec_harness::case::Case;
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
 use debugspec_harness::server::{Server, ServerFile};
@@ -16,16 +17,18 @@ pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Bench {
     good: Server,
+    /// At first, those of the suites.
+    pub cases: Vec<Case>,
 }
 
-pub fn trial(name: &str, good: Good, test: impl FnOnce(&Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
+pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
     let preset = match good {
-        Good::Engine => "node",
+        Good::Engine | Good::V8 => "node",
         Good::Browser => "chromium",
     };
     installed::live_test(name, &[preset], move || {
         let good = schedule::runtime().block_on(Server::start(&ServerFile::named(preset)?.target));
-        test(&Bench { good: good.map_err(|stop| stop.message().to_owned())? })
+        test(&mut Bench { good: good.map_err(|stop| stop.message().to_owned())?, cases: cdp::suites::cases() })
     })
 }
 
@@ -49,6 +52,6 @@ impl Bench {
         let proxy = Proxy::start(&self.good.address, plant)?;
         let mut settings = Settings { allow_crash: true, ..Settings::new(proxy.target()) };
         settings.target.timeout = timeout;
-        Ok((proxy, Arc::new(Run::new(settings, cdp::suites::cases()))))
+        Ok((proxy, Arc::new(Run::new(settings, self.cases.clone()))))
     }
 }

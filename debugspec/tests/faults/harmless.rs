@@ -17,7 +17,8 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// What the good server gets wrong by itself is not held against the variation.
-fn raises_nothing(bench: &Bench, variation: Plant) -> Result<(), Failed> {
+fn raises_nothing(bench: &mut Bench, variation: Plant) -> Result<(), Failed> {
+    bench.cases.extend(debugspec_replay::cases(&[], &[])?);
     let results = bench.run_all(variation, Target::DEFAULT_TIMEOUT)?;
     let passed = results.iter().filter(|result| result.verdict == Verdict::Pass).count();
     let mut raised = String::new();
@@ -29,6 +30,6 @@ fn raises_nothing(bench: &Bench, variation: Plant) -> Result<(), Failed> {
         }
     }
     assert!(raised.is_empty(), "{raised}");
-    assert!(passed > results.len() / 2, "only {passed} of {} cases passed", results.len());
+    assert!(passed > 200, "only {passed} of {} cases passed", results.len());
     Ok(())
 }

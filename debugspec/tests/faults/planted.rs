@@ -60,7 +60,7 @@ fn every_required_case_can_fail() -> Result<(), Failed> {
     Ok(())
 }
 
-fn a_wedged_server_is_not_waited_for_again(bench: &Bench) -> Result<(), Failed> {
+fn a_wedged_server_is_not_waited_for_again(bench: &mut Bench) -> Result<(), Failed> {
     let results =
         bench.run_all(plant().command("Runtime.getIsolateId", |command| command.wedge()), Target::DEFAULT_TIMEOUT)?;
     let mut from_wedge = results.iter().skip_while(|result| result.verdict < Verdict::Fail);

@@ -26,6 +26,8 @@ pub struct Peer {
     pub kind: Kind,
     /// Given to `Runtime.evaluate` on a server that has no default context.
     pub context: Option<i64>,
+    /// Set while part of a frame is out, when a pong would land inside it. It holds the pong that is owed.
+    pub(super) mid_frame: Option<Option<Frame>>,
     monitor: Monitor,
     last_id: i64,
     /// Commands whose result names something that has to be removed afterwards.
@@ -47,6 +49,7 @@ impl Peer {
             session,
             kind,
             context,
+            mid_frame: None,
             monitor,
             last_id: 0,
             creating,
@@ -261,6 +264,10 @@ impl Peer {
                 String::from_utf8_lossy(&bytes).into_owned()
             }
             Incoming::Ping(payload) => {
+                if let Some(owed) = &mut self.mid_frame {
+                    *owed = Some(Frame::pong(payload));
+                    return Ok(None);
+                }
                 // If the server has gone, its last messages are still to be read.
                 let sent = self.socket.send(&Frame::pong(payload), deadline).await;
                 return if sent == Err(End::NotReading) { Err(End::NotReading) } else { Ok(None) };

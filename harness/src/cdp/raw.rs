@@ -61,6 +61,9 @@ impl Peer {
         self.write(&[&Frame::text(text).encode(), head].concat(), &description).await?;
         let answered = self.settle(&probe).await?;
         self.write(tail, "the rest of the frame").await?;
+        if let Some(pong) = self.mid_frame.take().flatten() {
+            self.send(pong).await?;
+        }
         if !answered {
             self.reply(&probe).await?;
         }
@@ -69,6 +72,7 @@ impl Peer {
 
     /// Lets the server act on part of a frame that went out behind `probe`, and says whether it has answered that.
     pub async fn settle(&mut self, probe: &Command) -> Outcome<bool> {
+        self.mid_frame = Some(None);
         let reply = tokio::time::timeout(PATIENCE.min(self.link.timeout / 2), self.reply(probe)).await;
         let answered = reply.ok().transpose()?.is_some();
         tokio::time::sleep(SETTLE).await;
