@@ -7,13 +7,26 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, Bench};
 
+/// These take longer than all other cases together, so they run only with all the variations at once.
+const BULK: [&str; 6] = [
+    "cdp::ws::commands_to_16_mib",
+    "cdp::ws::replies_to_16_mib",
+    "cdp::concurrency::deep_pipeline",
+    "cdp::concurrency::slow_reader",
+    "cdp::concurrency::slow_reader_blocks_nobody",
+    "cdp::concurrency::reset_mid_reply",
+];
+
 pub fn trials() -> Vec<Trial> {
-    let trial = |name: &str, good, plant| {
-        bench::trial(&format!("harmless::{name}"), good, |bench| raises_nothing(bench, plant))
-    };
     let all = variations().into_iter().fold(plant(), |all, (_, variation)| all.and(variation));
-    let each = variations().into_iter().map(|(name, variation)| trial(name, Good::Engine, variation));
-    each.chain([trial("all_on_a_browser", Good::Browser, all)]).collect()
+    let together = bench::trial("harmless::all_on_a_browser", Good::Browser, |bench| raises_nothing(bench, all));
+    let alone = |(name, variation)| {
+        bench::trial(&format!("harmless::{name}"), Good::Engine, |bench| {
+            bench.cases.retain(|case| !BULK.contains(&case.name.as_str()));
+            raises_nothing(bench, variation)
+        })
+    };
+    std::iter::once(together).chain(variations().into_iter().map(alone)).collect()
 }
 
 /// What the good server gets wrong by itself is not held against the variation.
