@@ -28,6 +28,8 @@ pub struct Suite {
     protocol: Option<PathBuf>,
     filters: Vec<String>,
     required_clients: Vec<String>,
+    #[cfg(feature = "smoke")]
+    smoke_evidence: Option<PathBuf>,
     prefix: String,
     strict: bool,
     allow_crash: bool,
@@ -110,6 +112,12 @@ impl Suite {
         Self { allow_navigation, ..self }
     }
 
+    /// Adds the cases of `debugspec smoke`. A failed one leaves its screenshot and its traffic in the folder `evidence`.
+    #[cfg(feature = "smoke")]
+    pub fn smoke(self, evidence: impl Into<PathBuf>) -> Self {
+        Self { smoke_evidence: Some(evidence.into()), ..self }
+    }
+
     /// Puts `name::` before the name of each test, to tell the servers of [`Suite::main_of_all`] apart.
     pub fn named(self, name: impl AsRef<str>) -> Self {
         Self { prefix: format!("{}::", name.as_ref()), ..self }
@@ -145,6 +153,8 @@ impl Suite {
             protocol,
             filters,
             required_clients: Vec::new(),
+            #[cfg(feature = "smoke")]
+            smoke_evidence: None,
             prefix,
             strict,
             allow_crash,
@@ -165,7 +175,13 @@ impl Suite {
             allow_crash: self.allow_crash,
             allow_navigation: self.allow_navigation,
         };
-        Ok(Run::new(settings, catalogue::cases(&recordings, &self.required_clients)?))
+        let cases = catalogue::cases(&recordings, &self.required_clients)?;
+        #[cfg(feature = "smoke")]
+        let cases = match &self.smoke_evidence {
+            Some(evidence) => [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat(),
+            None => cases,
+        };
+        Ok(Run::new(settings, cases))
     }
 
     fn with_server(mut self, change: impl FnOnce(&mut ServerFile)) -> Self {

@@ -4,8 +4,21 @@ use debugspec::Suite;
 use debugspec_harness::installed;
 
 fn main() -> std::process::ExitCode {
-    Suite::main_of_all(["chromium", "node", "deno", "lightpanda"].map(|name| {
+    let checked = ["chromium", "node", "deno", "lightpanda"].map(|name| {
         let known_failures = format!("../fixtures/servers/known/{name}.toml");
         Suite::server(name).named(name).known_failures(known_failures).skip_if(installed::may_skip(name))
-    }))
+    });
+    let smoked = [
+        smoke("node", &["devtools::walk", "chromiumoxide::engine"]),
+        smoke("chromium", &["chromiumoxide::page"]),
+        smoke("lightpanda", &["p*::page", "chrome-remote-interface::page"]),
+    ];
+    Suite::main_of_all(checked.into_iter().chain(smoked))
+}
+
+fn smoke(server: &str, scenarios: &[&str]) -> Suite {
+    let suite = Suite::server(server).smoke(format!("{}/smoke-{server}", env!("CARGO_TARGET_TMPDIR")));
+    let is_missing = ["node", "chromium", "puppeteer-core"].into_iter().any(installed::may_skip);
+    let suite = suite.named(format!("{server}-live")).skip_if(is_missing || installed::may_skip(server));
+    scenarios.iter().fold(suite, |suite, scenario| suite.filter(format!("smoke::{scenario}")))
 }

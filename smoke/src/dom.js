@@ -65,16 +65,22 @@
     texts: (path) => find(path).map(text),
 
     /**
-     * Scrolls to the element that reads `wanted`, or to the first if that is null, and gives its centre.
+     * Scrolls to the element that reads `wanted`, or to the first if that is null, and gives its centre, unless
+     * something covers that.
      *
      * @param {string} path
      * @param {string | null} wanted
      */
     centre(path, wanted) {
       const element = find(path).find((candidate) => wanted === null || text(candidate) === wanted);
-      element?.scrollIntoView({ block: "nearest" });
-      const box = element?.getBoundingClientRect();
-      return box ? [box.x + box.width / 2, box.y + box.height / 2] : [];
+      if (!element) {
+        return [];
+      }
+      element.scrollIntoView({ block: "nearest" });
+      const box = element.getBoundingClientRect();
+      const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+      const hit = /** @type {Document | ShadowRoot} */ (element.getRootNode()).elementFromPoint(x, y);
+      return element.contains(hit?.assignedSlot ?? hit) || element.contains(hit) ? [x, y] : [];
     },
   };
 })();

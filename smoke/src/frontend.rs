@@ -136,8 +136,7 @@ impl Frontend {
     }
 
     async fn click_at(&self, path: &str, label: Option<&str>, modifier: Modifier) -> Outcome {
-        let centre: Vec<f64> = self.call("centre", json!([path, label])).await?;
-        let [x, y] = centre[..] else { return Err(Stop::failed(format!("`{path}` went away before the click"))) };
+        let (x, y) = self.steady_centre(path, label).await?;
         for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
             let event = DispatchMouseEventParams {
                 button: Some(MouseButton::Left),
@@ -148,6 +147,20 @@ impl Frontend {
             self.page.execute(event).await.map_err(lost)?;
         }
         Ok(())
+    }
+
+    /// Panes move while they fill, and a click that misses would be taken for the server's fault a step later.
+    async fn steady_centre(&self, path: &str, label: Option<&str>) -> Outcome<(f64, f64)> {
+        let (end, mut before) = (Instant::now() + self.patience, Vec::new());
+        loop {
+            let centre: Vec<f64> = self.call("centre", json!([path, label])).await?;
+            match centre[..] {
+                [x, y] if centre == before => return Ok((x, y)),
+                _ if Instant::now() > end => return Err(Stop::failed(format!("`{path}` cannot be clicked"))),
+                _ => before = centre,
+            }
+            tokio::time::sleep(POLL).await;
+        }
     }
 
     async fn texts(&self, path: &str) -> Outcome<Vec<String>> {
@@ -165,10 +178,12 @@ const DISCONNECTED: &str = ".reason";
 const POLL: Duration = Duration::from_millis(100);
 
 /// Previews and completions are asked for on a timer while one types, which would make every recording different.
+/// A screencast would leave the panels no room.
 const SETTINGS: &str = "
     localStorage.setItem('console-eager-eval', 'false');
     localStorage.setItem('text-editor-autocompletion', 'false');
     localStorage.setItem('console-history-autocomplete', 'false');
+    localStorage.setItem('screencast-enabled', 'false');
     localStorage.setItem('disable-self-xss-warning', 'true');
 ";
 

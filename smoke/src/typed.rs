@@ -36,6 +36,9 @@ impl Driver for Typed {
     }
 }
 
+const VERSION_FIELDS: &str = "it needs /json/version to have all of Browser, Protocol-Version, User-Agent, \
+    V8-Version, WebKit-Version and webSocketDebuggerUrl";
+
 struct Steps<'a> {
     capture: &'a Capture,
     patience: Duration,
@@ -52,7 +55,14 @@ impl Steps<'_> {
 }
 
 async fn page(steps: Steps<'_>) -> Outcome {
-    let (browser, handler) = steps.run("connect", Browser::connect(&steps.capture.endpoint)).await?;
+    let connect = async {
+        // If it cannot read the discovery document, it says only that http is no scheme for a WebSocket.
+        Browser::connect(&steps.capture.endpoint).await.map_err(|cause| match cause {
+            CdpError::Ws(_) if cause.to_string().contains("URL scheme") => CdpError::msg(VERSION_FIELDS),
+            cause => cause,
+        })
+    };
+    let (browser, handler) = steps.run("connect", connect).await?;
     let mut tasks = JoinSet::new();
     tasks.spawn(handler.for_each(async |_| {}));
     let page = steps.run("new_page", browser.new_page("about:blank")).await?;
