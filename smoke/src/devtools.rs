@@ -58,11 +58,12 @@ impl Devtools {
         let blank =
             CreateTargetParams { browser_context_id: Some(context.clone()), ..CreateTargetParams::new("about:blank") };
         let frontend =
-            Frontend::new(self.browser.new_page(blank).await.map_err(lost)?, capture.program.clone(), patience).await?;
+            Frontend::new(self.browser.new_page(blank).await.map_err(lost)?, panel, capture.program.clone(), patience)
+                .await?;
         let application = if capture.kind == Some(Kind::Page) { "inspector.html?" } else { "js_app.html?v8only=true&" };
         let socket = capture.endpoint.trim_start_matches("ws://").replace('%', "%25").replace('&', "%26");
         capture.step("connect").await;
-        frontend.open(&format!("http://{}/devtools/{application}panel={panel}&ws={socket}", self.host.address)).await?;
+        frontend.open(&format!("http://{}/devtools/{application}ws={socket}", self.host.address)).await?;
         let value = action(&frontend).await;
         self.browser.dispose_browser_context(context).await.map_err(lost)?;
         Ok(value)

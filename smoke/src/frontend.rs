@@ -42,8 +42,10 @@ pub enum Modifier {
 
 impl Frontend {
     /// `patience` is how long the frontend may take to show any one thing.
-    pub async fn new(page: Page, program: String, patience: Duration) -> Outcome<Self> {
-        page.evaluate_on_new_document(SETTINGS).await.map_err(lost)?;
+    pub async fn new(page: Page, panel: &str, program: String, patience: Duration) -> Outcome<Self> {
+        // Not by the URL, where `panel=sources` also has the frontend pause a page.
+        let settings = format!("{SETTINGS} localStorage.setItem('panel-selected-tab', '\"{panel}\"');");
+        page.evaluate_on_new_document(settings).await.map_err(lost)?;
         Ok(Self { program, page, patience })
     }
 
