@@ -190,6 +190,9 @@ impl Driver<'_> {
         if let (Some(url), Kind::Page) = (&self.plan.connections[connection].url, line.peer.kind) {
             // If this fails, so does the recording's own navigation or a case about it.
             let _ = line.peer.try_call("Page.navigate", json!({"url": url})).await?;
+            // The client met a page that had loaded, and Chromium refuses some commands until then.
+            let loaded = "document.readyState === 'complete' || new Promise((done) => addEventListener('load', done))";
+            let _ = line.peer.try_call("Runtime.evaluate", json!({"expression": loaded, "awaitPromise": true})).await?;
         }
         match (&self.program, line.peer.kind) {
             (Some(program), Kind::Browser) if self.link.surface.offers(Kind::Engine) => {
