@@ -2,7 +2,7 @@
 
 import puppeteer from "puppeteer-core";
 import { takeTour, visitPage } from "./browser.js";
-import { debugEngine, engineAmong } from "./session.js";
+import { debugEngine } from "./session.js";
 
 /** @param {import("./support.js").Run} run */
 export const page = (run) => visitPage(connectToBrowser, run);
@@ -15,12 +15,9 @@ export async function engine(run) {
   await run.step("connect");
   const browser = await connect(run.endpoint);
   await run.step("session");
-  const root = await browser.target().createCDPSession();
-  const { targetInfos } = await root.send("Target.getTargets");
-  const session = await root.connection()?.createSession(engineAmong(targetInfos));
-  if (!session) {
-    throw new Error("Puppeteer lost its connection");
-  }
+  // Puppeteer has no type of its own for an engine.
+  const target = await browser.waitForTarget((candidate) => candidate.type() === "other");
+  const session = await target.createCDPSession();
   await debugEngine(session, run);
   await run.step("close");
   await session.detach();

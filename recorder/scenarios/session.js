@@ -73,17 +73,3 @@ export async function debugEngine(session, { program, step }) {
   await session.send("Debugger.removeBreakpoint", { breakpointId });
   await Promise.all([session.send("Debugger.resume"), call]);
 }
-
-/**
- * The target to debug among those that a server lists.
- *
- * @template {{type: string}} T
- * @param {T[]} targets
- */
-export function engineAmong(targets) {
-  const engine = targets.find(({ type }) => type === "node") ?? targets.find(({ type }) => type !== "browser");
-  if (!engine) {
-    throw new Error("the server lists no target to debug");
-  }
-  return engine;
-}
