@@ -165,10 +165,11 @@ impl Suite {
 
     /// Reads all the files. Nothing is started yet.
     pub(crate) fn prepare(&self) -> Result<Run> {
-        let ServerFile { target, manifest, known_failures, recordings } = self.server.clone()?;
+        let ServerFile { target, manifest, own_manifest, known_failures, recordings } = self.server.clone()?;
+        let own_manifest = || own_manifest.map(|text| Manifest::parse("manifest.toml".as_ref(), text));
         let settings = Settings {
             target,
-            manifest: manifest.as_deref().map(Manifest::load).transpose()?,
+            manifest: manifest.as_deref().map(Manifest::load).or_else(own_manifest).transpose()?,
             known_failures: known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default(),
             model: self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new),
             strict: self.strict,

@@ -5,6 +5,7 @@ mod check;
 mod init;
 mod manifest;
 mod recorder;
+mod runner;
 mod smoke;
 mod target;
 
@@ -37,6 +38,9 @@ enum Command {
 }
 
 pub fn debugspec() -> ExitCode {
+    if let Some(status) = runner::run_if_asked() {
+        return status;
+    }
     let command = Debugspec::parse().command;
     clean_up_on_interrupt();
     crate::exit(match command {

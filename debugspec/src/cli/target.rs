@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
+use debugspec_harness::Result;
 use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Error, Result};
+
+use super::runner;
 
 pub const DEFAULT_FILE: &str = "debugspec.toml";
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Target (default: debugspec.toml in this folder)")]
+#[command(next_help_heading = "Target (default: debugspec.toml in this folder, or else the built-in runner)")]
 pub struct TargetArgs {
-    /// A preset (chromium, node, deno, lightpanda), or a server file
+    /// A preset (runner, chromium, node, deno, lightpanda), or a server file
     #[arg(long, value_name = "NAME|FILE", group = "target")]
     pub server: Option<String>,
 
@@ -33,15 +35,13 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn resolve(&self) -> Result<ServerFile> {
-        self.resolve_or(|| {
-            Err(Error::new("name a server with --server, --url or `-- COMMAND`, or run `debugspec init`"))
-        })
+        self.resolve_or(|| runner::named(runner::PRESET))
     }
 
     /// `otherwise` is the server when no argument and no file names one.
     pub fn resolve_or(&self, otherwise: impl FnOnce() -> Result<ServerFile>) -> Result<ServerFile> {
         let mut server = match (&self.server, &self.url) {
-            (Some(name), _) => ServerFile::named(name)?,
+            (Some(name), _) => runner::named(name)?,
             (_, Some(url)) => Target::url(url)?.into(),
             _ if !self.command.is_empty() => Target::command(self.command.clone())?.into(),
             _ if Path::new(DEFAULT_FILE).exists() => ServerFile::load(Path::new(DEFAULT_FILE))?,

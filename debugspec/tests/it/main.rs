@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod recorder;
 mod replay;
+mod runner;
 mod smoke;
 mod support;
 mod wire;
@@ -12,8 +13,15 @@ fn main() -> std::process::ExitCode {
     if let Ok(url) = std::env::var(replay::AS_USER) {
         return replay::as_user(&url);
     }
-    let trials =
-        [bad_input::trials(), check::trials(), replay::trials(), recorder::trials(), smoke::trials(), wire::trials()];
+    let trials = [
+        bad_input::trials(),
+        check::trials(),
+        replay::trials(),
+        recorder::trials(),
+        runner::trials(),
+        smoke::trials(),
+        wire::trials(),
+    ];
     let conclusion = libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect());
     debugspec_harness::platform::clean_up();
     conclusion.exit_code()

@@ -45,11 +45,14 @@ pub struct Ended {
 }
 
 impl Folder {
-    /// `line` starts with `debugspec` or `recorder`, and is split as a shell would split it.
+    /// `line` starts with the name of a binary, and is split as a shell would split it.
     pub fn command(&self, line: &str) -> std::process::Command {
         let words = shlex::split(line).unwrap();
-        let program =
-            if words[0] == "recorder" { env!("CARGO_BIN_EXE_recorder") } else { env!("CARGO_BIN_EXE_debugspec") };
+        let program = match words[0].as_str() {
+            "recorder" => env!("CARGO_BIN_EXE_recorder"),
+            "debugspec-runner" => env!("CARGO_BIN_EXE_debugspec-runner"),
+            _ => env!("CARGO_BIN_EXE_debugspec"),
+        };
         let mut command = std::process::Command::new(program);
         command.args(&words[1..]).current_dir(&self.0).env("DEBUGSPEC_CACHE", self.path("cache"));
         command

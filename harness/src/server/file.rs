@@ -18,6 +18,8 @@ pub const TEMPLATE: &str = include_str!("template.toml");
 pub struct ServerFile {
     pub target: Target,
     pub manifest: Option<PathBuf>,
+    /// The text of a manifest that comes with the server, which holds unless a file is named.
+    pub own_manifest: Option<&'static str>,
     pub known_failures: Option<PathBuf>,
     /// Files, or folders of them.
     pub recordings: Vec<PathBuf>,
@@ -52,6 +54,7 @@ impl ServerFile {
         Ok(Self {
             target,
             manifest: keys.manifest.map(beside),
+            own_manifest: None,
             known_failures: keys.known_failures.map(beside),
             recordings: keys.recordings.into_iter().map(beside).collect(),
         })
@@ -60,7 +63,7 @@ impl ServerFile {
 
 impl From<Target> for ServerFile {
     fn from(target: Target) -> Self {
-        Self { target, manifest: None, known_failures: None, recordings: Vec::new() }
+        Self { target, manifest: None, own_manifest: None, known_failures: None, recordings: Vec::new() }
     }
 }
 

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
-use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::server::Target;
 use debugspec_harness::{Result, schedule};
 use debugspec_recorder::capture::Driver;
 use debugspec_recorder::clients::{Release, Scenario};
@@ -17,6 +17,7 @@ use debugspec_recorder::npm;
 use debugspec_recorder::script::Script;
 use debugspec_smoke::Devtools;
 
+use super::runner;
 use super::target::TargetArgs;
 
 /// Records what real clients say to a debug server.
@@ -37,6 +38,9 @@ enum Command {
 }
 
 pub fn recorder() -> ExitCode {
+    if let Some(status) = runner::run_if_asked() {
+        return status;
+    }
     crate::exit(match Recorder::parse().command {
         Command::Capture(capture) => schedule::runtime().block_on(capture.run()),
         Command::Show(show) => show.run(),
@@ -60,7 +64,7 @@ fn under_target_heading(argument: clap::Arg) -> clap::Arg {
 }
 
 fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
-    let mut target = arguments.resolve_or(|| ServerFile::named(scenario.server))?.target;
+    let mut target = arguments.resolve_or(|| runner::named(scenario.server))?.target;
     if arguments.timeout.is_none() {
         target.timeout = target.timeout.max(STEP_TIMEOUT);
     }

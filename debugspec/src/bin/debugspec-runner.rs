@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    debugspec_runner::cli::main(std::env::args_os())
+}

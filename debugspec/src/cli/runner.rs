@@ -1,0 +1,28 @@
+//! The built-in runner. `cargo run` builds only one binary, so each starts the runner by running itself.
+
+use std::process::ExitCode;
+
+use debugspec_harness::server::{Reach, ServerFile};
+use debugspec_harness::{Error, Result};
+
+pub const PRESET: &str = "runner";
+const SUBCOMMAND: &str = "built-in-runner";
+
+/// Acts as `debugspec-runner` if the command line starts with the hidden subcommand.
+pub fn run_if_asked() -> Option<ExitCode> {
+    let mut arguments = std::env::args_os().skip(1).peekable();
+    arguments.peek().is_some_and(|first| first == SUBCOMMAND).then(|| debugspec_runner::cli::main(arguments))
+}
+
+/// As [`ServerFile::named`], but the runner is started from this executable and held to its manifest.
+pub fn named(name: &str) -> Result<ServerFile> {
+    let mut server = ServerFile::named(name)?;
+    if let (PRESET, Reach::Launch(launch)) = (name, &mut server.target.reach) {
+        let this =
+            std::env::current_exe().map_err(|cause| Error::new(format!("cannot find this executable: {cause}")))?;
+        launch.programs = vec![this.to_string_lossy().into()];
+        launch.arguments.insert(0, SUBCOMMAND.into());
+        server.own_manifest = Some(debugspec_runner::cli::MANIFEST);
+    }
+    Ok(server)
+}

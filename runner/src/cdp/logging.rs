@@ -1,0 +1,183 @@
+//! Console calls and uncaught errors as events of `Runtime` and `Console`, and slow timers as events of `Log`.
+
+use std::collections::VecDeque;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::envelope::Answer;
+use super::preview::preview_table;
+use super::protocol::console::{ConsoleMessage, ConsoleMessageLevel, ConsoleMessageSource, MessageAdded};
+use super::protocol::log::*;
+use super::protocol::runtime::{ConsoleApiCalled, ConsoleApiCalledType, ExceptionDetails, ExceptionThrown};
+use super::remote::Shape;
+use super::session::Agent;
+use super::wire::Number;
+use crate::controller::{ConsoleKind, Entry, Task};
+
+pub const CONSOLE_GROUP: &str = "console";
+const MAX_LOG_ENTRIES: usize = 1000;
+
+#[derive(Default)]
+pub struct LogState {
+    is_enabled: bool,
+    thresholds: Vec<ViolationSetting>,
+    entries: VecDeque<LogEntry>,
+}
+
+impl Agent<'_> {
+    pub fn console_enable(&self) -> Answer {
+        if !self.session.console_enabled.replace(true) {
+            self.controller.console_log().iter().for_each(|entry| self.announce_to_console(entry));
+        }
+        Ok(())
+    }
+
+    pub fn console_disable(&self) -> Answer {
+        self.session.console_enabled.set(false);
+        Ok(())
+    }
+
+    pub fn console_clear_messages(&self) -> Answer {
+        self.controller.clear_console_log();
+        Ok(())
+    }
+
+    pub fn log_enable(&self) -> Answer {
+        let mut log = self.session.log.borrow_mut();
+        if !std::mem::replace(&mut log.is_enabled, true) {
+            log.entries.iter().for_each(|entry| self.emit(EntryAdded { entry: entry.clone() }));
+        }
+        Ok(())
+    }
+
+    pub fn log_disable(&self) -> Answer {
+        self.session.log.borrow_mut().is_enabled = false;
+        self.log_stop_violations_report()
+    }
+
+    pub fn log_clear(&self) -> Answer {
+        self.session.log.borrow_mut().entries.clear();
+        Ok(())
+    }
+
+    pub fn log_start_violations_report(&self, params: StartViolationsReportParams) -> Answer {
+        let mut log = self.session.log.borrow_mut();
+        if !log.is_enabled {
+            return Err("Log is not enabled".into());
+        }
+        log.thresholds = params.config;
+        Ok(())
+    }
+
+    pub fn log_stop_violations_report(&self) -> Answer {
+        self.session.log.borrow_mut().thresholds.clear();
+        Ok(())
+    }
+
+    pub fn report_violation(&self, task: &Task) {
+        let (mut log, millis) = (self.session.log.borrow_mut(), task.duration.as_secs_f64() * 1e3);
+        let handler = if task.repeats { ViolationSettingName::RecurringHandler } else { ViolationSettingName::Handler };
+        let applies = |setting: &ViolationSetting| [handler, ViolationSettingName::LongTask].contains(&setting.name);
+        // As in Chromium, a threshold that is not positive is off.
+        if log
+            .thresholds
+            .iter()
+            .any(|setting| applies(setting) && setting.threshold.0 > 0.0 && millis > setting.threshold.0)
+        {
+            let entry = LogEntry {
+                source: LogEntrySource::Violation,
+                level: LogEntryLevel::Verbose,
+                text: format!("'{}' handler took {millis:.0}ms", task.scheduler),
+                timestamp: timestamp(SystemTime::now()),
+                url: task.location.as_ref().map(|location| location.script.url.clone()),
+                line_number: task.location.as_ref().map(|location| location.position().line.into()),
+                ..LogEntry::default()
+            };
+            if log.entries.len() == MAX_LOG_ENTRIES {
+                log.entries.pop_front();
+            }
+            log.entries.push_back(entry.clone());
+            self.emit(EntryAdded { entry });
+        }
+    }
+
+    pub fn announce_entry(&self, entry: &Entry) {
+        if self.session.console_enabled.get() {
+            self.announce_to_console(entry);
+        }
+        if self.session.runtime_enabled.get() {
+            self.announce_to_runtime(entry);
+        }
+    }
+
+    pub fn announce_to_runtime(&self, entry: &Entry) {
+        let shape = Shape { with_preview: true, ..Shape::in_group(CONSOLE_GROUP) };
+        match entry {
+            Entry::Exception(exception) => {
+                let exception_details = ExceptionDetails {
+                    execution_context_id: Some(self.context_id()),
+                    ..self.details(exception, &shape)
+                };
+                self.emit(ExceptionThrown { timestamp: timestamp(exception.time), exception_details });
+            }
+            Entry::Call(call) => {
+                let mut args: Vec<_> = call.arguments.iter().map(|argument| self.remote(argument, &shape)).collect();
+                if call.kind == ConsoleKind::Table && args[0].preview.is_some() {
+                    args[0].preview = Some(preview_table(&call.arguments[0]));
+                }
+                self.emit(ConsoleApiCalled {
+                    r#type: call_type(call.kind),
+                    args,
+                    execution_context_id: self.context_id(),
+                    timestamp: timestamp(call.time),
+                    stack_trace: self.stack_trace(&call.trace),
+                    context: None,
+                });
+            }
+        }
+    }
+
+    fn announce_to_console(&self, entry: &Entry) {
+        let Entry::Call(call) = entry else { return };
+        let level = match call.kind {
+            ConsoleKind::Debug | ConsoleKind::Count | ConsoleKind::TimeEnd => ConsoleMessageLevel::Debug,
+            ConsoleKind::Error | ConsoleKind::Assert => ConsoleMessageLevel::Error,
+            ConsoleKind::Warning => ConsoleMessageLevel::Warning,
+            ConsoleKind::Info => ConsoleMessageLevel::Info,
+            _ => ConsoleMessageLevel::Log,
+        };
+        let location = call.trace.frames.first().map(|frame| &frame.location);
+        let (line, column) = location
+            .map(|location| location.position())
+            .map(|at| (i64::from(at.line) + 1, i64::from(at.column) + 1))
+            .unzip();
+        let (source, text, url) =
+            (ConsoleMessageSource::ConsoleApi, call.text.clone(), location.map(|location| location.script.url.clone()));
+        self.emit(MessageAdded { message: ConsoleMessage { source, level, text, url, line, column } });
+    }
+}
+
+fn call_type(kind: ConsoleKind) -> ConsoleApiCalledType {
+    match kind {
+        ConsoleKind::Log => ConsoleApiCalledType::Log,
+        ConsoleKind::Debug => ConsoleApiCalledType::Debug,
+        ConsoleKind::Info => ConsoleApiCalledType::Info,
+        ConsoleKind::Error => ConsoleApiCalledType::Error,
+        ConsoleKind::Warning => ConsoleApiCalledType::Warning,
+        ConsoleKind::Dir => ConsoleApiCalledType::Dir,
+        ConsoleKind::DirXml => ConsoleApiCalledType::Dirxml,
+        ConsoleKind::Table => ConsoleApiCalledType::Table,
+        ConsoleKind::Trace => ConsoleApiCalledType::Trace,
+        ConsoleKind::Clear => ConsoleApiCalledType::Clear,
+        ConsoleKind::Group => ConsoleApiCalledType::StartGroup,
+        ConsoleKind::CollapsedGroup => ConsoleApiCalledType::StartGroupCollapsed,
+        ConsoleKind::GroupEnd => ConsoleApiCalledType::EndGroup,
+        ConsoleKind::Assert => ConsoleApiCalledType::Assert,
+        ConsoleKind::Count => ConsoleApiCalledType::Count,
+        ConsoleKind::TimeEnd => ConsoleApiCalledType::TimeEnd,
+    }
+}
+
+/// Milliseconds since 1970.
+fn timestamp(time: SystemTime) -> Number {
+    Number(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as f64 / 1e3)
+}

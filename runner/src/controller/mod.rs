@@ -1,0 +1,210 @@
+//! The controller: a debugger for one target, with no protocol and no transport. It lives on the engine's thread.
+//!
+//! A front attaches an [`Observer`] for each client and drives the controller from jobs in the [`Mailbox`].
+//! No `RefCell` here is borrowed while a script's code or an observer runs.
+
+mod breakpoints;
+mod console;
+mod coverage;
+mod display;
+mod evaluate;
+mod event_loop;
+mod exceptions;
+mod execution;
+mod mailbox;
+mod probes;
+mod profiler;
+mod stepping;
+mod stop;
+mod traces;
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+pub use self::breakpoints::{Anchor, Debugging, ExceptionMode, ScriptTest};
+pub use self::console::{ConsoleKind, Entry, Output, Stream};
+pub use self::coverage::{CoverageOptions, ScriptCoverage};
+pub use self::display::display;
+pub use self::evaluate::{Evaluation, Failure, Outcome};
+pub use self::event_loop::Task;
+pub use self::exceptions::Exception;
+pub use self::mailbox::{ClientId, Job, JobKind, Mailbox, Unserved};
+pub use self::profiler::{Profile, monotonic_micros};
+pub use self::stepping::Step;
+pub use self::stop::{Reason, Stop};
+pub use self::traces::{AsyncTrace, Trace};
+use crate::Error;
+use crate::engine::{Engine, Hooks, Location, Script, Settings};
+
+/// What a client is told. Each call comes on the engine's thread.
+pub trait Observer: Any {
+    /// Only while the client is debugging. `bound` are its breakpoints that the script has just given a place.
+    fn script_compiled(&self, _: &Controller, _: &Rc<Script>, _bound: &[(String, Location)]) {}
+    fn stopped(&self, _: &Controller, _: &Stop) {}
+    fn resumed(&self, _: &Controller) {}
+    fn logged(&self, _: &Controller, _: &Entry) {}
+    /// A rejection that was reported as unhandled has got a handler.
+    fn revoked(&self, _: &Controller, _exception: u32) {}
+    fn task_finished(&self, _: &Controller, _: &Task) {}
+    /// The program is over, or its engine is about to be replaced.
+    fn context_ended(&self, _: &Controller) {}
+    /// There is a new engine. No value or script of the old one may be kept.
+    fn context_replaced(&self, _: &Controller) {}
+}
+
+/// What happens before the first script runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// It runs at once.
+    #[default]
+    Run,
+    /// It waits until a debugger says to go on, as with Node's `--inspect-wait`.
+    Wait,
+    /// It waits, and then stops at its first statement, as with Node's `--inspect-brk`.
+    Break,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub engine: Settings,
+    pub start: Start,
+    pub budget: Option<Duration>,
+    pub output: Output,
+}
+
+pub struct Client {
+    pub id: ClientId,
+    observer: Rc<dyn Observer>,
+    /// `None` until the client asks to debug.
+    debugging: RefCell<Option<Debugging>>,
+    skipping: RefCell<breakpoints::Skipping>,
+    async_depth: Cell<usize>,
+    recording: RefCell<Option<profiler::Recording>>,
+    coverage: RefCell<Option<coverage::Counters>>,
+}
+
+pub struct Controller {
+    this: Weak<Self>,
+    mailbox: Arc<Mailbox>,
+    options: Options,
+    /// Whether the first script is still held back.
+    is_held: Arc<AtomicBool>,
+    has_run: Cell<bool>,
+    engine: RefCell<Option<Rc<Engine>>>,
+    context_id: Cell<u32>,
+    clients: RefCell<BTreeMap<ClientId, Rc<Client>>>,
+    execution: execution::State,
+    motion: RefCell<stepping::Motion>,
+    stop: stop::State,
+    tasks: event_loop::State,
+    console: RefCell<console::State>,
+    exceptions: RefCell<exceptions::State>,
+    traces: RefCell<traces::State>,
+}
+
+impl Controller {
+    pub fn new(mailbox: Arc<Mailbox>, is_held: Arc<AtomicBool>, options: Options) -> Result<Rc<Self>, Error> {
+        let controller = Rc::new_cyclic(|this| Self {
+            this: this.clone(),
+            mailbox,
+            options,
+            is_held,
+            has_run: Cell::new(false),
+            engine: RefCell::default(),
+            context_id: Cell::new(0),
+            clients: RefCell::default(),
+            execution: execution::State::default(),
+            motion: RefCell::default(),
+            stop: stop::State::default(),
+            tasks: event_loop::State::default(),
+            console: RefCell::default(),
+            exceptions: RefCell::default(),
+            traces: RefCell::default(),
+        });
+        controller.replace_engine()?;
+        Ok(controller)
+    }
+
+    pub fn engine(&self) -> Rc<Engine> {
+        self.engine.borrow().clone().expect("a controller has an engine from its making")
+    }
+
+    /// Counts this target's engines, from 1.
+    pub fn context_id(&self) -> u32 {
+        self.context_id.get()
+    }
+
+    /// Starts over with a new engine. Clients stay, with their breakpoints by URL.
+    pub fn replace_engine(&self) -> Result<(), Error> {
+        let hooks: Weak<dyn Hooks> = self.this.clone();
+        let engine = Engine::new(self.options.engine.clone(), hooks)?;
+        let globals = self.install_console(&engine).and_then(|()| self.install_timers(&engine));
+        globals.map_err(|_| Error::Engine("the globals could not be defined".into()))?;
+        self.end_context();
+        self.abandon_tasks();
+        (_, _, _, _) = (self.console.take(), self.exceptions.take(), self.traces.take(), self.motion.take());
+        self.engine.replace(Some(engine));
+        self.context_id.update(|id| id + 1);
+        for client in self.clients() {
+            client.forget_scripts();
+            client.coverage.borrow_mut().iter_mut().for_each(coverage::Counters::clear);
+            client.observer.context_replaced(self);
+        }
+        self.rearm();
+        Ok(())
+    }
+
+    pub fn end_context(&self) {
+        self.tell(|observer| observer.context_ended(self));
+    }
+
+    pub fn attach(&self, id: ClientId, observer: Rc<dyn Observer>) {
+        let (debugging, skipping, async_depth, recording, coverage) = Default::default();
+        self.clients
+            .borrow_mut()
+            .insert(id, Rc::new(Client { id, observer, debugging, skipping, async_depth, recording, coverage }));
+        self.rearm();
+    }
+
+    /// Takes away all that the client set up, and resumes unless someone else is debugging.
+    pub fn detach(&self, id: ClientId) {
+        let Some(client) = self.clients.borrow_mut().remove(&id) else { return };
+        self.forget_waiters(id);
+        self.stop_debugging(&client);
+    }
+
+    /// A client, and its observer as the front made it.
+    pub fn client<T: Observer>(&self, id: ClientId) -> Option<(Rc<Client>, Rc<T>)> {
+        let client = self.clients.borrow().get(&id)?.clone();
+        let observer: Rc<dyn Any> = client.observer.clone();
+        Some((client, observer.downcast().ok()?))
+    }
+
+    /// The observers that a front made.
+    pub fn observers<T: Observer>(&self) -> impl Iterator<Item = Rc<T>> {
+        self.clients().into_iter().filter_map(|client| Some(self.client(client.id)?.1))
+    }
+
+    pub fn has_clients(&self) -> bool {
+        !self.clients.borrow().is_empty()
+    }
+
+    /// Lets the first script run.
+    pub fn release(&self) {
+        self.is_held.store(false, Ordering::Relaxed);
+    }
+
+    fn clients(&self) -> Vec<Rc<Client>> {
+        self.clients.borrow().values().cloned().collect()
+    }
+
+    fn tell(&self, news: impl Fn(&dyn Observer)) {
+        self.as_debugger(|| self.clients().iter().for_each(|client| news(&*client.observer)));
+    }
+}

@@ -1,0 +1,146 @@
+//! Source text with markers inserted, and the way back to the original.
+
+use super::bytecode::LineEntry;
+use super::outline::Span;
+
+/// Collects insertions. None holds a line break, so lines keep their numbers.
+pub struct Edits {
+    /// The property name of markers, which the source does not contain.
+    name: String,
+    /// An offset, a text, and whether the engine notes its position.
+    insertions: Vec<(u32, String, bool)>,
+}
+
+pub struct Marked {
+    pub text: String,
+    pub name: String,
+    insertions: Vec<Insertion>,
+    line_starts: Vec<usize>,
+}
+
+struct Insertion {
+    /// In the marked text.
+    start: usize,
+    end: usize,
+    /// In the original.
+    offset: usize,
+    /// Where the engine would have said that the token at `offset` is.
+    reported: usize,
+    /// The engine notes the position of its first token, in place of that of the token at `offset`.
+    is_noted: bool,
+}
+
+impl Edits {
+    pub fn new(source: &str) -> Self {
+        let name = (0..).map(|number| format!("$m{number}$")).find(|name| !source.contains(name));
+        Self { name: name.expect("a source holds only so many names"), insertions: Vec::new() }
+    }
+
+    pub fn marker_name(&self) -> &str {
+        &self.name
+    }
+
+    /// Insertions at one offset keep their order.
+    pub fn insert(&mut self, offset: u32, text: impl Into<String>) {
+        self.insertions.push((offset, text.into(), false));
+    }
+
+    /// Inserts where the engine notes the position of the next token, as it does after the parenthesis of a call.
+    pub fn insert_before_noted(&mut self, offset: u32, text: String) {
+        self.insertions.push((offset, text, true));
+    }
+
+    /// `tail` goes on a line of its own after the source, whose last line may be a comment.
+    pub fn apply(mut self, source: &str, tokens: &[Span], tail: &str) -> Marked {
+        self.insertions.sort_by_key(|&(offset, ..)| offset);
+        let (open, close) = brackets(&self.name);
+        let (mut text, mut insertions, mut copied) = (String::new(), Vec::new(), 0);
+        for group in self.insertions.chunk_by(|a, b| a.0 == b.0) {
+            let (offset, is_noted) = (group[0].0 as usize, group[0].2);
+            text += &source[copied..offset];
+            copied = offset;
+            let start = text.len();
+            text += &open;
+            text.extend(group.iter().map(|(_, inserted, _)| inserted.as_str()));
+            text += &close;
+            insertions.push(Insertion {
+                start,
+                end: text.len(),
+                offset,
+                reported: reported_offset(source, tokens, offset),
+                is_noted,
+            });
+        }
+        text += &source[copied..];
+        let (start, offset) = (text.len(), source.len());
+        text.extend(["\n", tail]);
+        insertions.push(Insertion { start, end: text.len(), offset, reported: offset, is_noted: false });
+        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
+        Marked { text, name: self.name, insertions, line_starts }
+    }
+}
+
+impl Marked {
+    /// The position that the engine would have noted in the original, or `None` if it is a marker's own.
+    pub fn unmark_position(&self, entry: LineEntry) -> Option<LineEntry> {
+        let Some(&line_start) = self.line_starts.get(entry.line.max(1) as usize - 1) else { return Some(entry) };
+        let at = line_start + entry.column.max(1) as usize - 1;
+        let before = |at| self.insertions[..self.insertions.partition_point(|it| it.start < at)].last();
+        let original = |at: usize| before(at).map_or(at, |it| it.offset + at.saturating_sub(it.end));
+        let offset = match before(at) {
+            Some(insertion) if at < insertion.end && !insertion.is_noted => return None,
+            Some(insertion) if at <= insertion.end => insertion.reported,
+            _ => original(at),
+        };
+        Some(LineEntry { column: offset.saturating_sub(original(line_start)) as i32 + 1, ..entry })
+    }
+
+    /// The original of a piece of the marked text, which may end inside an insertion.
+    pub fn unmark_text(&self, mut piece: &[u8]) -> Vec<u8> {
+        let (open, close) = brackets(&self.name);
+        let (opens, closes) = (memchr::memmem::Finder::new(&open), memchr::memmem::Finder::new(&close));
+        let mut original = Vec::with_capacity(piece.len());
+        while let Some(start) = opens.find(piece) {
+            original.extend_from_slice(&piece[..start]);
+            piece = closes.find(&piece[start..]).map_or(&[], |end| &piece[start + end + close.len()..]);
+        }
+        original.extend_from_slice(piece);
+        original
+    }
+}
+
+/// The engine's column moves on only at a name and after white space, so other tokens get that of an earlier one.
+fn reported_offset(source: &str, tokens: &[Span], offset: usize) -> usize {
+    let up_to_here = &tokens[..tokens.partition_point(|token| token.start as usize <= offset)];
+    let is_name = |token: &Span| {
+        matches!(source.as_bytes().get(token.start as usize), Some(b'$' | b'_' | b'a'..=b'z' | b'A'..=b'Z'))
+    };
+    let moved = up_to_here.array_windows().rfind(|[before, token]| before.end < token.start || is_name(token));
+    moved.map(|[_, token]| token).or(tokens.first()).map_or(offset, |token| token.start as usize)
+}
+
+fn brackets(name: &str) -> (String, String) {
+    (format!("/*<{name}*/"), format!("/*{name}>*/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_and_positions_lead_back_to_the_original() {
+        let source = "$m0$\nb; c()";
+        let tokens = [(0, 4), (5, 6), (6, 7), (8, 9), (9, 10), (10, 11)].map(|(start, end)| Span { start, end });
+        let mut edits = Edits::new(source);
+        [0, 5, 8].into_iter().for_each(|offset| edits.insert(offset, "MARK"));
+        edits.insert_before_noted(10, "ARGUMENT".into());
+        let marked = edits.apply(source, &tokens, "");
+        assert_eq!(marked.unmark_text(marked.text.trim_end().as_bytes()), source.as_bytes());
+        let line = marked.text.lines().nth(1).unwrap();
+        let column = |needle| {
+            let entry = LineEntry { pc: 0, line: 2, column: line.find(needle).unwrap() as i32 + 1 };
+            marked.unmark_position(entry).map(|entry| entry.column)
+        };
+        assert_eq!(["MARK", "c(", "ARGUMENT", ")"].map(column), [None, Some(4), Some(4), Some(4)]);
+    }
+}

@@ -1,0 +1,163 @@
+//! A compiled script, and the switching of its probes.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
+
+use super::bytecode::{self, LineEntry};
+use super::outline::{Outline, Site, SiteId, SiteKind};
+use super::raw::{Capture, Code, Js, Local};
+use super::relink::{Landmark, Slot};
+use crate::text::{Position, Source};
+
+/// Never used twice in a process.
+pub type ScriptId = u32;
+
+pub struct Script {
+    pub id: ScriptId,
+    /// Empty for evaluated code that does not name itself.
+    pub url: String,
+    pub source: Source,
+    pub is_module: bool,
+    pub has_source_url: bool,
+    pub source_map_url: Option<String>,
+    pub failed_to_parse: bool,
+    /// Empty if the script runs without probes.
+    pub outline: Outline,
+    /// The sites that survived compilation, in the order of the source.
+    pub(super) sites: OnceCell<Vec<SiteId>>,
+    /// What the engine calls it in an error's stack.
+    pub(super) filename: String,
+    pub(super) units: RefCell<Vec<Weak<Unit>>>,
+    pub(super) entered: Vec<Cell<bool>>,
+}
+
+#[derive(Clone)]
+pub struct Location {
+    pub script: Rc<Script>,
+    /// In bytes.
+    pub offset: u32,
+}
+
+/// One function of a script, as the engine compiled it.
+pub(super) struct Unit {
+    pub script: Rc<Script>,
+    pub parent: Option<Rc<Unit>>,
+    /// Its index in the outline.
+    pub function: Option<usize>,
+    pub lines: Vec<LineEntry>,
+    pub landmarks: Vec<Landmark>,
+    /// Each slot, and whether it is armed.
+    pub slots: Vec<(Slot, Cell<bool>)>,
+    pub variables: OnceCell<(Vec<Local>, Vec<Capture>)>,
+    /// The outline's block for each of the engine's scope levels.
+    pub blocks: OnceCell<HashMap<i32, usize>>,
+    /// For the top level of a module, the function object that holds the module's variables.
+    pub module_function: OnceCell<Js>,
+    pub code: Code,
+}
+
+impl Script {
+    /// The sites at which a breakpoint can be set, in the order of the source.
+    pub fn break_sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
+        self.live_sites().filter(|(_, site)| site.kind.is_breakable())
+    }
+
+    /// Where a breakpoint that is asked for at a position goes.
+    pub fn break_site_from(&self, position: Position) -> Option<SiteId> {
+        let offset = self.source.offset(position)?;
+        let function = self.outline.function_at(offset);
+        let next = self.break_sites().find(|(_, site)| site.offset >= offset);
+        // After a function's last `return`, V8 stays in the function.
+        let is_inside = |(_, site): &(SiteId, &Site)| {
+            site.function == function || self.outline.functions[function].span.contains(site.offset)
+        };
+        let last = || self.break_sites().filter(|(_, site)| site.function == function).last();
+        next.filter(is_inside).or_else(last).or(next).map(|(id, _)| id)
+    }
+
+    pub fn live_sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
+        self.sites.get().into_iter().flatten().map(|&id| (id, self.outline.site(id)))
+    }
+
+    /// Whether a function has ever been called. This is only kept up while its entry is armed.
+    pub fn has_entered(&self, function: usize) -> bool {
+        self.entered[function].get()
+    }
+
+    /// Arms exactly the sites that are wanted.
+    pub fn arm(&self, is_wanted: impl Fn(SiteId, &Site) -> bool) {
+        for unit in self.units.borrow().iter().filter_map(Weak::upgrade) {
+            (0..unit.slots.len()).for_each(|slot| unit.arm(slot, &is_wanted));
+        }
+    }
+
+    pub fn location(self: &Rc<Self>, offset: u32) -> Location {
+        Location { script: self.clone(), offset }
+    }
+}
+
+impl Location {
+    pub fn position(&self) -> Position {
+        self.script.source.position(self.offset)
+    }
+}
+
+impl Unit {
+    pub fn arm(&self, slot: usize, is_wanted: impl Fn(SiteId, &Site) -> bool) {
+        let (slot, is_armed) = &self.slots[slot];
+        let wanted = slot.sites.iter().any(|&id| is_wanted(id, self.script.outline.site(id)));
+        if is_armed.replace(wanted) != wanted {
+            self.code.patch(slot.pc, if wanted { &slot.armed } else { &slot.idle });
+        }
+    }
+
+    /// Records what a probe of this function shows: that it has been entered, and with which function object.
+    pub fn note_progress(&self, site: SiteId, function: impl FnOnce() -> Js) {
+        let site = self.script.outline.site(site);
+        if site.kind == SiteKind::Entry {
+            self.script.entered[site.function].set(true);
+            if self.parent.is_none() && self.script.is_module {
+                self.module_function.get_or_init(function);
+            }
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self.function {
+            Some(function) => self.script.outline.functions[function].name.clone(),
+            None if self.parent.is_none() => String::new(),
+            None => self.code.name(),
+        }
+    }
+
+    pub fn head(&self) -> Location {
+        let by_line = || self.script.source.offset_of_bytes(self.lines[0].line, self.lines[0].column);
+        self.script
+            .location(self.function.map_or_else(by_line, |function| self.script.outline.functions[function].head))
+    }
+
+    pub fn landmark(&self, pc: usize) -> Option<&Landmark> {
+        self.landmarks[..self.landmarks.partition_point(|landmark| landmark.pc <= pc)].last()
+    }
+
+    /// Exact at a site. Between sites, as close as the engine's own line table gets.
+    pub fn location(&self, pc: usize) -> Location {
+        let entry = bytecode::line_at(&self.lines, pc);
+        let by_line = self.script.source.offset_of_bytes(entry.line, entry.column);
+        self.script.location(self.landmark(pc).map_or(by_line, |landmark| {
+            let site = self.script.outline.site(landmark.mark.site).offset;
+            if pc < landmark.end || entry.pc < landmark.pc { site } else { by_line }
+        }))
+    }
+
+    pub fn variables(&self) -> &(Vec<Local>, Vec<Capture>) {
+        self.variables.get_or_init(|| (self.code.locals(), self.code.captures(self.parent.is_none())))
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        (0..self.slots.len()).for_each(|slot| self.arm(slot, |_, _| false));
+    }
+}

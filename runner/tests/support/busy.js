@@ -1,0 +1,5 @@
+// Never returns to the event loop.
+globalThis.count = 0;
+for (;;) {
+  globalThis.count += 1;
+}
