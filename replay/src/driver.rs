@@ -177,6 +177,8 @@ impl Driver<'_> {
             self.player.obstacle(Cause::NoSuchSession, Stop::lacks_kind(recorded));
         } else if recorded == Kind::Browser && self.uses_program && !self.link.surface.offers(Kind::Engine) {
             self.player.obstacle(Cause::NoSuchSession, Stop::lacks_kind(Kind::Engine));
+            // An engine's commands mean nothing on this browser's session, so they are left to the probes.
+            return Err(Stop::lacks_kind(Kind::Engine));
         }
         let (mut line, target) = match (recorded, &self.link.surface) {
             (Kind::Browser, surface) if surface.browser.is_some() => {
