@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use debugspec_handshakes::{What, bundled};
-use debugspec_harness::Result;
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::{ClientResult, ClientVerdict};
 use debugspec_harness::verdict::{CaseResult, Verdict};
+use debugspec_harness::{Error, Result};
 use debugspec_recorder::clients::{CLIENTS, Subject};
 
 use crate::live::{self, Client, Live};
@@ -39,7 +39,6 @@ impl Smoke {
         }
         runs.push(live(Client::Typed, "chromiumoxide", "page", Subject::Browser, named(typed::PAGE_STEPS)));
         runs.push(live(Client::Typed, "chromiumoxide", "engine", Subject::AnyScript, named(typed::ENGINE_STEPS)));
-        runs.retain(|live| !live.steps.is_empty());
         Ok(Self { runs })
     }
 
@@ -56,7 +55,8 @@ impl Smoke {
 /// The scenarios are JavaScript, and listing the cases must not need Node, so the names come from their recordings.
 fn recorded_steps(client: &str, scenario: &str) -> Result<Vec<String>> {
     let recording = bundled().find(|recording| (recording.client, recording.scenario) == (client, scenario));
-    let entries = recording.map(|recording| recording.load()).transpose()?.into_iter().flat_map(|it| it.entries);
+    let recording = recording.ok_or_else(|| Error::new(format!("{client}.{scenario} has no bundled recording")))?;
+    let entries = recording.load()?.entries.into_iter();
     Ok(entries.filter_map(|entry| if let What::Step(name) = entry.what { Some(name) } else { None }).collect())
 }
 
