@@ -7,13 +7,15 @@ use debugspec_faults::{Good, Plant, Proxy};
 use debugspec_harness::case::Case;
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::server::{Server, ServerFile};
+use debugspec_harness::server::{Server, ServerFile, Target};
 use debugspec_harness::verdict::CaseResult;
 use debugspec_harness::{cdp, installed, schedule, text};
 use libtest_mimic::{Failed, Trial};
 
 /// Many faults show only as silence, and each of those costs a deadline.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
+
+const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
 
 pub struct Bench {
     good: Server,
@@ -23,11 +25,16 @@ pub struct Bench {
 
 pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
     let preset = match good {
-        Good::Engine | Good::V8 => "node",
-        Good::Browser => "chromium",
+        Good::Engine => None,
+        Good::V8 => Some("node"),
+        Good::Browser => Some("chromium"),
     };
-    installed::live_test(name, &[preset], move || {
-        let good = schedule::runtime().block_on(Server::start(&ServerFile::named(preset)?.target));
+    installed::live_test(name, preset.as_slice(), move || {
+        let target = match preset {
+            Some(preset) => ServerFile::named(preset)?.target,
+            None => Target::command(RUNNER.map(Into::into).into())?,
+        };
+        let good = schedule::runtime().block_on(Server::start(&target));
         test(&mut Bench { good: good.map_err(|stop| stop.message().to_owned())?, cases: cdp::suites::cases() })
     })
 }
