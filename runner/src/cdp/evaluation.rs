@@ -32,7 +32,7 @@ impl Agent<'_> {
         };
         let form = if params.repl_mode == Some(true) { Form::Repl } else { Form::Script };
         let checked = self.check_context(params.context_id, params.unique_context_id.as_deref());
-        let started = checked.and_then(|()| self.shape_for(shape, params.serialization_options)).map(|shape| {
+        let started = checked.map(|()| serialized(shape, params.serialization_options.as_ref())).map(|shape| {
             let (outcome, awaits) = self.controller.evaluate(&self.client, params.expression, form, how);
             (outcome, if awaits { Wait::Repl } else { wait_for(params.await_promise) }, shape)
         });
@@ -63,7 +63,7 @@ impl Agent<'_> {
                 params.return_by_value,
                 params.generate_preview,
             );
-            let shape = self.shape_for(shape, params.serialization_options.clone())?;
+            let shape = serialized(shape, params.serialization_options.as_ref());
             let arguments = params
                 .arguments
                 .iter()
@@ -200,16 +200,6 @@ impl Agent<'_> {
         })
     }
 
-    fn shape_for(&self, shape: Shape, options: Option<SerializationOptions>) -> Answer<Shape> {
-        match options.map(|options| options.serialization) {
-            None => Ok(shape),
-            Some(SerializationOptionsSerialization::Deep) => Err("Deep serialization is not supported".into()),
-            Some(other) => {
-                Ok(Shape { by_value: other == SerializationOptionsSerialization::Json, with_preview: false, ..shape })
-            }
-        }
-    }
-
     fn finish<R: Serialize + 'static>(
         &self,
         started: Answer<(Outcome, Wait, Shape)>,
@@ -256,6 +246,19 @@ pub fn call_frame(frame: &TraceFrame) -> CallFrame {
         url: script.url.clone(),
         line_number: position.line.into(),
         column_number: position.column.into(),
+    }
+}
+
+/// Serialization options override the older ways to ask for a shape.
+fn serialized(shape: Shape, options: Option<&SerializationOptions>) -> Shape {
+    use SerializationOptionsSerialization::{Deep, Json};
+    let Some(options) = options else { return shape };
+    let depth = options.max_depth.map_or(usize::MAX, |depth| depth.try_into().unwrap_or(0));
+    Shape {
+        by_value: options.serialization == Json,
+        with_preview: false,
+        deep: (options.serialization == Deep).then_some(depth),
+        ..shape
     }
 }
 

@@ -20,6 +20,7 @@ mod breakpoints;
 mod browser;
 mod connection;
 mod debugger;
+mod deep;
 mod envelope;
 mod evaluation;
 mod frames;

@@ -37,6 +37,8 @@ pub struct Shape {
     pub group: Group,
     pub by_value: bool,
     pub with_preview: bool,
+    /// How many levels to serialize with their types, besides the handle.
+    pub deep: Option<usize>,
 }
 
 impl Handles {
@@ -55,6 +57,7 @@ impl Shape {
             group: group.map(Into::into),
             by_value: by_value == Some(true),
             with_preview: with_preview == Some(true),
+            deep: None,
         }
     }
 
@@ -76,7 +79,10 @@ impl Agent<'_> {
 
     /// As the shape says. Copying a value runs its getters, and can fail.
     pub fn deliver(&self, value: &Value, shape: &Shape) -> Answer<RemoteObject> {
-        if !shape.by_value || !value.is_object() && value.kind() != Kind::Symbol {
+        if let Some(depth) = shape.deep {
+            let deep_serialized_value = Some(self.controller.quietly(|| super::deep::serialize(value, depth))?);
+            return Ok(RemoteObject { deep_serialized_value, ..self.remote(value, shape) });
+        } else if !shape.by_value || !value.is_object() && value.kind() != Kind::Symbol {
             return Ok(self.remote(value, shape));
         }
         let json = self.controller.quietly(|| value.to_json()).map_err(|error| match error {

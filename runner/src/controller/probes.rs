@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::Controller;
 use super::execution::Mode;
 use super::stop::{Cause, Reason};
-use crate::engine::{Flow, Hooks, Script, Site, SiteId, SiteKind, Value};
+use crate::engine::{Flow, Hooks, Identity, Script, Site, SiteId, SiteKind, Value};
 
 impl Controller {
     /// Brings every script's probes in line with what the clients want now.
     pub(super) fn rearm(&self) {
         let Some(engine) = self.engine.borrow().clone() else { return };
         engine.scripts().iter().for_each(|script| script.arm(self.wanted(script)));
+        engine.watch_then(self.async_depth() > 0);
         self.as_debugger(|| engine.watch_throws(self.stops_on_exceptions()));
     }
 
@@ -117,6 +118,11 @@ impl Hooks for Controller {
         self.as_debugger(|| {
             if is_handled { self.on_late_handler(&promise) } else { self.on_rejection(promise, reason, is_live) }
         });
+    }
+
+    fn chained(&self, callbacks: Vec<Identity>) {
+        let causes = self.causes_from_here("Promise.then", 0);
+        callbacks.into_iter().for_each(|callback| self.remember_causes(callback, causes.clone()));
     }
 
     fn compiled(&self, script: &Rc<Script>) {

@@ -1,4 +1,4 @@
-//! Stack traces, and what scheduled the code in them: a timer, or the call of an async function.
+//! Stack traces, and what scheduled the code in them: a timer, a `then`, or the call of an async function.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -29,7 +29,7 @@ pub struct AsyncTrace {
 pub struct State {
     /// What led to the running timer.
     pub task: Vec<AsyncTrace>,
-    /// What led to each async function, newer and older.
+    /// What led to each async call and each promise callback, newer and older.
     calls: [HashMap<Identity, Vec<AsyncTrace>>; 2],
 }
 
@@ -58,14 +58,18 @@ impl Controller {
         if self.async_depth() == 0 {
             return Vec::new();
         }
-        let outermost = self
-            .engine()
-            .with_frames(usize::MAX, |frames| frames.last().filter(|it| it.is_async()).map(|it| it.identity()));
-        let state = self.traces.borrow();
-        outermost
-            .and_then(|frame| state.calls.iter().find_map(|calls| calls.get(&frame)))
-            .unwrap_or(&state.task)
-            .clone()
+        self.engine().with_frames(usize::MAX, |frames| {
+            let state = self.traces.borrow();
+            let keys = frames
+                .last()
+                .map(|outermost| [outermost.is_async().then(|| outermost.identity()), outermost.closure_identity()]);
+            let known = keys
+                .into_iter()
+                .flatten()
+                .flatten()
+                .find_map(|key| state.calls.iter().find_map(|calls| calls.get(&key)));
+            known.filter(|causes| !causes.is_empty() && state.task.is_empty()).unwrap_or(&state.task).clone()
+        })
     }
 
     /// The causes for work that the current stack, less its `skip` innermost frames, is scheduling.
@@ -76,7 +80,7 @@ impl Controller {
         }
         let frames: Rc<[_]> = self.engine().trace(MAX_FRAMES).into_iter().skip(skip).collect();
         if frames.is_empty() {
-            return self.traces.borrow().task.clone();
+            return self.causes();
         }
         [AsyncTrace { description, frames }].into_iter().chain(self.causes()).take(depth).collect()
     }
@@ -85,13 +89,16 @@ impl Controller {
         let called =
             || self.engine().with_frames(1, |frames| frames.first().filter(|it| it.is_async()).map(|it| it.identity()));
         if let Some(frame) = (self.async_depth() > 0).then(called).flatten() {
-            let causes = self.causes_from_here("await", 1);
-            let [newer, older] = &mut self.traces.borrow_mut().calls;
-            if newer.len() >= MAX_ASYNC_CALLS / 2 {
-                *older = std::mem::take(newer);
-            }
-            newer.insert(frame, causes);
+            self.remember_causes(frame, self.causes_from_here("await", 1));
         }
+    }
+
+    pub(super) fn remember_causes(&self, key: Identity, causes: Vec<AsyncTrace>) {
+        let [newer, older] = &mut self.traces.borrow_mut().calls;
+        if newer.len() >= MAX_ASYNC_CALLS / 2 {
+            *older = std::mem::take(newer);
+        }
+        newer.insert(key, causes);
     }
 
     pub(super) fn async_depth(&self) -> usize {

@@ -52,6 +52,8 @@ pub trait Hooks {
     /// A promise without a handler is rejected, or such a promise gets one after all.
     fn rejection(&self, promise: Value, reason: Value, is_handled: bool);
     fn compiled(&self, script: &Rc<Script>);
+    /// A promise's `then` is given these callbacks. Only while [`Engine::watch_then`] is on.
+    fn chained(&self, callbacks: Vec<Identity>);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::outline::{Site, SiteId};
-use super::raw::{self, Place};
+use super::raw::{self, Js, Place};
 use super::script::{Location, Unit};
 use super::{Engine, Value};
 
@@ -36,6 +36,27 @@ impl Engine {
 
     pub fn trace(&self, limit: usize) -> Vec<TraceFrame> {
         self.with_frames(limit, |frames| frames.iter().map(Frame::to_trace).collect())
+    }
+
+    /// Turns [`Hooks::chained`](super::Hooks::chained) on or off.
+    pub fn watch_then(&self, watch: bool) {
+        let this = self.this.clone();
+        self.raw().watch_then(watch, move || {
+            let Some((engine, hooks)) =
+                this.upgrade().and_then(|engine| Some((engine.clone(), engine.hooks.upgrade()?)))
+            else {
+                return;
+            };
+            hooks.chained(engine.raw().with_stack(|stack| {
+                let arguments =
+                    stack.take_while(|frame| frame.place().is_none()).flat_map(|frame| frame.native_arguments());
+                arguments.filter_map(|argument| engine.closure_identity(&argument)).collect()
+            }));
+        });
+    }
+
+    fn closure_identity(&self, function: &Js) -> Option<Identity> {
+        Some(Identity(self.raw().code_of(function)?, self.raw().address(function)?))
     }
 
     /// Where a function is defined, and its entry site, unless it is native.
@@ -71,6 +92,11 @@ impl Frame<'_> {
     /// Tells this activation from all others that exist, even after it has been suspended and resumed.
     pub fn identity(&self) -> Identity {
         Identity::of(self.place)
+    }
+
+    /// Tells the function object that is running from all others that exist.
+    pub fn closure_identity(&self) -> Option<Identity> {
+        self.engine.closure_identity(&self.raw.function())
     }
 
     pub fn is_async(&self) -> bool {

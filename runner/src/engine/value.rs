@@ -16,7 +16,7 @@ const INTRINSICS: &str = "eval BigInt Error EvalError TypeError JSON.parse \
     Map.prototype.size Map.prototype.forEach Set.prototype.size Set.prototype.forEach Uint8Array.prototype.length \
     ArrayBuffer.prototype.byteLength SharedArrayBuffer.prototype.byteLength DataView.prototype.byteLength \
     Number.prototype.valueOf String.prototype.valueOf Boolean.prototype.valueOf Symbol.prototype.valueOf \
-    BigInt.prototype.valueOf Symbol.prototype.toString";
+    BigInt.prototype.valueOf Symbol.prototype.toString Date.prototype.toISOString";
 
 #[derive(Clone)]
 pub struct Value {
@@ -126,6 +126,16 @@ impl Value {
     /// Identity, which for strings is not the same as equal text.
     pub fn is_same(&self, other: &Self) -> bool {
         self.js == other.js
+    }
+
+    /// Tells an object from every other live one.
+    pub fn address(&self) -> Option<usize> {
+        self.realm.raw.address(&self.js)
+    }
+
+    /// `None` for an invalid date.
+    pub fn iso_date(&self) -> Option<String> {
+        self.ask("Date.prototype.toISOString").map(|text| text.description())
     }
 
     /// `String(value)`, which may run a script's code.

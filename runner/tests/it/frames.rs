@@ -127,15 +127,15 @@ fn frames_and_scopes_last_one_stop() {
 
 fn async_callers_are_shown_on_request() {
     let mut client = debugging();
-    client.call("Debugger.setAsyncCallStackDepth", json!({ "maxDepth": 2 }));
+    client.call("Debugger.setAsyncCallStackDepth", json!({ "maxDepth": 3 }));
     client.run(
-        "async function load() { await 0; debugger } (function start() { setTimeout(function tick() { load() }) })()",
+        "async function load() { await 0; debugger } (function start() { setTimeout(function tick() { Promise.resolve().then(function next() { load() }) }) })()",
     );
     let trace = client.event("Debugger.paused")["asyncStackTrace"].take();
-    let causes = json!([trace, trace["parent"]]);
+    let causes = json!([trace, trace["parent"], trace["parent"]["parent"]]);
     assert_eq!(
         (each(&causes, "/description"), each(&causes, "/callFrames/0/functionName")),
-        (json!(["await", "setTimeout"]), json!(["tick", "start"]))
+        (json!(["await", "Promise.then", "setTimeout"]), json!(["next", "tick", "start"]))
     );
 }
 

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         values_are_copied_as_v8_copies_them,
         properties_come_with_their_kinds,
         previews_are_short,
+        deep_serialization_keeps_types_and_rings,
         looking_runs_no_script_code,
         handles_keep_objects_until_they_are_released,
         handles_belong_to_one_session,
@@ -95,6 +96,17 @@ fn properties_come_with_their_kinds() {
         let object = client.remote(source);
         assert_eq!(each(&client.properties(&object)["internalProperties"], "/name"), internals);
     }
+}
+
+fn deep_serialization_keeps_types_and_rings() {
+    let expression = "var ring = { list: [-0, 2n, new Map([['k', [1]]])] }; ring.self = ring";
+    let params =
+        json!({ "expression": expression, "serializationOptions": { "serialization": "deep", "maxDepth": 3 } });
+    let map = json!({ "type": "map", "value": [["k", { "type": "array" }]] });
+    let list = json!({ "type": "array", "value": [{ "type": "number", "value": "-0" }, { "type": "bigint", "value": "2" }, map] });
+    let members = json!([["list", list], ["self", { "type": "object", "weakLocalObjectReference": 1 }]]);
+    let deep = session().call("Runtime.evaluate", params)["result"]["deepSerializedValue"].take();
+    assert_eq!(deep, json!({ "type": "object", "value": members, "weakLocalObjectReference": 1 }));
 }
 
 fn previews_are_short() {

@@ -146,6 +146,16 @@ impl<'stack> Frame<'stack> {
         unsafe { place(self.frame.as_ptr()) }
     }
 
+    /// What a built-in function was called with; nothing for any other function.
+    pub fn native_arguments(&self) -> Vec<Js> {
+        let frame = self.get();
+        // SAFETY: the engine fills in the arguments of a frame of this class before it makes the call.
+        unsafe {
+            let count = if class_of(frame.function) == class::C_FUNCTION { frame.argument_count } else { 0 };
+            (0..count.into()).map(|at| share(self.ctx, *frame.arguments.add(at))).collect()
+        }
+    }
+
     pub fn is_async(&self) -> bool {
         // SAFETY: the frame keeps its function's bytecode alive.
         self.bytecode().is_some_and(|code| unsafe { (*code).flags[0] } & layout::FUNCTION_KIND == layout::ASYNC_KIND)

@@ -17,6 +17,7 @@ pub mod class {
     pub const ARGUMENTS: u16 = 8;
     pub const MAPPED_ARGUMENTS: u16 = 9;
     pub const DATE: u16 = 10;
+    pub const C_FUNCTION: u16 = 12;
     pub const BYTECODE_FUNCTION: u16 = 13;
     pub const GENERATOR_FUNCTION: u16 = 17;
     pub const REGEXP: u16 = 19;

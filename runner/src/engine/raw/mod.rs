@@ -10,7 +10,7 @@ mod frame;
 mod layout;
 mod objects;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
@@ -51,6 +51,7 @@ pub struct Raw {
     tail: NonNull<layout::RuntimeTail>,
     lexicals: NonNull<JSValue>,
     importer: RefCell<Option<Box<Box<dyn Importer>>>>,
+    on_then: OnceCell<Box<Box<dyn Fn()>>>,
     /// Last, so that it is dropped last.
     context: Context,
 }
@@ -73,7 +74,7 @@ impl Raw {
             // The object that holds top-level `let` and `const` comes right after the global object.
             let global = qjs::JS_VALUE_GET_PTR(ctx.globals().as_raw()).addr();
             let lexicals = find_word(context.as_raw().as_ptr().cast(), global).cast::<JSValue>().add(1);
-            Self { ctx, tail: tail.cast(), lexicals, importer: RefCell::default(), context }
+            Self { ctx, tail: tail.cast(), lexicals, importer: RefCell::default(), on_then: OnceCell::new(), context }
         };
         raw.check_layout()?;
         Ok(raw)
@@ -130,6 +131,13 @@ impl Raw {
         let opaque = ptr::from_mut(&mut **slot.insert(Box::new(importer))).cast();
         // SAFETY: the box keeps its address until `drop` has removed the callbacks.
         unsafe { qjs::JS_SetModuleLoaderFunc(self.runtime(), Some(resolve_module), Some(load_module), opaque) }
+    }
+
+    /// While `watch` is on, the first `callback` that was given runs inside each call of a promise's `then`.
+    pub fn watch_then(&self, watch: bool, callback: impl Fn() + 'static) {
+        let opaque = ptr::from_ref(&**self.on_then.get_or_init(|| Box::new(Box::new(callback)))).cast_mut().cast();
+        // SAFETY: the box keeps its address until `drop` has removed the hook.
+        unsafe { qjs::JS_SetPromiseHook(self.runtime(), if watch { Some(on_promise) } else { None }, opaque) }
     }
 
     /// The hidden object that holds the top-level `let`, `const` and `class` bindings of scripts.
@@ -214,6 +222,7 @@ impl Raw {
 
 impl Drop for Raw {
     fn drop(&mut self) {
+        self.watch_then(false, || {});
         // SAFETY: the runtime is alive, and may outlive the importer.
         unsafe { qjs::JS_SetModuleLoaderFunc(self.runtime(), None, None, ptr::null_mut()) }
     }
@@ -251,6 +260,21 @@ unsafe fn find_word(start: *mut usize, wanted: usize) -> NonNull<usize> {
 
 fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "")).expect("every NUL is gone")
+}
+
+unsafe extern "C" fn on_promise(
+    _: *mut qjs::JSContext,
+    _: qjs::JSPromiseHookType,
+    _: JSValue,
+    parent: JSValue,
+    callback: *mut c_void,
+) {
+    // SAFETY: the pointer is the one from `watch_then`. Only a promise that `then` is making has a parent.
+    unsafe {
+        if qjs::JS_IsObject(parent) {
+            (*callback.cast::<Box<dyn Fn()>>())();
+        }
+    }
 }
 
 unsafe extern "C" fn resolve_module(

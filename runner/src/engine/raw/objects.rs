@@ -29,6 +29,11 @@ impl Raw {
         unsafe { class_of(value.as_raw()) }
     }
 
+    pub fn address(&self, value: &Js) -> Option<usize> {
+        // SAFETY: an object is a pointer.
+        value.is_object().then(|| unsafe { qjs::JS_VALUE_GET_PTR(value.as_raw()) }.addr())
+    }
+
     pub fn class_name(&self, class: u16) -> String {
         // SAFETY: the engine returns a new reference to the name, or the null atom.
         unsafe {
