@@ -26,7 +26,7 @@ function override() {
     throw new Error("first");
   } catch (error) {
     const message = error.message;
-    return message;
+    return message.length;
   }
 }
 debugger;
