@@ -30,9 +30,10 @@ pub fn trials() -> Vec<Trial> {
         test("recorder::needs_are_told_from_habits", &browser, needs_are_told_from_habits),
     ];
     for client in CLIENTS {
-        for &scenario in client.scenarios.iter().filter(|scenario| scenario.name != "engine") {
+        for &scenario in client.scenarios {
             let program = if client.package.is_some() { "node" } else { "chromium" };
-            let needs = [program, client.package.map_or(program, |package| package.name), scenario.server];
+            let mut needs = vec![program, client.package.map_or(program, |package| package.name), scenario.server];
+            needs.retain(|need| *need != "runner");
             let name = format!("recorder::captures_what_is_bundled::{}::{}", client.name, scenario.name);
             trials.push(test(&name, &needs, move |folder| captures_what_is_bundled(folder, client, scenario)));
         }

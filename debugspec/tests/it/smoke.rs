@@ -14,6 +14,7 @@ use crate::support::{Folder, finish, start, test};
 pub fn trials() -> Vec<Trial> {
     let frontend = ["node", "chromium"];
     vec![
+        test("smoke::the_runner_passes", &["node", "chromium", "puppeteer-core"], the_runner_passes),
         test("smoke::planted_faults_fail_their_steps", &frontend, planted_faults_fail_their_steps),
         test(
             "smoke::a_client_breaks_at_its_step",
@@ -24,6 +25,14 @@ pub fn trials() -> Vec<Trial> {
         test("smoke::the_browser_is_fetched_once", &frontend, the_browser_is_fetched_once),
         test("smoke::a_failed_fetch_falls_back_to_path", &frontend, a_failed_fetch_falls_back_to_path),
     ]
+}
+
+fn the_runner_passes(folder: &Folder) {
+    folder.run("debugspec smoke --timeout 30 --json report.json").says(0, "Frontend: devtools");
+    let report = folder.json("report.json");
+    let compatible = report["clients"].as_array().unwrap().iter().filter(|client| client["verdict"] == "compatible");
+    let compatible: Vec<_> = compatible.map(|client| &client["client"]).collect();
+    assert_eq!(compatible, ["devtools", "puppeteer", "playwright", "chrome-remote-interface", "chromiumoxide"]);
 }
 
 /// Runs smoke against a server with a fault in it, and gives the report.
