@@ -8,7 +8,7 @@ use debugspec_harness::server::Server;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::support::{ENGINE, ENGINE_NEEDS, Folder, start, test, verdicts};
+use crate::support::{ENGINE, Folder, start, test, verdicts};
 
 const DEBUG: &str = "replay::devtools::debug";
 
@@ -17,11 +17,11 @@ pub fn trials() -> Vec<Trial> {
         test("check::list_and_explain", &[], list_and_explain),
         test("check::init_writes_a_file_that_works", &["node"], init_writes_a_file_that_works),
         test("check::every_form_of_target", &["node"], every_form_of_target),
-        test("check::a_failure_shows_its_evidence", ENGINE_NEEDS, a_failure_shows_its_evidence),
-        test("check::a_servers_text_stays_text", ENGINE_NEEDS, a_servers_text_stays_text),
-        test("check::a_server_that_refuses_everything_fails", ENGINE_NEEDS, a_server_that_refuses_everything_fails),
-        test("check::known_failures", ENGINE_NEEDS, known_failures),
-        test("check::a_manifest_holds_a_server_to_its_methods", ENGINE_NEEDS, a_manifest_holds_a_server_to_its_methods),
+        test("check::a_failure_shows_its_evidence", &[], a_failure_shows_its_evidence),
+        test("check::a_servers_text_stays_text", &[], a_servers_text_stays_text),
+        test("check::a_server_that_refuses_everything_fails", &[], a_server_that_refuses_everything_fails),
+        test("check::known_failures", &[], known_failures),
+        test("check::a_manifest_holds_a_server_to_its_methods", &[], a_manifest_holds_a_server_to_its_methods),
         test(
             "check::a_server_that_dies_is_reported_and_restarted",
             &["node"],

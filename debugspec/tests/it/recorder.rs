@@ -12,7 +12,7 @@ use debugspec_recorder::clients::{CLIENTS, Client, Scenario};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::support::{ENGINE, ENGINE_NEEDS, Folder, finish, start, test};
+use crate::support::{ENGINE, Folder, finish, start, test};
 
 pub fn trials() -> Vec<Trial> {
     let browser = ["node", "chromium", "puppeteer-core"];
@@ -22,9 +22,9 @@ pub fn trials() -> Vec<Trial> {
         test("recorder::diff_compares_needs", &[], diff_compares_needs),
         test("recorder::bad_input_is_named", &[], bad_input_is_named),
         test("recorder::a_release_is_installed_once", &[], a_release_is_installed_once),
-        test("recorder::a_killed_capture_opens", ENGINE_NEEDS, a_killed_capture_opens),
-        test("recorder::ctrl_c_ends_listening", ENGINE_NEEDS, ctrl_c_ends_listening),
-        test("recorder::a_busy_port_loses_nothing", ENGINE_NEEDS, a_busy_port_loses_nothing),
+        test("recorder::a_killed_capture_opens", &[], a_killed_capture_opens),
+        test("recorder::ctrl_c_ends_listening", &[], ctrl_c_ends_listening),
+        test("recorder::a_busy_port_loses_nothing", &[], a_busy_port_loses_nothing),
         test("recorder::a_failed_client_is_kept", &["node", "puppeteer-core"], a_failed_client_is_kept),
         test("recorder::a_script_of_ones_own", &browser, a_script_of_ones_own),
         test("recorder::needs_are_told_from_habits", &browser, needs_are_told_from_habits),

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use assert_cmd::Command;
-use debugspec_harness::server::{Server, ServerFile};
+use debugspec_harness::server::{Reach, Server, ServerFile};
 use debugspec_harness::{installed, schedule};
 use libtest_mimic::Trial;
 use tempfile::TempDir;
 
-/// The server of the tests that any engine will do for, and the peers that it takes.
-pub const ENGINE: &str = "node";
-pub const ENGINE_NEEDS: &[&str] = &["node"];
+/// The server of the tests that any engine will do for.
+pub const ENGINE: &str = "runner";
 
 /// A test that gets an empty folder to work in, and that needs the named peers.
 pub fn test(name: &str, needs: &[&str], body: impl FnOnce(&Folder) + Send + 'static) -> Trial {
@@ -24,6 +23,9 @@ pub fn test(name: &str, needs: &[&str], body: impl FnOnce(&Folder) + Send + 'sta
 /// A server that stays up until it is dropped.
 pub fn start(preset: &str) -> Server {
     let mut target = ServerFile::named(preset).unwrap().target;
+    if let (Reach::Launch(launch), ENGINE) = (&mut target.reach, preset) {
+        launch.programs = vec![env!("CARGO_BIN_EXE_debugspec-runner").into()];
+    }
     target.timeout = Duration::from_secs(60);
     schedule::runtime().block_on(Server::start(&target)).unwrap()
 }
