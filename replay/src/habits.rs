@@ -59,9 +59,8 @@ impl<'a> Habits<'a> {
                     watched.shown |= has_field;
                 }
                 Habit::EventBeforeReply { method, .. } if is_reply && *method == name => {
-                    if watched.in_time.extract_if(.., |other| *other == session).count() == 0 {
-                        watched.late.push(session.clone());
-                    }
+                    let has_come = watched.in_time.extract_if(.., |other| *other == session).count() > 0;
+                    watched.late.extend((!has_come).then(|| session.clone()));
                 }
                 Habit::EventBeforeReply { event, method } if *event == name => {
                     if is_outstanding(method) && !watched.in_time.contains(&session) {

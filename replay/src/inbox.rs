@@ -13,11 +13,14 @@ const MAX_BYTES: usize = 256 << 20;
 
 pub struct Inbox {
     wanted: HashSet<&'static str>,
-    /// By connection, session and method, and then by key.
-    files: HashMap<(usize, Option<String>, &'static str), HashMap<String, Vec<Filed>>>,
+    /// By drawer, and then by key.
+    files: HashMap<Drawer, HashMap<String, Vec<Filed>>>,
     arrivals: u64,
     bytes: usize,
 }
+
+/// A connection, a session and a method.
+type Drawer = (usize, Option<String>, &'static str);
 
 struct Filed {
     arrival: u64,

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod clients;
 mod recorder;
 mod replay;
 mod runner;
@@ -16,6 +17,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         bad_input::trials(),
         check::trials(),
+        clients::trials(),
         replay::trials(),
         recorder::trials(),
         runner::trials(),

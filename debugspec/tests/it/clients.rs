@@ -1,0 +1,85 @@
+//! The verdict for each client, given what it needs.
+
+use debugspec_faults::{Plant, Proxy, Sort, plant};
+use debugspec_handshakes::bundled;
+use libtest_mimic::Trial;
+use serde_json::json;
+
+use crate::support::{ENGINE, Folder, start, test};
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        test("clients::each_kind_of_cause_is_weighed", &["chromium"], each_kind_of_cause_is_weighed),
+        test("clients::only_a_required_client_fails_the_run", &[], only_a_required_client_fails_the_run),
+    ]
+}
+
+fn lacks(method: &'static str) -> Plant {
+    plant().command(method, move |command| command.refuse(-32601, &format!("'{method}' wasn't found")))
+}
+
+fn each_kind_of_cause_is_weighed(folder: &Folder) {
+    let method = |method| json!({"kind": "method", "method": method});
+    let needs = json!({
+        "format": 1, "client": "c", "version": "1", "scenario": "page", "server": "s", "unsettled": [],
+        "survives": [method("WebMCP.enable")],
+        "needs": [
+            {"kind": "method", "method": "Performance.enable", "step": "new_page", "symptom": ""},
+            {"kind": "field", "message": "DOM.resolveNode", "path": "object.subtype", "declared": "Runtime.RemoteObject.subtype", "optional": true, "step": "click", "symptom": ""},
+            {"kind": "event_before_reply", "event": "Target.attachedToTarget", "method": "Target.createTarget", "step": "new_page", "symptom": ""},
+        ],
+    });
+    for bundled in bundled().filter(|bundled| bundled.scenario == "page") {
+        bundled.load().unwrap().save(&folder.path(&format!("my_{}.jsonl", bundled.client))).unwrap();
+        let mut needs = needs.clone();
+        // Puppeteer hears of its page through a tab, after the reply.
+        needs["needs"].as_array_mut().unwrap().truncate(if bundled.client == "playwright" { 3 } else { 2 });
+        folder.write(&format!("my_{}.needs.json", bundled.client), needs.to_string());
+    }
+    let browser = start("chromium");
+    let drops = |method, field: &'static str| plant().reply(method, move |reply| drop(reply.remove(field)));
+    let late_attach = plant().event("Target.attachedToTarget", |event| {
+        if event.is_outstanding("Target.createTarget") {
+            event.hold_until(Sort::Reply, "Target.createTarget");
+        }
+    });
+    let no_slash = plant().response(|request, response| {
+        if request.path == "/json/version/" {
+            response.status = 404;
+        }
+    });
+    for (client, plant, wanted) in [
+        (
+            "puppeteer",
+            lacks("WebMCP.enable"),
+            "compatible\nMethods still to build:\n  clients do without: WebMCP.enable",
+        ),
+        ("puppeteer", lacks("Performance.enable"), "breaks at new_page: Performance.enable answered -32601"),
+        ("puppeteer", lacks("Log.enable"), "unknown at new_page: Log.enable answered -32601"),
+        ("playwright", plant(), "compatible"),
+        ("puppeteer", drops("Page.getFrameTree", "/result/frameTree/frame/mimeType"), "compatible"),
+        ("puppeteer", drops("DOM.resolveNode", "/result/object/subtype"), "breaks at click: the field object.subtype"),
+        ("playwright", late_attach, "breaks at new_page: Target.attachedToTarget came after the reply"),
+        ("playwright", no_slash, "breaks at connect: GET /json/version/ was answered with status 404"),
+    ] {
+        let proxy = Proxy::start(&browser.address, plant).unwrap();
+        let check = format!("debugspec check --url {} --timeout 60 --recording my_{client}.jsonl", proxy.url());
+        folder.run(&format!("{check} --filter client::my_{client}")).says(0, &format!(", my_{client}  {wanted}"));
+    }
+}
+
+fn only_a_required_client_fails_the_run(folder: &Folder) {
+    let check = format!("debugspec check --server {ENGINE} --timeout 60 --json report.json");
+    folder.run(&format!("{check} --filter replay::puppeteer::page::transcript")).says(0, "page  breaks at ");
+    let client = &folder.json("report.json")["clients"][0];
+    assert_eq!(
+        [&client["client"], &client["scenario"], &client["verdict"]],
+        [&json!("puppeteer"), &json!("page"), &json!("breaks")]
+    );
+    assert!(client["version"].is_string() && client["step"].is_string() && client["because"].is_string(), "{client}");
+
+    let check = format!("{check} --filter replay::invented::engine --require-client");
+    folder.run(&format!("{check} puppeteer")).says(1, "FAIL client::puppeteer::page");
+    folder.run(&format!("{check} puppeteer::engine")).says(0, "engine  compatible");
+    folder.run(&format!("{check} selenium")).says(2, "there is no recording of the client \"selenium\"");
+}
