@@ -80,7 +80,7 @@ fn finish(host: &mut Host, outcome: Result<(), Error>, is_listening: bool) -> u8
         // An error in code that a debugger evaluated should not take the program down.
         host.run_while(|controller, has_timers| has_timers && (is_listening || !controller.has_uncaught()));
     }
-    let status = if host.controller.has_uncaught() && !host.target().is_closed() { SCRIPT_FAILED } else { 0 };
+    let status = if host.has_uncaught_error() && !host.target().is_closed() { SCRIPT_FAILED } else { 0 };
     host.controller.cancel_timers();
     if host.controller.has_clients() && !host.target().is_closed() {
         say("Waiting for the debugger to disconnect...");

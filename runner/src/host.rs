@@ -66,6 +66,11 @@ impl Host {
         self.run_while(|_, has_timers| has_timers);
     }
 
+    /// Whether an exception or a rejection has gone unhandled in this engine, in a script, a timer or a promise job.
+    pub fn has_uncaught_error(&self) -> bool {
+        self.controller.has_uncaught()
+    }
+
     /// Swaps in a fresh engine. Clients stay attached, and their breakpoints by URL apply to the new scripts.
     pub fn replace_engine(&mut self) -> Result<(), Error> {
         self.controller.replace_engine()

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::{Error, lock};
 
 /// While this much output is unread, the client is not read from.
+#[cfg(feature = "server")]
 const CONGESTED: usize = 4 << 20;
 /// A client that has this much unread when more comes is dropped.
 const OVERFLOWING: usize = 128 << 20;
@@ -28,8 +29,13 @@ struct State {
     messages: VecDeque<String>,
     unread: usize,
     backlog: usize,
-    is_closed: bool,
-    has_overflowed: bool,
+    end: Option<End>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Closed,
+    Overflowed,
 }
 
 /// Counts a command against its connection until it is dropped.
@@ -40,8 +46,8 @@ impl Outbox {
     pub fn push(&self, message: String, is_wanted: impl FnOnce() -> bool) {
         self.change(|state| {
             if state.unread > OVERFLOWING {
-                *state = State { is_closed: true, has_overflowed: true, backlog: state.backlog, ..State::default() };
-            } else if !state.is_closed && is_wanted() {
+                *state = State { end: Some(End::Overflowed), backlog: state.backlog, ..State::default() };
+            } else if state.end.is_none() && is_wanted() {
                 state.unread += message.len() + MESSAGE_OVERHEAD;
                 state.messages.push_back(message);
             }
@@ -50,16 +56,16 @@ impl Outbox {
 
     /// What is already here can still be taken.
     pub fn close(&self) {
-        self.change(|state| state.is_closed = true);
+        self.change(|state| _ = state.end.get_or_insert(End::Closed));
     }
 
     pub fn take(&self, timeout: Duration) -> Result<String, Error> {
         let waited = self
             .changed
-            .wait_timeout_while(lock(&self.state), timeout, |state| state.messages.is_empty() && !state.is_closed);
+            .wait_timeout_while(lock(&self.state), timeout, |state| state.messages.is_empty() && state.end.is_none());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         let message =
-            state.messages.pop_front().ok_or(if state.is_closed { Error::Closed } else { Error::TimedOut })?;
+            state.messages.pop_front().ok_or(if state.end.is_some() { Error::Closed } else { Error::TimedOut })?;
         state.unread -= message.len() + MESSAGE_OVERHEAD;
         Ok(message)
     }
@@ -91,7 +97,7 @@ impl Outbox {
     }
 
     pub fn has_overflowed(&self) -> bool {
-        lock(&self.state).has_overflowed
+        lock(&self.state).end == Some(End::Overflowed)
     }
 }
 

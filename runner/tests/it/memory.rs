@@ -29,12 +29,12 @@ fn a_thousand_vanishing_clients_leave_memory_flat() {
             let stop = client.go("Debugger.pause");
             let count = client.in_frame(&stop, 0, "globalThis.count ?? 0")["value"].as_i64().unwrap();
             assert!(count >= std::mem::replace(&mut last_count, count));
-            client.remote("new Array(1000).fill(0)");
+            client.in_frame(&stop, 0, "new Array(1000).fill(0)");
         }
         process.memory("RssAnon")
     };
-    // By then the cache of finished scripts is full.
-    let warm = rounds(400);
+
+    let warm = rounds(100);
     let end = rounds(1000);
     assert!(end < warm + 512, "grew from {warm} KiB to {end} KiB");
     let mut client = Client::at(&process.url);
