@@ -19,6 +19,10 @@ const STARTS: usize = 21;
 const ROUND_TRIPS: usize = 5000;
 const LOOP_RUNS: usize = 61;
 
+/// The engine's allocator is slow while a size class is exactly full, probes or not. This moves each heap on.
+const BALLAST: &str =
+    "(globalThis.ballast ??= []).push({}, { a: 1, b: 2, c: 3 }, [1], [1, 2, 3], () => {}, [].values())";
+
 const HOT_LOOPS: [(&str, &str); 5] = [
     ("arithmetic", "let sum = 0; for (let i = 0; i < 300000; i++) { if (i % 3) sum += i; else sum -= 1; } return sum;"),
     ("empty loop", "for (var i = 0; i < 1000000; i++);"),
@@ -75,6 +79,7 @@ fn hot_loop(body: &str) -> [f64; 2] {
             .expect("a valid script");
     }
     let run = |side: usize| {
+        hosts[side].with(|ctx| ctx.eval::<(), _>(BALLAST)).expect("a valid script");
         let began = Instant::now();
         hosts[side].with(|ctx| ctx.eval::<(), _>("hot()")).expect("a loop that ends");
         began.elapsed().as_secs_f64() * 1e3

@@ -44,7 +44,8 @@ fn a_thousand_vanishing_clients_leave_memory_flat() {
 
 /// These reach every function of `engine::raw`.
 fn valgrind_finds_nothing() -> Result<(), Failed> {
-    let mut valgrind = Command::new(installed::program("valgrind").ok_or("valgrind is not installed")?);
+    // On Debian it is a script that looks beside itself, so it cannot be run through a link.
+    let mut valgrind = Command::new(installed::program("valgrind").ok_or("valgrind is not installed")?.canonicalize()?);
     valgrind.args([
         "--quiet",
         "--error-exitcode=99",
