@@ -1,11 +1,15 @@
 //! A correct server that differs from the good one raises nothing.
 
+use std::time::Duration;
+
 use debugspec_faults::{Good, Plant, plant, variations};
-use debugspec_harness::server::Target;
 use debugspec_harness::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, Bench};
+
+/// No case should reach it, and all the variations together make a busy machine very slow.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// These take longer than all other cases together, so they run only with all the variations at once.
 const BULK: [&str; 6] = [
@@ -32,12 +36,11 @@ pub fn trials() -> Vec<Trial> {
 /// What the good server gets wrong by itself is not held against the variation.
 fn raises_nothing(bench: &mut Bench, variation: Plant) -> Result<(), Failed> {
     bench.cases.extend(debugspec_replay::cases(&[], &[])?);
-    let results = bench.run_all(variation, Target::DEFAULT_TIMEOUT)?;
+    let results = bench.run_all(variation, TIMEOUT)?;
     let passed = results.iter().filter(|result| result.verdict == Verdict::Pass).count();
     let mut raised = String::new();
     for result in results.iter().filter(|result| result.verdict >= Verdict::Warn) {
-        if bench.run_case(&result.name, plant(), Target::DEFAULT_TIMEOUT)?.verdict != result.verdict
-            || result.verdict == Verdict::Error
+        if bench.run_case(&result.name, plant(), TIMEOUT)?.verdict != result.verdict || result.verdict == Verdict::Error
         {
             raised += &bench::describe(result);
         }
