@@ -70,11 +70,13 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
 
 fn only_a_required_client_fails_the_run(folder: &Folder) {
     let check = format!("debugspec check --server {ENGINE} --timeout 60 --json report.json");
-    folder.run(&format!("{check} --filter replay::puppeteer::page::transcript")).says(0, "page  breaks at ");
+    folder
+        .run(&format!("{check} --filter replay::devtools::startup::transcript"))
+        .says(0, "startup  breaks at connect: ");
     let client = &folder.json("report.json")["clients"][0];
     assert_eq!(
         [&client["client"], &client["scenario"], &client["verdict"]],
-        [&json!("puppeteer"), &json!("page"), &json!("breaks")]
+        [&json!("devtools"), &json!("startup"), &json!("breaks")]
     );
     assert!(client["version"].is_string() && client["step"].is_string() && client["because"].is_string(), "{client}");
 
