@@ -19,6 +19,7 @@ use crate::traffic::Line;
 
 /// The key under which a run remembers that no further case can reach the server.
 const GONE: &str = "gone";
+const CAME_UP: &str = "came up";
 const LINES_WHEN_ALIVE: usize = 6;
 
 /// Cheap to clone. All contexts on one thread share one server.
@@ -99,8 +100,14 @@ impl Cx {
         if let Some(gone) = self.run.shared.get::<Stop>(GONE) {
             return Err(Stop::clone(&gone));
         }
-        match Server::start(target).await {
+        let mut started = Server::start(target).await;
+        // Giving up ends the whole run, so a server that has come up before is forgiven one bad start.
+        if started.is_err() && target.is_launched() && self.run.shared.get::<()>(CAME_UP).is_some() {
+            started = Server::start(target).await;
+        }
+        match started {
             Ok(server) => {
+                self.shared(CAME_UP, async {}).await?;
                 self.run.surface.get_or_init(|| server.surface.clone());
                 self.slot.replace(Slot { server: Some(server), turn, ..Slot::default() });
                 Ok(())
