@@ -8,40 +8,57 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 
 use clap::Parser;
-use url::Url;
 
-use crate::cdp::{Inspector, Server};
-use crate::{Error, Host, Start, Target};
+use crate::program::{self, Program};
+use crate::{Error, Start, Target, cdp, dap};
 
 /// The methods and events that the command serves, as a debugspec manifest.
 pub const MANIFEST: &str = include_str!("../manifest.toml");
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:9229";
-const SCRIPT_FAILED: u8 = 1;
+const DAP_PORT: u16 = 52477;
+const DAP_PORT_STEP: usize = 10;
 const COULD_NOT_RUN: u8 = 2;
 
 type Problem = Box<dyn std::error::Error + Send + Sync>;
 
-/// Runs a JavaScript file on QuickJS, and lets Chrome DevTools or any other CDP client debug it
+/// Runs a JavaScript file on QuickJS, and lets Chrome DevTools, an editor or any other CDP or DAP client debug it
 #[derive(Parser)]
 #[command(name = "debugspec-runner", version)]
 struct Arguments {
-    /// Listen for debuggers. ADDR is PORT or HOST:PORT, and port 0 takes a free one
-    #[arg(long, group = "mode", value_name = "ADDR", value_parser = address)]
+    /// Listen for CDP clients. ADDR is PORT or HOST:PORT, and port 0 takes a free one
+    #[arg(long, group = "cdp", requires = "file", value_name = "ADDR", value_parser = address)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = DEFAULT_ADDRESS)]
     inspect: Option<SocketAddr>,
-    /// Listen, wait for a debugger, and stop at the first statement
-    #[arg(long, group = "mode", value_name = "ADDR", value_parser = address)]
+    /// Listen, wait for a CDP client, and stop at the first statement
+    #[arg(long, group = "cdp", requires = "file", value_name = "ADDR", value_parser = address)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = DEFAULT_ADDRESS)]
     inspect_brk: Option<SocketAddr>,
-    /// A script, or a module if it ends in .mjs or uses module syntax
-    file: PathBuf,
+    /// Listen for DAP clients on port 52477, or the next free one in steps of 10
+    #[arg(long, conflicts_with = "debug_wait")]
+    debug: bool,
+    /// As --debug, and hold FILE until a client has attached and set its breakpoints
+    #[arg(long)]
+    debug_wait: bool,
+    /// Listen for DAP clients on exactly this port. 0 takes a free one
+    #[arg(long, value_name = "N")]
+    debug_port: Option<u16>,
+    /// Serve one DAP client on standard input and output, and end when it leaves
+    #[arg(long, conflicts_with_all = ["debug", "debug_wait", "debug_port"])]
+    dap_stdio: bool,
+    /// A script, or a module if it ends in .mjs or uses module syntax. Without it, DAP clients launch their own
+    #[arg(required_unless_present_any = ["debug", "debug_wait", "debug_port", "dap_stdio"])]
+    file: Option<PathBuf>,
 }
 
 /// Runs the command line, whose first item is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let arguments = Arguments::parse_from(arguments);
-    run(&arguments)
+    let status = match &arguments.file {
+        Some(file) => run(&arguments, file),
+        None => serve_launches(&arguments),
+    };
+    status
         .unwrap_or_else(|problem| {
             say(&format!("error: {problem}"));
             COULD_NOT_RUN
@@ -49,51 +66,69 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
         .into()
 }
 
-fn run(arguments: &Arguments) -> Result<u8, Problem> {
-    let unreadable = |error| format!("cannot read {}: {error}", arguments.file.display());
-    let path = arguments.file.canonicalize().map_err(unreadable)?;
-    let source = read(&path).map_err(unreadable)?;
-    let url = Url::from_file_path(&path).map_err(|()| format!("{} has no file URL", path.display()))?.to_string();
-    let is_module =
-        path.extension().is_some_and(|extension| extension == "mjs") || crate::engine::has_module_syntax(&source);
-
+fn run(arguments: &Arguments, file: &Path) -> Result<u8, Problem> {
+    let program = Program::load(file)?;
     let address = arguments.inspect.or(arguments.inspect_brk);
-    let start = if arguments.inspect_brk.is_some() { Start::Break } else { Start::Run };
-    let title = arguments.file.display().to_string();
-    let target =
-        Target::builder().modules(import).title(title).url(&url).start(start).debuggable(address.is_some()).spawn()?;
-    let server = address.map(|address| listen(address, &target)).transpose()?;
+    let listens_for_dap = arguments.debug || arguments.debug_wait || arguments.debug_port.is_some();
+    let start = match arguments.inspect_brk {
+        Some(_) => Start::Break,
+        None if arguments.debug_wait || arguments.dap_stdio => Start::Wait,
+        None => Start::Run,
+    };
+    let builder = program::target().title(file.display().to_string()).url(&program.url).start(start);
+    let builder = if arguments.dap_stdio { builder.output(|_, _| {}) } else { builder };
+    let target = builder.debuggable(address.is_some() || listens_for_dap || arguments.dap_stdio).spawn()?;
+    let _inspector = address.map(|address| listen_for_cdp(address, &target)).transpose()?;
+    let bind = |address| dap::Server::bind(address, &target);
+    let adapter = listens_for_dap.then(|| listen_for_dap(arguments.debug_port, bind)).transpose()?;
 
     let (report, status) = mpsc::channel();
-    let is_listening = server.is_some();
     target.post(move |host| {
-        let outcome = if is_module { host.run_module(&url, &source) } else { host.run_script(&url, &source) };
-        _ = report.send(finish(host, outcome, is_listening));
+        // An error in code that DevTools evaluated should not take the program down.
+        let status = program.run(host, address.is_some());
+        if host.controller.has_clients() && !host.target().is_closed() {
+            say("Waiting for the debugger to disconnect...");
+            host.run_while(|controller, _| controller.has_clients());
+        }
+        _ = report.send(status);
     });
+    if arguments.dap_stdio {
+        dap::serve_stdio(dap::Connection::open(&target))?;
+        target.close();
+    }
     // The task is dropped unrun only if a client has closed the target first.
-    Ok(status.recv().unwrap_or(if target.is_closed() { 0 } else { COULD_NOT_RUN }))
+    let status = status.recv().unwrap_or(if target.is_closed() { 0 } else { COULD_NOT_RUN });
+    // A client that has terminated the program still sends `disconnect`.
+    adapter.into_iter().for_each(dap::Server::drain);
+    Ok(status)
 }
 
-/// Runs the event loop dry, waits for the debuggers to leave, and gives the exit status.
-fn finish(host: &mut Host, outcome: Result<(), Error>, is_listening: bool) -> u8 {
-    if !matches!(outcome, Err(Error::Uncaught(_))) {
-        // An error in code that a debugger evaluated should not take the program down.
-        host.run_while(|controller, has_timers| has_timers && (is_listening || !controller.has_uncaught()));
+/// Each client gets an engine of its own, which lasts as long as its connection.
+fn serve_launches(arguments: &Arguments) -> Result<u8, Problem> {
+    let connect = || {
+        let target = program::target().start(Start::Wait).output(|_, _| {}).spawn()?;
+        Ok(dap::Connection::with_launcher(&target, Some(launch)))
+    };
+    if arguments.dap_stdio {
+        dap::serve_stdio(connect()?)?;
+        return Ok(0);
     }
-    let status = if host.has_uncaught_error() && !host.target().is_closed() { SCRIPT_FAILED } else { 0 };
-    host.controller.cancel_timers();
-    if host.controller.has_clients() && !host.target().is_closed() {
-        say("Waiting for the debugger to disconnect...");
-        host.controller.end_context();
-        host.run_while(|controller, _| controller.has_clients());
+    let _adapter = listen_for_dap(arguments.debug_port, |address| dap::Server::start(address, None, connect))?;
+    loop {
+        std::thread::park();
     }
-    status
 }
 
-fn listen(address: SocketAddr, target: &Target) -> Result<Server, Error> {
-    let inspector = Inspector::new();
+fn launch(target: &Target, file: &Path) -> Result<(), String> {
+    let program = Program::load(file)?;
+    target.post(move |host| _ = program.run(host, false));
+    Ok(())
+}
+
+fn listen_for_cdp(address: SocketAddr, target: &Target) -> Result<cdp::Server, Error> {
+    let inspector = cdp::Inspector::new();
     inspector.add(target);
-    let server = Server::bind(address, &inspector)?;
+    let server = cdp::Server::bind(address, &inspector)?;
     if !address.ip().is_loopback() {
         say(&format!("warning: anyone who can reach {address} can run code as you"));
     }
@@ -101,14 +136,16 @@ fn listen(address: SocketAddr, target: &Target) -> Result<Server, Error> {
     Ok(server)
 }
 
-fn import(url: &str) -> io::Result<String> {
-    let path = Url::parse(url).ok().and_then(|url| url.to_file_path().ok());
-    read(&path.ok_or_else(|| io::Error::other("only paths and file URLs can be imported"))?)
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    let bytes = std::fs::read(path)?;
-    Ok(String::from_utf8_lossy(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes)).into_owned())
+fn listen_for_dap(
+    port: Option<u16>,
+    bind: impl Fn(SocketAddr) -> Result<dap::Server, Error>,
+) -> Result<dap::Server, Error> {
+    let bind = |port| bind((Ipv4Addr::LOCALHOST, port).into());
+    let is_taken = |bound: &Result<_, _>| matches!(bound, Err(Error::Listen { source, .. }) if source.kind() == io::ErrorKind::AddrInUse);
+    let first_free = || (DAP_PORT..=u16::MAX).step_by(DAP_PORT_STEP).map(bind).find(|bound| !is_taken(bound));
+    let server = port.map(bind).or_else(first_free).unwrap_or_else(|| bind(DAP_PORT))?;
+    say(&format!("Debug adapter listening on tcp://{}", server.address()));
+    Ok(server)
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

@@ -1,8 +1,8 @@
-//! An embeddable JavaScript debugger for QuickJS that speaks the Chrome DevTools Protocol.
+//! An embeddable JavaScript debugger for QuickJS that speaks the Chrome DevTools Protocol and the Debug Adapter Protocol.
 //!
 //! A [`Target`] is an engine that can be debugged. The library can give it a thread ([`TargetBuilder::spawn`]), or the
-//! host can keep it on its own and pump it ([`TargetBuilder::build`]). Debug it over a socket with [`cdp`], or from
-//! Rust with a [`Debugger`]:
+//! host can keep it on its own and pump it ([`TargetBuilder::build`]). Debug it over a socket with [`cdp`] or
+//! [`dap`], or from Rust with a [`Debugger`]:
 //!
 //! ```
 //! use debugspec_runner::Target;
@@ -23,11 +23,17 @@ pub mod cdp;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod controller;
+pub mod dap;
 mod debugger;
 mod engine;
 mod error;
 mod host;
+#[cfg(feature = "server")]
+mod listener;
 mod modules;
+mod outbox;
+#[cfg(feature = "cli")]
+mod program;
 mod stop;
 mod surrogates;
 mod target;

@@ -1,9 +1,7 @@
 //! A stopped script as Rust callers see it. Everything that comes out of it is plain data.
 
-use std::collections::HashSet;
-
 use crate::controller::{self, Client, Controller, Evaluation, Reason, Step, display};
-use crate::engine::{self, Kind, ScopeKind, Value};
+use crate::engine::{self, Region, Value};
 use crate::{BreakpointId, Error, surrogates};
 
 /// A view of a stopped script, on the engine's thread. Frames are numbered from the innermost, which is 0.
@@ -95,14 +93,12 @@ impl<'a> Stop<'a> {
 
     /// The variables of a frame's own function that are in scope there, innermost block first, each name once.
     pub fn locals(&self, frame: usize) -> Result<Vec<Variable>, Error> {
-        self.variables(frame, |kind| {
-            matches!(kind, ScopeKind::Block | ScopeKind::Catch | ScopeKind::With | ScopeKind::Local)
-        })
+        self.variables(frame, &[Region::Local])
     }
 
     /// The top-level variables that the innermost frame sees, built-ins included.
     pub fn globals(&self) -> Result<Vec<Variable>, Error> {
-        self.variables(0, |kind| matches!(kind, ScopeKind::Module | ScopeKind::Script | ScopeKind::Global))
+        self.variables(0, &[Region::Module, Region::Script, Region::Global])
     }
 
     /// The variable that a name means in a frame.
@@ -152,15 +148,9 @@ impl<'a> Stop<'a> {
         Ok(self.controller.evaluate_in(self.client, frame, &surrogates::protect(source), 0, Evaluation::default())?)
     }
 
-    fn variables(&self, frame: usize, is_wanted: impl Fn(ScopeKind) -> bool) -> Result<Vec<Variable>, Error> {
+    fn variables(&self, frame: usize, regions: &[Region]) -> Result<Vec<Variable>, Error> {
         self.in_frame(frame, |frame| {
-            let mut seen = HashSet::new();
-            let all = frame
-                .scopes()
-                .into_iter()
-                .filter(|scope| is_wanted(scope.kind))
-                .flat_map(|scope| frame.variables(&scope));
-            let visible = all.filter(|(name, _)| seen.insert(name.clone()));
+            let visible = frame.variables_in(regions).into_iter();
             Ok(visible.map(|(name, value)| Variable { name, value: value.as_ref().map(Snapshot::of) }).collect())
         })
     }
@@ -174,24 +164,11 @@ impl<'a> Stop<'a> {
 
 impl Snapshot {
     fn of(value: &Value) -> Self {
-        let type_of = match value.kind() {
-            Kind::Undefined => "undefined",
-            Kind::Boolean(_) => "boolean",
-            Kind::Number(_) => "number",
-            Kind::String => "string",
-            Kind::BigInt => "bigint",
-            Kind::Symbol => "symbol",
-            Kind::Function => "function",
-            Kind::Null | Kind::Object(_) => "object",
-        };
-        Self { type_of, text: surrogates::to_lossy(&display(value)) }
+        Self { type_of: value.type_of(), text: surrogates::to_lossy(&display(value)) }
     }
 }
 
 fn find(frame: &engine::Frame, name: &str) -> Result<(engine::Scope, Option<Value>), Error> {
-    let found = frame.scopes().into_iter().find_map(|scope| {
-        let (_, value) = frame.variables(&scope).into_iter().find(|(bound, _)| bound == name)?;
-        Some((scope, value))
-    });
+    let found = frame.find(&Region::ALL, name);
     found.ok_or_else(|| Error::Variable(format!("There is no variable '{name}'")))
 }

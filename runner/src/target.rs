@@ -93,6 +93,12 @@ impl Target {
         self.shared.is_held.load(Ordering::Relaxed)
     }
 
+    /// Lets the first script run, when no debugger can come any more.
+    #[cfg(feature = "server")]
+    pub(crate) fn release(&self) {
+        self.shared.mailbox.notify(crate::controller::ClientId::unique(), crate::controller::Controller::release);
+    }
+
     /// Calls `callback` when the target closes, or at once if it has.
     pub(crate) fn on_close(&self, callback: impl FnOnce() + Send + 'static) {
         lock(&self.shared.on_close).push(Box::new(callback));

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::envelope::{Call, Channel, Refusal, Request};
 use super::inspector::{Attached, Inspector, Role};
-use super::outbox::Ticket;
 use super::{browser, protocol, session};
 use crate::controller::{ClientId, Controller, Job, JobKind, Unserved};
+use crate::outbox::Ticket;
 use crate::{Error, Target};
 
 /// The commands that run a script's code or walk its objects, and so wait for a running script if they can.

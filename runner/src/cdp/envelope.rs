@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::outbox::Outbox;
 use super::wire::{Deserialize, Event, Json, Serialize};
+use crate::outbox::Outbox;
 use crate::surrogates;
 
 const PARSE_ERROR: i32 = -32700;

@@ -6,16 +6,18 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use uuid::Uuid;
 
 use super::envelope::Channel;
-use super::outbox::Outbox;
 use super::protocol::target::{
     AttachedToTarget, DetachedFromTarget, FilterEntry, TargetCreated, TargetDestroyed, TargetInfo, TargetInfoChanged,
 };
 use super::session::Session;
 use crate::controller::{ClientId, Mailbox};
+use crate::outbox::Outbox;
 use crate::{Error, Target, lock};
 
 /// What clients are told that a script target is. DevTools and editors treat this type as JavaScript without a page.
 pub const TARGET_TYPE: &str = "node";
+/// Generous, so that `Runtime.terminateExecution` is read behind any number of evaluations that wait.
+const MAX_BACKLOG: usize = 128 << 20;
 
 /// The targets that CDP clients can find. Clones share one list.
 #[derive(Clone)]
@@ -85,7 +87,7 @@ impl Inspector {
 
     /// The root session of a new connection: on a listed target, or else on the browser.
     pub(super) fn open(&self, target: Option<&str>) -> Result<Channel, Error> {
-        let (mut hub, channel) = (self.hub(), Channel::new(Arc::new(Outbox::default()), None));
+        let (mut hub, channel) = (self.hub(), Channel::new(Outbox::new(MAX_BACKLOG), None));
         match target {
             Some(id) => {
                 let target = hub.target(id).ok_or(Error::Closed)?;

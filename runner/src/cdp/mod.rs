@@ -26,7 +26,6 @@ mod evaluation;
 mod frames;
 mod inspector;
 mod logging;
-mod outbox;
 mod preview;
 mod profiler;
 mod properties;

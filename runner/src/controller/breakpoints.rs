@@ -200,7 +200,8 @@ impl Controller {
                 result.is_some_and(|value| value.is_truthy())
             };
             let held = candidates.into_iter().filter(|(_, condition)| condition.as_ref().is_none_or(holds));
-            hits.extend(held.map(|(id, _)| (client.id, id)));
+            let confirmed = held.filter(|(id, _)| client.observer.confirms_hit(self, id));
+            hits.extend(confirmed.map(|(id, _)| (client.id, id)));
         }
         hits
     }

@@ -123,6 +123,7 @@ impl Controller {
 
     pub(super) fn print(&self, stream: Stream, text: &str) {
         (self.options.output)(stream, &surrogates::to_lossy(text));
+        self.tell(|observer| observer.printed(self, stream, text));
     }
 
     pub(super) fn install_console(&self, engine: &Engine) -> Result<(), Thrown> {

@@ -10,6 +10,11 @@ pub fn display(value: &Value) -> String {
     if value.kind() == Kind::String { value.description() } else { literal(value, 0) }
 }
 
+/// One level of a value, with a string in quotes.
+pub fn brief(value: &Value) -> String {
+    literal(value, MAX_DEPTH)
+}
+
 /// The arguments of a console call, with `%s` and its kin filled in.
 pub fn format_arguments(mut arguments: &[Value]) -> String {
     let Some(first) = arguments.split_off_first() else { return String::new() };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::exceptions::Exception;
 use super::execution::Mode;
 use super::stop::{Cause, Reason};
-use super::{Client, Controller, Start};
+use super::{Client, Controller};
 use crate::engine::{self, Completion, Form, Frame, Program, Rejected, Subtype, Thrown, Value};
 
 /// How a client wants its code run.
@@ -48,7 +48,7 @@ impl Controller {
         }
         let outcome = self.compile(url, source, form).and_then(|program| {
             let is_first = !self.has_run.replace(true);
-            if is_first && self.options.start == Start::Break && self.clients().iter().any(|it| it.accepts_stops()) {
+            if is_first && self.stops_on_entry.get() && self.clients().iter().any(|it| it.accepts_stops()) {
                 self.halt(None, Cause::new(Reason::Start));
             }
             self.outcome(self.execute(Mode::Live, None, || program.run()))
@@ -104,6 +104,7 @@ impl Controller {
         }
         let start = Instant::now();
         let completion = self.execute(mode, how.timeout, || {
+            client.quiet_depth.set((mode != Mode::Live).then(|| self.execution.depth.get()));
             if mode == Mode::Guarded {
                 self.rearm();
             }
@@ -111,6 +112,7 @@ impl Controller {
                 if how.is_awaited && value.is(Subtype::Promise) { value.to_handled_promise() } else { Ok(value) }
             })
         });
+        client.quiet_depth.set(None);
         if is_silenced {
             self.configure(client, |debugging| debugging.exceptions = exceptions);
         } else if mode == Mode::Guarded {

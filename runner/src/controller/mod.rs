@@ -29,7 +29,7 @@ use std::time::Duration;
 pub use self::breakpoints::{Anchor, Debugging, ExceptionMode, ScriptTest};
 pub use self::console::{ConsoleKind, Entry, Output, Stream};
 pub use self::coverage::{CoverageOptions, ScriptCoverage};
-pub use self::display::display;
+pub use self::display::{brief, display};
 pub use self::evaluate::{Evaluation, Failure, Outcome};
 pub use self::event_loop::Task;
 pub use self::exceptions::Exception;
@@ -45,14 +45,23 @@ use crate::engine::{Engine, Hooks, Location, Script, Settings};
 pub trait Observer: Any {
     /// Only while the client is debugging. `bound` are its breakpoints that the script has just given a place.
     fn script_compiled(&self, _: &Controller, _: &Rc<Script>, _bound: &[(String, Location)]) {}
+    /// One of its breakpoints is reached and its condition holds. Says whether that is a reason to stop.
+    fn confirms_hit(&self, _: &Controller, _breakpoint: &str) -> bool {
+        true
+    }
     fn stopped(&self, _: &Controller, _: &Stop) {}
     fn resumed(&self, _: &Controller) {}
     fn logged(&self, _: &Controller, _: &Entry) {}
+    /// A line goes to the host's output.
+    fn printed(&self, _: &Controller, _: Stream, _line: &str) {}
     /// A rejection that was reported as unhandled has got a handler.
     fn revoked(&self, _: &Controller, _exception: u32) {}
     fn task_finished(&self, _: &Controller, _: &Task) {}
     /// The program is over, or its engine is about to be replaced.
     fn context_ended(&self, _: &Controller) {}
+    /// The program is over, and the process would have this exit status.
+    #[cfg(feature = "cli")]
+    fn exited(&self, _status: u8) {}
     /// There is a new engine. No value or script of the old one may be kept.
     fn context_replaced(&self, _: &Controller) {}
 }
@@ -85,6 +94,8 @@ pub struct Client {
     debugging: RefCell<Option<Debugging>>,
     skipping: RefCell<breakpoints::Skipping>,
     async_depth: Cell<usize>,
+    /// The depth of execution of its evaluation that no stop can interrupt, if one is under way.
+    quiet_depth: Cell<Option<u32>>,
     recording: RefCell<Option<profiler::Recording>>,
     coverage: RefCell<Option<coverage::Counters>>,
 }
@@ -96,6 +107,8 @@ pub struct Controller {
     /// Whether the first script is still held back.
     is_held: Arc<AtomicBool>,
     has_run: Cell<bool>,
+    stops_on_entry: Cell<bool>,
+    exit_status: Cell<Option<u8>>,
     engine: RefCell<Option<Rc<Engine>>>,
     context_id: Cell<u32>,
     clients: RefCell<BTreeMap<ClientId, Rc<Client>>>,
@@ -113,6 +126,8 @@ impl Controller {
         let controller = Rc::new_cyclic(|this| Self {
             this: this.clone(),
             mailbox,
+            stops_on_entry: Cell::new(options.start == Start::Break),
+            exit_status: Cell::new(None),
             options,
             is_held,
             has_run: Cell::new(false),
@@ -160,15 +175,26 @@ impl Controller {
         Ok(())
     }
 
-    pub fn end_context(&self) {
+    fn end_context(&self) {
         self.tell(|observer| observer.context_ended(self));
     }
 
+    #[cfg(feature = "cli")]
+    pub fn exit(&self, status: u8) {
+        self.exit_status.set(Some(status));
+        self.end_context();
+        self.tell(|observer| observer.exited(status));
+    }
+
+    /// `None` until the program is over, which a host's never is.
+    pub fn exit_status(&self) -> Option<u8> {
+        self.exit_status.get()
+    }
+
     pub fn attach(&self, id: ClientId, observer: Rc<dyn Observer>) {
-        let (debugging, skipping, async_depth, recording, coverage) = Default::default();
-        self.clients
-            .borrow_mut()
-            .insert(id, Rc::new(Client { id, observer, debugging, skipping, async_depth, recording, coverage }));
+        let (debugging, skipping, async_depth, quiet_depth, recording, coverage) = Default::default();
+        let client = Client { id, observer, debugging, skipping, async_depth, quiet_depth, recording, coverage };
+        self.clients.borrow_mut().insert(id, Rc::new(client));
         self.rearm();
     }
 
@@ -176,6 +202,7 @@ impl Controller {
     pub fn detach(&self, id: ClientId) {
         let Some(client) = self.clients.borrow_mut().remove(&id) else { return };
         self.forget_waiters(id);
+        client.quiet_depth.get().into_iter().for_each(|depth| self.terminate_from(depth));
         self.stop_debugging(&client);
     }
 
@@ -198,6 +225,11 @@ impl Controller {
     /// Lets the first script run.
     pub fn release(&self) {
         self.is_held.store(false, Ordering::Relaxed);
+    }
+
+    /// Makes the first script, if it is still to come, stop at its first statement.
+    pub fn stop_on_entry(&self) {
+        self.stops_on_entry.set(true);
     }
 
     fn clients(&self) -> Vec<Rc<Client>> {

@@ -127,7 +127,8 @@ impl Controller {
         state.return_value.take()
     }
 
-    pub(super) fn tell_of_stop(&self, client: &Client) {
+    /// For a client that has not accepted stops until now.
+    pub fn tell_of_stop(&self, client: &Client) {
         let own_hits = |cause: &Cause| {
             cause.hits.iter().filter(|(owner, _)| *owner == client.id).map(|(_, id)| id.clone()).collect()
         };

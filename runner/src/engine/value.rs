@@ -111,6 +111,20 @@ impl Value {
         self.kind() == Kind::Object(Some(subtype))
     }
 
+    /// What `typeof` says.
+    pub fn type_of(&self) -> &'static str {
+        match self.kind() {
+            Kind::Undefined => "undefined",
+            Kind::Boolean(_) => "boolean",
+            Kind::Number(_) => "number",
+            Kind::String => "string",
+            Kind::BigInt => "bigint",
+            Kind::Symbol => "symbol",
+            Kind::Function => "function",
+            Kind::Null | Kind::Object(_) => "object",
+        }
+    }
+
     pub fn is_object(&self) -> bool {
         self.js.is_object()
     }

@@ -14,6 +14,7 @@ mod breakpoints;
 mod codegen;
 mod controller;
 mod corpus;
+mod dap;
 mod differential;
 mod envelopes;
 mod evaluation;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
         codegen::trials,
         controller::trials,
         corpus::trials,
+        dap::trials,
         differential::trials,
         envelopes::trials,
         evaluation::trials,

@@ -7,35 +7,29 @@ use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
 use futures_util::{SinkExt, StreamExt};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::sync::watch;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use super::FAREWELL;
 use crate::Error;
 use crate::cdp::Connection;
+use crate::listener::{self, FAREWELL, MAX_MESSAGE, Shutdown};
 
-const MAX_MESSAGE: usize = 64 << 20;
 /// The library clears this much before every read, so its default of 128 KiB slows small messages.
 const READ_BUFFER: usize = 16 << 10;
 /// What a pong may weigh, so that a flood of pings counts as unread output.
 const PONG: usize = 128;
 
-pub async fn run(
-    stream: impl AsyncRead + AsyncWrite + Unpin,
-    connection: Connection,
-    mut stopped: watch::Receiver<bool>,
-) {
+pub async fn run(stream: impl AsyncRead + AsyncWrite + Unpin, connection: Connection, shutdown: Shutdown) {
     let limit = Some(MAX_MESSAGE);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit).read_buffer_size(READ_BUFFER);
     let socket = WebSocketStream::from_raw_socket(stream, Role::Server, Some(config)).await;
     let mut link = Link { socket, connection, waker: Arc::default(), in_transit: 0 };
     let (outbox, waker) = (link.connection.root.outbox().clone(), link.waker.clone());
     outbox.listen(move || waker.wake());
-    let mut stop = pin!(stopped.changed());
+    let mut stop = pin!(shutdown.begun());
     let mut is_stopping = false;
     let code = std::future::poll_fn(|context| {
         if !is_stopping && stop.as_mut().poll(context).is_ready() {
@@ -52,10 +46,7 @@ pub async fn run(
     let farewell = async {
         _ = socket.close(Some(CloseFrame { code, reason: "".into() })).await;
         _ = socket.flush().await;
-        let stream = socket.get_mut();
-        _ = stream.shutdown().await;
-        // Closing with input unread would reset the connection, and the client might never see why.
-        _ = tokio::io::copy(stream, &mut tokio::io::sink()).await;
+        listener::part(socket.get_mut()).await;
     };
     _ = tokio::time::timeout(FAREWELL, farewell).await;
 }

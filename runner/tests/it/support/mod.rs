@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod client;
+pub mod editor;
 pub mod process;
 
 use std::path::{Path, PathBuf};

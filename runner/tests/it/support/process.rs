@@ -12,7 +12,7 @@ pub const AS_RUNNER: &str = "DEBUGSPEC_BE_THE_RUNNER";
 
 /// A server that is killed when this is dropped.
 pub struct Process {
-    child: Child,
+    pub child: Child,
     said: mpsc::Receiver<String>,
     /// From its banner.
     pub url: String,
@@ -30,13 +30,26 @@ pub fn node() -> Command {
 
 impl Process {
     pub fn inspect(mut command: Command, file: &Path) -> Self {
-        let command = command.arg("--inspect=127.0.0.1:0").arg(file).stdin(Stdio::null()).stdout(Stdio::null());
+        Self::listening(command.arg("--inspect=127.0.0.1:0").arg(file), "Debugger listening on ")
+    }
+
+    /// A DAP server, whose `url` is `HOST:PORT`.
+    pub fn adapter(command: &mut Command) -> Self {
+        Self::listening(command, "Debug adapter listening on tcp://")
+    }
+
+    pub fn start(command: &mut Command) -> Self {
         let (mut child, (say, said)) = (command.stderr(Stdio::piped()).spawn().unwrap(), mpsc::channel());
         let stderr = BufReader::new(child.stderr.take().unwrap());
         std::thread::spawn(move || stderr.lines().map_while(Result::ok).for_each(|line| _ = say.send(line)));
-        let mut process = Self { child, said, url: String::new() };
-        process.url = process.wait_for("Debugger listening on ");
-        process
+        Self { child, said, url: String::new() }
+    }
+
+    /// Waits for it to end, which is when its standard error does.
+    pub fn status(&mut self) -> Option<i32> {
+        let end = std::iter::repeat_with(|| self.said.recv_timeout(DEADLINE)).find_map(Result::err);
+        assert_eq!(end, Some(mpsc::RecvTimeoutError::Disconnected));
+        self.child.wait().unwrap().code()
     }
 
     /// The rest of the next line of its standard error that starts so.
@@ -55,6 +68,12 @@ impl Process {
             .unwrap()
             .parse()
             .unwrap()
+    }
+
+    fn listening(command: &mut Command, banner: &str) -> Self {
+        let mut process = Self::start(command.stdin(Stdio::null()).stdout(Stdio::null()));
+        process.url = process.wait_for(banner);
+        process
     }
 }
 

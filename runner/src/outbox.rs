@@ -11,13 +11,12 @@ use crate::{Error, lock};
 const CONGESTED: usize = 4 << 20;
 /// A client that has this much unread when more comes is dropped.
 const OVERFLOWING: usize = 128 << 20;
-/// While this much of its commands wait for an engine, the client is not read from either.
-const BACKLOGGED: usize = 128 << 20;
 /// What a message costs besides its text.
 const MESSAGE_OVERHEAD: usize = 128;
 
-#[derive(Default)]
 pub struct Outbox {
+    /// While this much of its commands wait for an engine, the client is not read from either.
+    max_backlog: usize,
     state: Mutex<State>,
     changed: Condvar,
     /// Wakes a writer that cannot block on the condition variable.
@@ -42,6 +41,10 @@ enum End {
 pub struct Ticket(Arc<Outbox>, usize);
 
 impl Outbox {
+    pub fn new(max_backlog: usize) -> Arc<Self> {
+        Arc::new(Self { max_backlog, state: Mutex::default(), changed: Condvar::new(), listener: OnceLock::new() })
+    }
+
     /// `is_wanted` is asked under the lock, so nothing slips in after the message that ends a session.
     pub fn push(&self, message: String, is_wanted: impl FnOnce() -> bool) {
         self.change(|state| {
@@ -60,10 +63,11 @@ impl Outbox {
     }
 
     pub fn take(&self, timeout: Duration) -> Result<String, Error> {
-        let waited = self
-            .changed
-            .wait_timeout_while(lock(&self.state), timeout, |state| state.messages.is_empty() && state.end.is_none());
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        let mut state = lock(&self.state);
+        if !timeout.is_zero() {
+            let is_quiet = |state: &mut State| state.messages.is_empty() && state.end.is_none();
+            state = self.changed.wait_timeout_while(state, timeout, is_quiet).unwrap_or_else(PoisonError::into_inner).0;
+        }
         let message =
             state.messages.pop_front().ok_or(if state.end.is_some() { Error::Closed } else { Error::TimedOut })?;
         state.unread -= message.len() + MESSAGE_OVERHEAD;
@@ -93,7 +97,7 @@ impl Outbox {
     /// Whether to read from the client, given how much the writer has taken and not yet written.
     pub fn has_room(&self, in_transit: usize) -> bool {
         let state = lock(&self.state);
-        state.unread + in_transit < CONGESTED && state.backlog < BACKLOGGED
+        state.unread + in_transit < CONGESTED && state.backlog < self.max_backlog
     }
 
     pub fn has_overflowed(&self) -> bool {
@@ -104,7 +108,7 @@ impl Outbox {
 impl Drop for Ticket {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
-        let was_full = state.backlog >= BACKLOGGED;
+        let was_full = state.backlog >= self.0.max_backlog;
         state.backlog -= self.1;
         drop(state);
         if was_full {
