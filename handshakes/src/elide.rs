@@ -1,9 +1,10 @@
 //! Leaving out of a recording what is not ours to pass on: other people's code, images, and paths of the machine.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use debugspec_harness::json;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::{Fixtures, Rebase, Recording, What};
@@ -101,9 +102,24 @@ fn quoted_assertion(script: &str) -> Option<String> {
 fn scrub_paths(text: &mut String) {
     // Puppeteer names each script after the file and line that called it.
     static CALL_SITE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(pptr:[^;\s]*);\S+").expect("valid"));
-    static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(^|[\s(]|file://)/(?:home|Users|root|work|tmp|var|private|opt|usr|mnt|srv)/(?:[^/\s]+/)*")
-            .expect("valid")
-    });
-    *text = FOLDER.replace_all(&CALL_SITE.replace_all(text, "$1"), "$1/elsewhere/").into_owned();
+    static FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|[\s(=]|file://)(/[^/\s]+)/(?:[^/\s]+/)*").expect("valid"));
+    // The path of a URL looks the same, but does not start at a folder of this machine.
+    let scrub = |found: &Captures| match Path::new(&found[2]).is_dir() {
+        true => format!("{}/elsewhere/", &found[1]),
+        false => found[0].to_owned(),
+    };
+    *text = FOLDER.replace_all(&CALL_SITE.replace_all(text, "$1"), scrub).into_owned();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_under_any_folder_of_this_machine_goes_and_that_of_a_url_stays() {
+        let mut text = format!("at f ({}/a.js) file:///etc/b/c.js /json/list", env!("CARGO_MANIFEST_DIR"));
+        scrub_paths(&mut text);
+        assert_eq!(text, "at f (/elsewhere/a.js) file:///elsewhere/c.js /json/list");
+    }
 }
