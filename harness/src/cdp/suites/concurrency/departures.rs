@@ -56,7 +56,7 @@ pub fn cases() -> Vec<Case> {
                 let mut peer = link.script().await?;
                 fill_buffers(&mut peer).await?;
                 peer.socket.reset();
-                reconnect(async || link.script().await).await?.fence().await.map(drop)
+                reconnect(link, async || link.script().await).await?.fence().await.map(drop)
             },
         ),
         required(
@@ -68,14 +68,14 @@ pub fn cases() -> Vec<Case> {
                 peer.write(&Frame::text([b' '; 100]).encode()[..50], "half a frame").await?;
                 tokio::time::sleep(SETTLE).await;
                 drop(peer);
-                reconnect(async || link.connection().await).await?.fence().await.map(drop)
+                reconnect(link, async || link.connection().await).await?.fence().await.map(drop)
             },
         ),
     ];
     let mut cases = vec![
         required("reconnects", RELOADS, "A client can come and go, 20 times in a row.", async |link: &mut Link| {
             for count in 0..20 {
-                let peer = reconnect(async || link.connection().await).await;
+                let peer = reconnect(link, async || link.connection().await).await;
                 let mut peer = peer.map_err(|stop| stop.at(format!("after {count} clients")))?;
                 peer.fence().await?;
                 depart(peer, count % 2 == 1).await?;

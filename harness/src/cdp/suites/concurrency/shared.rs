@@ -36,7 +36,7 @@ impl Shared {
     }
 
     pub async fn rejoin(&self) -> Outcome<Peer> {
-        reconnect(async || self.join().await).await
+        reconnect(&self.link, async || self.join().await).await
     }
 
     pub async fn pair(&self) -> Outcome<(Peer, Peer)> {
@@ -58,8 +58,8 @@ impl Shared {
 }
 
 /// A server that takes one client at a time needs a moment to notice that the last one has gone.
-pub async fn reconnect(connect: impl AsyncFn() -> Outcome<Peer>) -> Outcome<Peer> {
-    let until = tokio::time::Instant::now() + 60 * SETTLE;
+pub async fn reconnect(link: &Link, connect: impl AsyncFn() -> Outcome<Peer>) -> Outcome<Peer> {
+    let until = link.deadline();
     loop {
         match connect().await {
             Err(Stop::Failed(_)) if tokio::time::Instant::now() < until => tokio::time::sleep(SETTLE).await,
