@@ -3,14 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use debugspec_harness::case::Case;
-use debugspec_harness::{Error, Result, cdp};
+use debugspec_harness::{Error, Protocol, Result, cdp, dap};
 
 /// `recordings` are files, or folders of `.jsonl` files.
-pub fn cases(recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let files = recordings.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
-    let mut cases = debugspec_replay::cases(&files, required_clients)?;
-    cases.extend(cdp::suites::cases());
-    Ok(cases)
+pub fn cases(protocol: Protocol, recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
+    let files = files(recordings)?;
+    Ok(match protocol {
+        Protocol::Cdp => [debugspec_replay::cases(&files, required_clients)?, cdp::suites::cases()].concat(),
+        Protocol::Dap => [debugspec_replay::dap::cases(&files, required_clients)?, dap::suites::cases()].concat(),
+    })
+}
+
+pub fn files(recordings: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(recordings.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {

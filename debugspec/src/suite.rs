@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use debugspec_harness::Result;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::manifest::Manifest;
 use debugspec_harness::run::{Run, Settings, select_with_gates};
 use debugspec_harness::schema::Model;
-use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::server::{Reach, ServerFile, Target};
+use debugspec_harness::{Error, Protocol, Result};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::catalogue;
@@ -44,12 +44,28 @@ impl Suite {
         Self::new(Target::command(words).map(Into::into))
     }
 
+    /// A debug adapter to start. It is spoken to over TCP if a word has `{port}`, and otherwise on its standard streams.
+    ///
+    /// Only the cases that need no program to debug apply. A [server file](Suite::server) gets the rest.
+    pub fn dap_command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        Self::command(words).with_server(|server| server.target.protocol = Protocol::Dap)
+    }
+
+    /// Starts this program in place of the one that the server file names, such as the binary that Cargo has built.
+    pub fn program(self, program: impl AsRef<OsStr>) -> Self {
+        self.with_server(|server| {
+            if let Reach::Launch(launch) = &mut server.target.reach {
+                launch.programs = vec![program.as_ref().to_string_lossy().into()];
+            }
+        })
+    }
+
     /// A preset such as `chromium`, or a server file such as `debugspec.toml`.
     pub fn server(name: impl AsRef<OsStr>) -> Self {
         Self::new(ServerFile::named(&name.as_ref().to_string_lossy()))
     }
 
-    /// A server that is already running, at an `http://` or `ws://` URL.
+    /// A server that is already running, at an `http://` or `ws://` URL, or at `tcp://` for DAP.
     pub fn url(url: impl AsRef<str>) -> Self {
         Self::new(Target::url(url.as_ref()).map(Into::into))
     }
@@ -176,7 +192,16 @@ impl Suite {
             allow_crash: self.allow_crash,
             allow_navigation: self.allow_navigation,
         };
-        let cases = catalogue::cases(&recordings, &self.required_clients)?;
+        let protocol = settings.target.protocol;
+        let others = [
+            ("the manifest", settings.manifest.as_ref().map(Manifest::protocol)),
+            ("the protocol's JSON", settings.model.as_ref().map(|model| model.protocol)),
+        ];
+        if let Some((what, Some(other))) = others.into_iter().find(|(_, other)| other.is_some_and(|it| it != protocol))
+        {
+            return Err(Error::new(format!("{what} is for {other}, and the server speaks {protocol}")));
+        }
+        let cases = catalogue::cases(protocol, &recordings, &self.required_clients)?;
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
             Some(evidence) => [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat(),

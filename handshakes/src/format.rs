@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use debugspec_harness::Protocol;
 use debugspec_harness::traffic::Side;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::Part;
 
 pub const FORMAT: u32 = 1;
 
@@ -19,7 +22,7 @@ pub struct Recording {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub format: u32,
-    pub protocol: String,
+    pub protocol: Protocol,
     pub client: Software,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scenario: Option<String>,
@@ -101,13 +104,23 @@ impl Recording {
     pub fn names(&self) -> Names {
         let mut names = Names::default();
         for entry in &self.entries {
-            if let What::Send { message, .. } | What::Receive { message, .. } = &entry.what
-                && let Some(method) = message["method"].as_str()
-            {
-                names.add(matches!(entry.what, What::Send { .. }), method);
+            match (&entry.what, entry.what.part()) {
+                (What::Send { .. }, Part::Command { name, .. }) => names.add(true, name),
+                (_, Part::Event { name, .. }) => names.add(false, name),
+                _ => {}
             }
         }
         names
+    }
+}
+
+impl What {
+    pub fn part(&self) -> Part<'_> {
+        match self {
+            Self::Send { message, .. } => Part::of(message, true),
+            Self::Receive { message, .. } => Part::of(message, false),
+            _ => Part::Other,
+        }
     }
 }
 
@@ -122,7 +135,7 @@ impl Names {
 
 impl Header {
     pub fn new(client: Software, scenario: Option<String>, server: Software, fixtures: Fixtures) -> Self {
-        Self { format: FORMAT, protocol: "cdp".into(), client, scenario, server, fixtures, elided: false }
+        Self { format: FORMAT, protocol: Protocol::Cdp, client, scenario, server, fixtures, elided: false }
     }
 }
 

@@ -6,6 +6,7 @@ mod bundled;
 pub mod elide;
 mod format;
 pub mod needs;
+mod part;
 mod read;
 mod rebase;
 pub mod redact;
@@ -13,6 +14,7 @@ mod write;
 
 pub use bundled::{Bundled, bundled};
 pub use format::{Entry, FORMAT, Fixtures, Header, Http, Names, Recording, Software, What};
+pub use part::Part;
 pub use read::Reader;
 pub use rebase::Rebase;
 pub use write::Writer;

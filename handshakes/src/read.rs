@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use debugspec_harness::{Error, Result, json};
+use debugspec_harness::{Error, Protocol, Result, json};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -49,14 +50,11 @@ impl Reader {
         if !(1..=FORMAT).any(|format| first["format"] == format) {
             return Err(refuse(&format!("has format {}, and this debugspec reads up to {FORMAT}", first["format"])));
         }
+        if let Some(name) = first["protocol"].as_str().filter(|_| Protocol::deserialize(&first["protocol"]).is_err()) {
+            return Err(refuse(&format!("is of the protocol {name:?}, which this debugspec does not know")));
+        }
         let header: Header =
             serde_json::from_value(first).map_err(|cause| refuse(&format!("in the header: {cause}")))?;
-        if header.protocol != "cdp" {
-            return Err(refuse(&format!(
-                "is of the protocol {:?}, which this debugspec does not know",
-                header.protocol
-            )));
-        }
         Ok(Self { header, lines })
     }
 

@@ -51,7 +51,9 @@ fn walk(value: &mut Value, within: Within) {
                 match key.as_str() {
                     _ if is_secret && field.is_string() => *field = REDACTED.into(),
                     "cookie" | "cookies" => walk(field, Within::Cookie),
-                    key if key == "headers" || key.ends_with("Headers") => walk(field, Within::Headers),
+                    // DAP's environments and variables have the same two shapes.
+                    "headers" | "env" | "environment" | "variables" => walk(field, Within::Headers),
+                    key if key.ends_with("Headers") => walk(field, Within::Headers),
                     "params" => walk(field, within),
                     _ => walk(field, Within::Other),
                 }
@@ -62,7 +64,7 @@ fn walk(value: &mut Value, within: Within) {
 }
 
 fn is_secret_header(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.to_ascii_lowercase().replace('_', "-");
     ["cookie", "authorization", "token", "secret", "password", "api-key", "apikey"]
         .iter()
         .any(|word| name.contains(word))
@@ -109,6 +111,8 @@ mod tests {
             json!({"authChallengeResponse": {"username": "me", "password": "hunter2"}}),
             json!({"url": "https://me:hunter2@example.com/?page=1&access_token=hunter2"}),
             json!({"postData": "user=me&password=hunter2"}),
+            json!({"env": {"MY_API_KEY": "hunter2"}}),
+            json!({"variables": [{"name": "token", "value": "hunter2"}]}),
         ] {
             assert!(!redacted(json!({"method": "Any.method", "params": params})).contains("hunter2"), "{params}");
         }

@@ -134,3 +134,23 @@ impl fmt::Display for Source {
         }
     }
 }
+
+/// Lets a fixture stand for the `Peer` in one of its fields, of whichever protocol is in scope.
+macro_rules! acts_as_peer {
+    ($($fixture:ty => $field:tt),*) => {$(
+        impl std::ops::Deref for $fixture {
+            type Target = Peer;
+
+            fn deref(&self) -> &Peer {
+                &self.$field
+            }
+        }
+
+        impl std::ops::DerefMut for $fixture {
+            fn deref_mut(&mut self) -> &mut Peer {
+                &mut self.$field
+            }
+        }
+    )*};
+}
+pub(crate) use acts_as_peer;

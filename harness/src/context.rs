@@ -9,13 +9,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::case::Fixture;
-use crate::cdp::{Link, Watch};
+use crate::cdp::Link;
 use crate::finding::Finding;
 use crate::manifest::Kind;
 use crate::outcome::{Failure, Outcome, Stop};
 use crate::run::Run;
-use crate::server::{Reach, Server};
+use crate::server::{Live, Reach, Server};
 use crate::traffic::Line;
+use crate::watch::Watch;
+use crate::{Protocol, dap};
 
 /// The key under which a run remembers that no further case can reach the server.
 const GONE: &str = "gone";
@@ -44,7 +46,7 @@ pub struct Attempt<T> {
 
 #[derive(Default)]
 struct Slot {
-    server: Option<Server>,
+    server: Option<Live>,
     used: bool,
     /// Set when the server is in a state that the next case must not inherit.
     spent: bool,
@@ -63,11 +65,17 @@ impl Cx {
 
     /// The way to the server, which is started if it is not up.
     pub async fn link(&self) -> Outcome<Link> {
-        self.warm_up().await?;
-        let mut slot = self.slot.borrow_mut();
-        slot.used = true;
-        let link = slot.server.as_ref().expect("the server has just been started").link();
-        Ok(Link { model: self.run.model(), watch: self.watch.clone(), ..link })
+        self.take_up(Protocol::Cdp).await?;
+        let Some(Live::Cdp(server)) = &self.slot.borrow().server else { unreachable!("it has just been started") };
+        Ok(Link { model: self.run.model(), watch: self.watch.clone(), ..server.link() })
+    }
+
+    /// The way to the debug adapter.
+    pub async fn adapter_link(&self) -> Outcome<dap::Link> {
+        self.take_up(Protocol::Dap).await?;
+        let Some(Live::Dap(adapters)) = &self.slot.borrow().server else { unreachable!("it has just been started") };
+        let claims = self.run.settings.manifest.iter().flat_map(|manifest| manifest.capabilities.clone()).collect();
+        Ok(dap::Link { model: self.run.model(), watch: self.watch.clone(), claims, ..adapters.link() })
     }
 
     /// Like [`Self::link`], but starts no server that is known to lack this kind of session.
@@ -85,7 +93,7 @@ impl Cx {
         }
         self.slot.take();
         let server = Server::start_held(&self.run.settings.target).await?;
-        self.slot.replace(Slot { server: Some(server), spent: true, ..Slot::default() });
+        self.slot.replace(Slot { server: Some(Live::Cdp(server)), spent: true, ..Slot::default() });
         self.link().await
     }
 
@@ -100,15 +108,18 @@ impl Cx {
         if let Some(gone) = self.run.shared.get::<Stop>(GONE) {
             return Err(Stop::clone(&gone));
         }
-        let mut started = Server::start(target).await;
+        let has_come_up = || self.run.shared.get::<()>(CAME_UP).is_some();
+        let mut started = Live::start(target, has_come_up()).await;
         // Giving up ends the whole run, so a server that has come up before is forgiven one bad start.
-        if started.is_err() && target.is_launched() && self.run.shared.get::<()>(CAME_UP).is_some() {
-            started = Server::start(target).await;
+        if started.is_err() && target.is_launched() && has_come_up() {
+            started = Live::start(target, true).await;
         }
         match started {
             Ok(server) => {
                 self.shared(CAME_UP, async {}).await?;
-                self.run.surface.get_or_init(|| server.surface.clone());
+                if let Live::Cdp(server) = &server {
+                    self.run.surface.get_or_init(|| server.surface.clone());
+                }
                 self.slot.replace(Slot { server: Some(server), turn, ..Slot::default() });
                 Ok(())
             }
@@ -143,18 +154,23 @@ impl Cx {
         Attempt { value, findings, notes, casualty, traffic, stderr }
     }
 
+    async fn take_up(&self, protocol: Protocol) -> Outcome {
+        self.run.settings.target.must_speak(protocol)?;
+        self.warm_up().await?;
+        self.slot.borrow_mut().used = true;
+        Ok(())
+    }
+
     async fn examine(&self, name: &str) -> (Option<String>, Vec<String>) {
         if !self.slot.borrow().used {
             return (None, Vec::new());
         }
         let Slot { server: Some(mut server), spent, turn, .. } = self.slot.take() else { return (None, Vec::new()) };
-        let casualty = server.examine(&self.watch).await;
-        let mut stderr = server.stderr();
+        let (casualty, mut stderr) = server.examine(&self.watch).await;
         // A crash report is long, but the output of a server that lives is mostly noise.
         stderr.drain(..if casualty.is_some() { 0 } else { stderr.len().saturating_sub(LINES_WHEN_ALIVE) });
         let keep = match (&self.run.settings.target.reach, &casualty) {
-            // A page that a case opened is closed again, but nothing undoes what a case did to an engine.
-            (Reach::Launch(launch), None) => !spent && launch.reuse.unwrap_or(server.surface.direct.is_none()),
+            (Reach::Launch(launch), None) => !spent && launch.reuse.unwrap_or(server.is_clean_after_a_case()),
             (Reach::Launch(_), Some(_)) => false,
             (Reach::Url { .. }, None) => turn.is_none(),
             (Reach::Url { .. }, Some(casualty)) => {

@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::outcome::Failure;
+use crate::schema::{Breach, Model, Shape};
 
 const MAX_FINDINGS: usize = 200;
 
@@ -24,6 +26,15 @@ pub const SCHEMA: &str = "schema";
 impl Finding {
     pub fn new(rule: &str, subject: Option<&str>, failure: Failure) -> Self {
         Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure }
+    }
+
+    /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
+    pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
+        let finding = |Breach { field, message, diff }| {
+            let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);
+            Self { detail: field, ..Self::new(SCHEMA, Some(name), failure) }
+        };
+        model.check(name, fields, object).into_iter().map(finding).collect()
     }
 
     /// Whether a case that owns `topic`, a rule or a subject, is the one to report this.

@@ -4,7 +4,9 @@
 
 pub mod case;
 pub mod cdp;
+pub mod channel;
 pub mod context;
+pub mod dap;
 pub mod error;
 pub mod finding;
 pub mod http;
@@ -14,6 +16,7 @@ pub mod known;
 pub mod manifest;
 pub mod outcome;
 pub mod platform;
+mod protocol;
 pub mod report;
 pub mod run;
 pub mod schedule;
@@ -25,6 +28,8 @@ pub mod text;
 pub mod traffic;
 pub mod trials;
 pub mod verdict;
+pub mod watch;
 pub mod ws;
 
 pub use error::{Error, Result};
+pub use protocol::Protocol;

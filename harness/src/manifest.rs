@@ -1,4 +1,4 @@
-//! The methods and events that a server claims, for each kind of session.
+//! The methods and events that a server claims, for each kind of session, or the capabilities of an adapter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, text};
+use crate::{Error, Protocol, Result, text};
 
 pub const FORMAT: u32 = 1;
 
@@ -23,6 +23,7 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Manifest {
     pub sessions: BTreeMap<Kind, Claims>,
+    pub capabilities: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,24 +44,32 @@ impl Manifest {
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let File { browser, page, engine, .. } = text::parse_toml(path, text, FORMAT)?;
+        let File { browser, page, engine, adapter, .. } = text::parse_toml(path, text, FORMAT)?;
         let tables = [(Kind::Browser, browser), (Kind::Page, page), (Kind::Engine, engine)];
         let sessions: BTreeMap<_, _> = tables.into_iter().filter_map(|(kind, claims)| Some((kind, claims?))).collect();
-        if sessions.is_empty() {
-            return Err(Error::in_file(path, "has no [browser], [page] or [engine] table"));
+        if sessions.is_empty() == adapter.is_none() {
+            return Err(Error::in_file(
+                path,
+                "must have [browser], [page] or [engine] tables, or else one [adapter] table",
+            ));
         }
         let mut names = sessions.values().flat_map(|claims| claims.methods.iter().chain(&claims.events));
         if let Some(name) = names.find(|name| !is_qualified(name)) {
             let line = text.lines().position(|line| line.contains(&format!("\"{name}\""))).unwrap_or(0) + 1;
             return Err(Error::at_line(path, line, format!("{name:?} is not of the form Domain.name")));
         }
-        Ok(Self { sessions })
+        Ok(Self { sessions, capabilities: adapter.map(|adapter| adapter.capabilities).unwrap_or_default() })
+    }
+
+    pub fn protocol(&self) -> Protocol {
+        if self.sessions.is_empty() { Protocol::Dap } else { Protocol::Cdp }
     }
 
     pub fn to_toml(&self) -> String {
         let table = |kind| self.sessions.get(&kind).cloned();
         let (browser, page, engine) = (table(Kind::Browser), table(Kind::Page), table(Kind::Engine));
-        toml::to_string_pretty(&File { format: Some(FORMAT), browser, page, engine })
+        let adapter = self.sessions.is_empty().then(|| Adapter { capabilities: self.capabilities.clone() });
+        toml::to_string_pretty(&File { format: Some(FORMAT), browser, page, engine, adapter })
             .expect("TOML holds lists of strings")
     }
 
@@ -97,6 +106,13 @@ struct File {
     browser: Option<Claims>,
     page: Option<Claims>,
     engine: Option<Claims>,
+    adapter: Option<Adapter>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Adapter {
+    capabilities: BTreeSet<String>,
 }
 
 fn is_qualified(name: &str) -> bool {

@@ -76,6 +76,12 @@ pub async fn interrupted() -> u8 {
     }
 }
 
+/// Whether the process has yet to end. Where there is no `/proc`, one that awaits its parent counts too.
+pub fn is_running(id: i32) -> bool {
+    let is_zombie = std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    id > 0 && !is_zombie && nix::sys::signal::kill(Pid::from_raw(id), None).is_ok()
+}
+
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }

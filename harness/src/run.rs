@@ -76,7 +76,7 @@ impl Run {
     }
 
     pub fn model(&self) -> Arc<Model> {
-        self.settings.model.clone().unwrap_or_else(Model::pinned)
+        self.settings.model.clone().unwrap_or_else(|| self.settings.target.protocol.model())
     }
 
     /// The origin of the fixture site, which starts on first use.

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Entry, Part, What};
+use debugspec_harness::Protocol;
 use debugspec_harness::schema::{Base, Model, Shape};
 use serde_json::Value;
 
@@ -24,10 +25,15 @@ impl Usage {
                 let path: Vec<_> = http.path.split('?').next().unwrap_or_default().split('/').take(3).collect();
                 self.request(format!("{} {}", http.method, path.join("/")));
             }
-            What::Send { message, .. } => {
-                let Some(method) = message["method"].as_str() else { return };
+            What::Send { .. } => {
+                let Part::Command { name: method, params, .. } = entry.what.part() else { return };
                 let shapes = model.commands.get(method).map_or(&[][..], |command| &command.parameters);
-                parameters(model, shapes, &message["params"], "", &mut self.request(method.into()).parameters);
+                // A DAP request has one parameter, which holds them all.
+                let shapes = match (model.protocol, shapes) {
+                    (Protocol::Dap, [arguments]) => &model.resolve(arguments).properties,
+                    _ => shapes,
+                };
+                parameters(model, shapes, params, "", &mut self.request(method.into()).parameters);
             }
             _ => {}
         }

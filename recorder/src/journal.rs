@@ -87,8 +87,13 @@ impl Journal {
     /// Control frames are not recorded.
     pub async fn message(&self, connection: u32, from: Side, message: &Message) {
         if message.is_text() || message.is_binary() {
-            self.note(Seen::Message(connection, from, message.clone().into_data()), message.len()).await;
+            self.bytes(connection, from, message.clone().into_data()).await;
         }
+    }
+
+    pub async fn bytes(&self, connection: u32, from: Side, message: Bytes) {
+        let length = message.len();
+        self.note(Seen::Message(connection, from, message), length).await;
     }
 
     pub async fn close(&self, connection: u32, by: Side) {

@@ -15,3 +15,4 @@ pub mod script;
 pub mod show;
 pub mod stage;
 pub mod tamper;
+pub mod wiretap;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use debugspec_handshakes::{Entry, Header, Software, What};
+use debugspec_handshakes::{Entry, Header, Part, Software, What};
 use debugspec_harness::traffic::Side;
 use debugspec_harness::{json, text};
 use serde::Serialize;
@@ -32,8 +32,8 @@ pub struct Narrator {
     /// Whether long messages are left whole.
     full: bool,
     sessions: HashMap<(u32, String), usize>,
-    /// The method of each command that has no reply yet, by connection, session and id.
-    outstanding: HashMap<(u32, String, String), String>,
+    /// The method of each command that has no reply yet, by connection, session, id, and whether the client sent it.
+    outstanding: HashMap<(u32, String, String, bool), String>,
 }
 
 impl Summary {
@@ -57,26 +57,22 @@ impl Summary {
     }
 
     pub fn add(&mut self, entry: &Entry) {
-        match &entry.what {
-            What::Step(name) => self.steps.push(name.clone()),
-            What::Open { .. } => self.connections += 1,
-            What::Send { message, .. } => {
-                if let Some(method) = message["method"].as_str() {
-                    self.commands += 1;
-                    *self.methods.entry(method.into()).or_default() += 1;
-                }
+        match (&entry.what, entry.what.part()) {
+            (What::Step(name), _) => self.steps.push(name.clone()),
+            (What::Open { .. }, _) => self.connections += 1,
+            (What::Send { .. }, Part::Command { name, .. }) => {
+                self.commands += 1;
+                *self.methods.entry(name.into()).or_default() += 1;
             }
-            What::Receive { message, .. } if is_reply(message) => {
+            (What::Receive { .. }, Part::Reply { is_error, .. }) => {
                 self.replies += 1;
-                self.errors += usize::from(message.get("error").is_some());
+                self.errors += usize::from(is_error);
             }
-            What::Receive { message, .. } => {
-                if let Some(event) = message["method"].as_str() {
-                    self.events += 1;
-                    *self.event_names.entry(event.into()).or_default() += 1;
-                }
+            (What::Receive { .. }, Part::Event { name, .. }) => {
+                self.events += 1;
+                *self.event_names.entry(name.into()).or_default() += 1;
             }
-            What::Http(_) | What::Close { .. } => {}
+            _ => {}
         }
     }
 
@@ -103,36 +99,33 @@ impl Narrator {
             What::Open { connection, path } => (format!("c{connection}"), format!("opened {path}")),
             What::Close { connection, by: Side::Client } => (format!("c{connection}"), "closed by the client".into()),
             What::Close { connection, by: Side::Server } => (format!("c{connection}"), "closed by the server".into()),
-            What::Send { connection, message } => self.command(*connection, message),
-            What::Receive { connection, message } => self.answer(*connection, message),
+            What::Send { connection, message } => {
+                (self.place(*connection, message), self.say(*connection, message, true))
+            }
+            What::Receive { connection, message } => {
+                (self.place(*connection, message), self.say(*connection, message, false))
+            }
         };
         format!("{millis:>6} {place:<6} {}", one_line(said.trim_end()))
     }
 
-    fn command(&mut self, connection: u32, message: &Value) -> (String, String) {
-        let said = match message["method"].as_str() {
-            Some(method) => {
-                self.outstanding.insert(key(connection, message), method.into());
-                format!("→ {} {method} {}", message["id"], self.brief(&message["params"]))
+    fn say(&mut self, connection: u32, message: &Value, is_sent: bool) -> String {
+        let arrow = if is_sent { '→' } else { '←' };
+        let session = message["sessionId"].as_str().unwrap_or_default();
+        let key = |id: &Value, by_client| (connection, session.to_owned(), id.to_string(), by_client);
+        match Part::of(message, is_sent) {
+            Part::Command { id, name, params } => {
+                self.outstanding.insert(key(id, is_sent), name.into());
+                format!("{arrow} {id} {name} {}", self.brief(params))
             }
-            None => format!("→ not a command: {}", self.brief(message)),
-        };
-        (self.place(connection, message), said)
-    }
-
-    fn answer(&mut self, connection: u32, message: &Value) -> (String, String) {
-        let said = if is_reply(message) {
-            let method = self.outstanding.remove(&key(connection, message)).unwrap_or("(no such command)".into());
-            match message.get("error") {
-                Some(error) => format!("← {} {method} error {}", message["id"], self.brief(error)),
-                None => format!("← {} {method} {}", message["id"], self.brief(&message["result"])),
+            Part::Reply { id, is_error, body } => {
+                let name = self.outstanding.remove(&key(id, !is_sent)).unwrap_or("(no such command)".into());
+                format!("{arrow} {id} {name} {}{}", if is_error { "error " } else { "" }, self.brief(body))
             }
-        } else if let Some(event) = message["method"].as_str() {
-            format!("• {event} {}", self.brief(&message["params"]))
-        } else {
-            format!("← neither a reply nor an event: {}", self.brief(message))
-        };
-        (self.place(connection, message), said)
+            Part::Event { name, body } => format!("• {name} {}", self.brief(body)),
+            Part::Other if is_sent => format!("→ not a command: {}", self.brief(message)),
+            Part::Other => format!("← neither a reply nor an event: {}", self.brief(message)),
+        }
     }
 
     /// Such as `c1.s2`, for the second session that was seen.
@@ -164,11 +157,3 @@ pub fn one_line(text: &str) -> String {
 }
 
 const BRIEF_BYTES: usize = 100;
-
-fn is_reply(message: &Value) -> bool {
-    ["id", "result", "error"].iter().any(|key| message.get(key).is_some())
-}
-
-fn key(connection: u32, message: &Value) -> (u32, String, String) {
-    (connection, message["sessionId"].as_str().unwrap_or_default().into(), message["id"].to_string())
-}

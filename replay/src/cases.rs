@@ -1,5 +1,6 @@
 //! The cases of each recording: one for each method and event in it, and one for the conversation as a whole.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -9,7 +10,7 @@ use debugspec_handshakes::{Bundled, Header, Names, Recording};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
-use debugspec_harness::{Error, Result, text};
+use debugspec_harness::{Error, Protocol, Result, text};
 
 use crate::replayed::Replayed;
 use crate::{ANSWERS_SOMETHING, clients, driver, invented, judge, safety};
@@ -36,21 +37,7 @@ enum Body {
 
 /// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
 pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let mut recordings = Vec::new();
-    for bundled in debugspec_handshakes::bundled() {
-        let name = format!("replay::{}::{}", bundled.client, bundled.scenario);
-        recordings.push(Arc::new(Recorded::new(name, bundled.header()?, bundled.names(), Body::Bundled(bundled))));
-    }
-    for file in files.iter().collect::<BTreeSet<_>>() {
-        let recorded = Recorded::load(file)?;
-        if recordings.iter().any(|other| other.name == recorded.name) || recorded.name == "replay::invented" {
-            return Err(Error::in_file(
-                file,
-                format!("its cases would be named {}, as others are: rename it", recorded.name),
-            ));
-        }
-        recordings.push(Arc::new(recorded));
-    }
+    let recordings = recordings(Protocol::Cdp, files)?;
     clients::check_names(&recordings, required_clients)?;
     let of_one = |recorded| Recorded::cases(recorded).into_iter().chain([clients::case(recorded, required_clients)]);
     let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(invented::cases()).collect();
@@ -67,17 +54,44 @@ pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>
     Ok(cases)
 }
 
+/// The bundled recordings of a protocol, and the user's own.
+pub fn recordings(protocol: Protocol, files: &[PathBuf]) -> Result<Vec<Arc<Recorded>>> {
+    let mut recordings = Vec::new();
+    for bundled in debugspec_handshakes::bundled() {
+        let (name, header) = (format!("replay::{}::{}", bundled.client, bundled.scenario), bundled.header()?);
+        if header.protocol == protocol {
+            let names = if protocol == Protocol::Cdp { bundled.names() } else { bundled.load()?.names() };
+            recordings.push(Arc::new(Recorded::new(name, header, names, Body::Bundled(bundled))));
+        }
+    }
+    for file in files.iter().collect::<BTreeSet<_>>() {
+        let recorded = Recorded::load(file)?;
+        if recorded.header.protocol != protocol {
+            let cause = format!("is a recording of {}, and the server speaks {protocol}", recorded.header.protocol);
+            return Err(Error::in_file(file, cause));
+        }
+        if recordings.iter().any(|other| other.name == recorded.name) || recorded.name == "replay::invented" {
+            return Err(Error::in_file(
+                file,
+                format!("its cases would be named {}, as others are: rename it", recorded.name),
+            ));
+        }
+        recordings.push(Arc::new(recorded));
+    }
+    Ok(recordings)
+}
+
 impl Recorded {
+    pub fn recording(&self) -> Result<Cow<'_, Recording>> {
+        match &self.body {
+            Body::Bundled(bundled) => bundled.load().map(Cow::Owned),
+            Body::Own(recording) => Ok(Cow::Borrowed(recording)),
+        }
+    }
+
     /// The one replay of a run.
     pub async fn replayed(&self, cx: &Cx) -> Outcome<Arc<Replayed>> {
-        let replay = async {
-            match &self.body {
-                Body::Bundled(bundled) => {
-                    driver::replay(cx, &self.name, &bundled.load()?, self.needs()?).await.map(Arc::new)
-                }
-                Body::Own(recording) => driver::replay(cx, &self.name, recording, self.needs()?).await.map(Arc::new),
-            }
-        };
+        let replay = async { driver::replay(cx, &self.name, &*self.recording()?, self.needs()?).await.map(Arc::new) };
         Outcome::clone(&*cx.shared(&self.name, replay).await?)
     }
 
@@ -133,8 +147,14 @@ impl Recorded {
     fn new(name: String, header: Header, names: Names, body: Body) -> Self {
         let Names { mut methods, mut events } = names;
         // Anything else is no method, and would make a case name that a test runner cannot list.
-        let is_name =
-            |name: &str| name.contains('.') && name.len() < 200 && name.bytes().all(|byte| byte.is_ascii_graphic());
+        let is_name = |name: &str| match header.protocol {
+            Protocol::Cdp => name.contains('.') && name.len() < 200 && name.bytes().all(|byte| byte.is_ascii_graphic()),
+            // What the protocol lacks is meant for one adapter, and could do anything.
+            Protocol::Dap => {
+                let model = Protocol::Dap.model();
+                model.commands.contains_key(name) || model.events.contains_key(name)
+            }
+        };
         methods.retain(|method| is_name(method) && !safety::is_forbidden(method));
         events.retain(|event| is_name(event) && !methods.contains(event));
         Self { name, header, methods, events, body, needs: OnceLock::new() }

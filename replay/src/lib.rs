@@ -9,6 +9,7 @@ mod adopt;
 mod cases;
 mod clients;
 mod compile;
+pub mod dap;
 mod driver;
 mod events;
 mod habits;

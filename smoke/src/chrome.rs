@@ -27,7 +27,8 @@ pub async fn find() -> Result<(Target, String)> {
             Err(cause) => format!("from PATH, because Chrome for Testing could not be fetched: {cause}"),
         }
     };
-    let program = launch.locate().map_err(|cause| Error::new(format!("looked for a browser {whence}; {cause}")))?;
+    let program =
+        launch.locate(str::to_owned).map_err(|cause| Error::new(format!("looked for a browser {whence}; {cause}")))?;
     Ok((target, format!("{}, {whence}", program.display())))
 }
 

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use debugspec_handshakes::Reader;
 use debugspec_harness::case::{Case, Level};
 use debugspec_harness::run::{dead_patterns_case, select};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::text::printable;
-use debugspec_harness::{Error, Result};
+use debugspec_harness::{Error, Protocol, Result};
 
 use super::target::DEFAULT_FILE;
 use crate::catalogue;
@@ -63,12 +64,16 @@ impl Explain {
 }
 
 impl Recordings {
-    /// The cases that `debugspec check` would have here.
+    /// The cases that `debugspec check` would have here, or with no server file those of both protocols.
     fn cases(mut self) -> Result<Vec<Case>> {
         if Path::new(DEFAULT_FILE).exists() {
-            self.recording.extend(ServerFile::load(Path::new(DEFAULT_FILE))?.recordings);
+            let server = ServerFile::load(Path::new(DEFAULT_FILE))?;
+            self.recording.extend(server.recordings);
+            return catalogue::cases(server.target.protocol, &self.recording, &[]);
         }
-        catalogue::cases(&self.recording, &[])
+        let is_dap = |file: &PathBuf| Reader::open(file).is_ok_and(|reader| reader.header.protocol == Protocol::Dap);
+        let (dap, cdp): (Vec<_>, Vec<_>) = catalogue::files(&self.recording)?.into_iter().partition(is_dap);
+        Ok([catalogue::cases(Protocol::Cdp, &cdp, &[])?, catalogue::cases(Protocol::Dap, &dap, &[])?].concat())
     }
 }
 

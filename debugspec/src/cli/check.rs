@@ -10,7 +10,7 @@ use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, junit, terminal};
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
 use debugspec_harness::verdict::{CaseResult, Verdict};
-use debugspec_harness::{Error, Result, schedule, text};
+use debugspec_harness::{Error, Protocol, Result, schedule, text};
 
 use debugspec_replay::ANSWERS_SOMETHING;
 
@@ -20,7 +20,8 @@ use crate::{FAILED, Suite};
 const EXAMPLES: &str = "Examples:
   debugspec check --server chromium --filter 'replay::*'
   debugspec check --url http://127.0.0.1:9222 --json report.json
-  debugspec check --known-failures known.toml --bless -- ./my-server --port {port}";
+  debugspec check --known-failures known.toml --bless -- ./my-server --port {port}
+  debugspec check --dap -- ./my-adapter";
 
 /// Run the cases against a server
 #[derive(clap::Args)]
@@ -108,8 +109,14 @@ impl Check {
             text +=
                 &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
         }
-        if run.settings.manifest.is_none() && report.counts().contains_key(&Verdict::Unsupported) {
-            text += "With no manifest, a method that the server loses only turns `unsupported`. `debugspec manifest` writes one.\n";
+        let target = &run.settings.target;
+        if target.protocol == Protocol::Dap && target.setup.is_none() {
+            text += "Most cases need a program to debug. `debugspec init --dap` writes a server file that names one.\n";
+        } else if run.settings.manifest.is_none() && report.counts().contains_key(&Verdict::Unsupported) {
+            let lost = if target.protocol == Protocol::Dap { "capability" } else { "method" };
+            text += &format!(
+                "With no manifest, a {lost} that the server loses only turns `unsupported`. `debugspec manifest` writes one.\n"
+            );
         }
         text.extend(blessed_file.map(|file| format!("Wrote {}.\n", file.display())));
         super::print(&format!("{text}{}\n", terminal::summary(&report)));

@@ -5,19 +5,23 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use debugspec_harness::server::TEMPLATE;
+use debugspec_harness::server::{DAP_TEMPLATE, TEMPLATE};
 use debugspec_harness::{Error, Result};
 
 use super::target::DEFAULT_FILE;
 
 /// Write a commented debugspec.toml in this folder
 #[derive(clap::Args)]
-pub struct Init {}
+pub struct Init {
+    /// For a debug adapter
+    #[arg(long)]
+    dap: bool,
+}
 
 impl Init {
     pub fn run(self) -> Result<ExitCode> {
-        let path = Path::new(DEFAULT_FILE);
-        File::create_new(path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())).map_err(|cause| match cause
+        let (path, template) = (Path::new(DEFAULT_FILE), if self.dap { DAP_TEMPLATE } else { TEMPLATE });
+        File::create_new(path).and_then(|mut file| file.write_all(template.as_bytes())).map_err(|cause| match cause
             .kind()
         {
             ErrorKind::AlreadyExists => Error::in_file(path, "exists already, and is left as it is"),

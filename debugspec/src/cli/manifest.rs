@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Stop;
+use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
 use debugspec_harness::schema::Model;
-use debugspec_harness::{Error, Result, schedule, text};
+use debugspec_harness::{Error, Protocol, Result, manifest, schedule, text};
 use debugspec_replay::{Measured, measure};
 
 use super::target::TargetArgs;
@@ -19,7 +19,9 @@ const HEADING: &str = "# A listed method must be answered, and every other must 
 # `unmeasured` ones were too dangerous to try, and may do either: move those that the server has to `methods`.
 ";
 
-/// Measure which of the protocol's commands a server has, and write a manifest
+const DAP_HEADING: &str = "# The adapter must go on claiming each of these.\n";
+
+/// Measure which of the protocol's commands a server has, or which capabilities an adapter claims, and write a manifest
 #[derive(clap::Args)]
 pub struct Manifest {
     /// Write it to this file, not to standard output
@@ -38,11 +40,17 @@ impl Manifest {
     pub fn run(self) -> Result<ExitCode> {
         let model = self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new);
         let run = Run::new(Settings { model, ..Settings::new(self.target.resolve()?.target) }, Vec::new());
+        let cx = Cx::new(Arc::new(run));
+        let run = cx.run();
         let bar = terminal::progress_bar(run.model().commands.len());
-        let measured = schedule::runtime().block_on(measure(&Cx::new(Arc::new(run)), |kind, remaining| {
+        let progress = |kind, remaining| {
             bar.set_message(format!("{kind} session"));
             bar.set_position(bar.length().unwrap_or_default() - remaining as u64);
-        }));
+        };
+        let (heading, measured) = match run.settings.target.protocol {
+            Protocol::Cdp => (HEADING, schedule::runtime().block_on(measure(&cx, progress))),
+            Protocol::Dap => (DAP_HEADING, schedule::runtime().block_on(capabilities(&cx))),
+        };
         bar.finish_and_clear();
         let Measured { manifest, mishaps } = match measured {
             Ok(measured) => measured,
@@ -52,7 +60,7 @@ impl Manifest {
                 return Ok(ExitCode::from(FAILED));
             }
         };
-        let toml = format!("{HEADING}{}", manifest.to_toml());
+        let toml = format!("{heading}{}", manifest.to_toml());
         match &self.output {
             Some(file) => text::write(file, toml)?,
             None => super::print(&toml),
@@ -67,4 +75,12 @@ impl Manifest {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn capabilities(cx: &Cx) -> Outcome<Measured> {
+    let mut peer = cx.adapter_link().await?.connect().await?;
+    peer.initialize().await?;
+    let names = peer.capabilities.as_object().into_iter().flatten().map(|(name, _)| name.clone());
+    let capabilities = names.filter(|name| peer.claims(name)).collect();
+    Ok(Measured { manifest: manifest::Manifest { capabilities, ..Default::default() }, mishaps: Vec::new() })
 }

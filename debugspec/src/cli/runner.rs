@@ -17,12 +17,12 @@ pub fn run_if_asked() -> Option<ExitCode> {
 /// As [`ServerFile::named`], but the runner is started from this executable and held to its manifest.
 pub fn named(name: &str) -> Result<ServerFile> {
     let mut server = ServerFile::named(name)?;
-    if let (PRESET, Reach::Launch(launch)) = (name, &mut server.target.reach) {
+    if let (PRESET | "runner-dap", Reach::Launch(launch)) = (name, &mut server.target.reach) {
         let this =
             std::env::current_exe().map_err(|cause| Error::new(format!("cannot find this executable: {cause}")))?;
         launch.programs = vec![this.to_string_lossy().into()];
         launch.arguments.insert(0, SUBCOMMAND.into());
-        server.own_manifest = Some(debugspec_runner::cli::MANIFEST);
+        server.own_manifest = (name == PRESET).then_some(debugspec_runner::cli::MANIFEST);
     }
     Ok(server)
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use debugspec_harness::Result;
 use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::{Protocol, Result};
 
 use super::runner;
 
@@ -12,13 +12,17 @@ pub const DEFAULT_FILE: &str = "debugspec.toml";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target (default: debugspec.toml in this folder, or else the built-in runner)")]
 pub struct TargetArgs {
-    /// A preset (runner, chromium, node, deno, lightpanda), or a server file
+    /// A preset (runner, chromium, node, deno, lightpanda; runner-dap, debugpy, gdb, lldb), or a server file
     #[arg(long, value_name = "NAME|FILE", group = "target")]
     pub server: Option<String>,
 
-    /// A server that is already running, at an http:// or ws:// URL
+    /// A server that is already running, at an http:// or ws:// URL, or at tcp:// for DAP
     #[arg(long, group = "target")]
     pub url: Option<String>,
+
+    /// COMMAND is a debug adapter: over TCP if it has {port}, and otherwise on its standard streams
+    #[arg(long, requires = "command", conflicts_with_all = ["server", "url"])]
+    pub dap: bool,
 
     /// The deadline of every wait for the server [default: 10]
     #[arg(long, value_name = "SECONDS")]
@@ -48,6 +52,9 @@ impl TargetArgs {
             _ => otherwise()?,
         };
         let target = &mut server.target;
+        if self.dap {
+            target.protocol = Protocol::Dap;
+        }
         target.timeout = self.timeout.map(Target::seconds).transpose()?.unwrap_or(target.timeout);
         target.fixture_host = self.fixture_host.clone().or(target.fixture_host.take());
         Ok(server)
@@ -63,6 +70,7 @@ impl TargetArgs {
             ("--fixture-host", &self.fixture_host),
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
+        let flags = flags.chain(self.dap.then(|| "--dap".into()));
         flags.chain(self.command.first().map(|_| "--".into())).chain(self.command.iter().cloned()).collect()
     }
 }

@@ -1,19 +1,17 @@
 //! All that it takes to open a connection to a running server.
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::{Peer, Surface};
-use crate::finding::Findings;
 use crate::http::{self, Address};
 use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
 use crate::schema::Model;
-use crate::traffic::{Side, Traffic};
+use crate::traffic::Side;
+use crate::watch::Watch;
 use crate::ws::{Answer, End, Socket, Upgrade};
 
 #[derive(Clone, Debug)]
@@ -35,18 +33,6 @@ pub struct Program {
     pub folder: String,
 }
 
-/// What is collected from all the connections of one case.
-#[derive(Clone, Debug, Default)]
-pub struct Watch {
-    pub traffic: Traffic,
-    pub findings: Findings,
-    timed_out: Arc<AtomicBool>,
-    leftovers: Arc<Mutex<BTreeSet<Leftover>>>,
-}
-
-/// Something that a case made in the server, as the command that removes it, that command's parameter, and the id.
-pub(super) type Leftover = (&'static str, &'static str, String);
-
 impl Link {
     pub fn deadline(&self) -> Instant {
         Instant::now() + self.timeout
@@ -56,7 +42,7 @@ impl Link {
     pub async fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Outcome<http::Response> {
         self.watch.traffic.push(0, Side::Client, &format!("{method} {path} {headers:?}").replace(" []", ""));
         let response = self.address.request(method, path, headers, self.timeout).await;
-        let response = response.map_err(|cause| self.http_failure(&format!("{method} {path}"), cause))?;
+        let response = response.map_err(|cause| self.watch.connection_failure(&format!("{method} {path}"), cause))?;
         let body = String::from_utf8_lossy(&response.body()[..response.body().len().min(1000)]).replace('\n', " ");
         self.watch.traffic.push(0, Side::Server, &format!("HTTP {} {body}", response.status().as_u16()));
         Ok(response)
@@ -64,8 +50,11 @@ impl Link {
 
     /// Opens a TCP connection on which nothing has been sent.
     pub async fn socket(&self) -> Outcome<Socket> {
-        let stream =
-            self.address.connect(self.timeout).await.map_err(|cause| self.http_failure("the client", cause))?;
+        let stream = self
+            .address
+            .connect(self.timeout)
+            .await
+            .map_err(|cause| self.watch.connection_failure("the client", cause))?;
         Ok(Socket::new(stream, self.watch.traffic.clone()))
     }
 
@@ -101,18 +90,7 @@ impl Link {
 
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: &str, end: &End) -> Stop {
-        if matches!(end, End::Deadline | End::NotReading | End::Flood(_)) {
-            self.watch.timed_out.store(true, Ordering::Relaxed);
-        }
-        Stop::failed(match end {
-            End::Deadline => format!("{awaited} did not come within {:?}", self.timeout),
-            end => format!("{end}, while the client waited for {awaited}"),
-        })
-    }
-
-    fn http_failure(&self, what: &str, cause: http::Error) -> Stop {
-        self.watch.timed_out.fetch_or(matches!(cause, http::Error::Silence(_)), Ordering::Relaxed);
-        Stop::failed(format!("{what} {cause}"))
+        self.watch.failure(awaited, end, self.timeout)
     }
 }
 
@@ -132,25 +110,5 @@ impl Program {
 
     pub fn url(&self) -> String {
         format!("file://{}", self.path())
-    }
-}
-
-impl Watch {
-    /// Whether some wait ran to its deadline, or was drowned in a flood.
-    pub fn timed_out(&self) -> bool {
-        self.timed_out.load(Ordering::Relaxed)
-    }
-
-    /// Has a target closed when the case ends. Those from `Target.createTarget` are noted without asking.
-    pub fn close_afterwards(&self, target: &str) {
-        self.leave(("Target.closeTarget", "targetId", target.into()));
-    }
-
-    pub(super) fn leave(&self, leftover: Leftover) {
-        self.leftovers.lock().unwrap_or_else(PoisonError::into_inner).insert(leftover);
-    }
-
-    pub(super) fn leftovers(&self) -> BTreeSet<Leftover> {
-        self.leftovers.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }

@@ -7,13 +7,16 @@ mod message;
 mod monitor;
 mod peer;
 mod raw;
+mod server;
 mod sessions;
 pub mod suites;
 
 pub use discovery::{Surface, discover};
-pub(crate) use health::{greet, tidy};
-pub use link::{Link, Program, Watch};
+pub use link::{Link, Program};
 pub use message::{Command, Event, INVENTED_METHOD, METHOD_NOT_FOUND, Message, Refusal, Reply};
 pub use monitor::{Monitor, rule};
 pub use peer::Peer;
+pub use server::Server;
 pub use sessions::{Browser, Connection, Page, Script};
+
+pub use crate::watch::Watch;

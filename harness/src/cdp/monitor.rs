@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Command, Event, Message, Refusal, Reply};
-use crate::finding::{Finding, SCHEMA};
+use crate::finding::Finding;
 use crate::outcome::{Diff, Failure};
 use crate::schema::{Model, Shape};
 use crate::{json, text};
@@ -205,11 +205,7 @@ impl Monitor {
     }
 
     fn check_schema(&mut self, name: &str, what: &str, fields: &[Shape], object: &Value) {
-        for breach in self.model.check(name, fields, object) {
-            let failure =
-                Failure::new(format!("{what} {name} breaks the schema: {}", breach.message)).with_diff(breach.diff);
-            self.findings.push(Finding { detail: breach.field, ..Finding::new(SCHEMA, Some(name), failure) });
-        }
+        self.findings.extend(Finding::of_schema(&self.model, name, what, fields, object));
     }
 
     fn find(&mut self, rule: &str, subject: &str, message: String) {

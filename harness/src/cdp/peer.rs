@@ -6,14 +6,13 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
+use crate::channel::MAX_BACKLOG_BYTES;
 use crate::finding::Finding;
 use crate::json::weight;
 use crate::manifest::Kind;
 use crate::outcome::{Failure, Outcome, Stop};
 use crate::ws::{End, Frame, Incoming, Socket};
 
-/// The memory that messages may hold while they wait for a case to ask for them.
-const MAX_BACKLOG_BYTES: usize = 192 << 20;
 const MAX_PONGS: usize = 1000;
 
 /// Messages that come early wait in a backlog, so the order in which a case asks for them does not matter.
@@ -255,12 +254,20 @@ impl Peer {
     async fn read(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
         let incoming = self.socket.next(deadline).await;
         if let Some(blemish) = self.socket.take_blemish() {
-            self.note(Finding::new(rule::FRAME_LAYOUT, None, Failure::new(format!("the server sent {blemish}"))));
+            self.link.watch.note(Finding::new(
+                rule::FRAME_LAYOUT,
+                None,
+                Failure::new(format!("the server sent {blemish}")),
+            ));
         }
         let text = match incoming? {
             Incoming::Text(text) => text,
             Incoming::Binary(bytes) => {
-                self.note(Finding::new(rule::BINARY_FRAME, None, Failure::new("a message came in a binary frame")));
+                self.link.watch.note(Finding::new(
+                    rule::BINARY_FRAME,
+                    None,
+                    Failure::new("a message came in a binary frame"),
+                ));
                 String::from_utf8_lossy(&bytes).into_owned()
             }
             Incoming::Ping(payload) => {
@@ -280,7 +287,7 @@ impl Peer {
             }
         };
         let message = self.monitor.received(&text).map_err(End::Violation)?;
-        self.monitor.take_findings().into_iter().for_each(|finding| self.note(finding));
+        self.monitor.take_findings().into_iter().for_each(|finding| self.link.watch.note(finding));
         if let Some(Message::Reply(Reply { id, result: Ok(result), .. })) = &message
             && let Some((removal, key)) = self.creating.remove(id)
             && let Some(created) = result[key].as_str()
@@ -288,11 +295,6 @@ impl Peer {
             self.link.watch.leave((removal, key, created.into()));
         }
         Ok(message)
-    }
-
-    fn note(&self, mut finding: Finding) {
-        finding.failure.traffic = self.link.watch.traffic.tail();
-        self.link.watch.findings.add(finding);
     }
 }
 

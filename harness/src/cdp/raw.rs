@@ -5,13 +5,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Command, Peer};
+use crate::channel::SETTLE;
 use crate::json;
 use crate::outcome::{Outcome, Stop};
 use crate::traffic::Side;
 use crate::ws::{End, Frame, Incoming};
-
-/// Time for a server to act on the bytes that it has. No event says that it has done so.
-pub const SETTLE: Duration = Duration::from_millis(15);
 
 /// A server may hold a reply back while it has part of a frame, so this wait ends without blame.
 const PATIENCE: Duration = Duration::from_millis(500);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Link, Peer, Program};
-use crate::case::Fixture;
+use crate::case::{Fixture, acts_as_peer};
 use crate::context::Cx;
 use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
@@ -146,25 +146,6 @@ impl Fixture for Page {
         Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
     }
 }
-
-macro_rules! acts_as_peer {
-    ($($fixture:ty => $field:tt),*) => {$(
-        impl std::ops::Deref for $fixture {
-            type Target = Peer;
-
-            fn deref(&self) -> &Peer {
-                &self.$field
-            }
-        }
-
-        impl std::ops::DerefMut for $fixture {
-            fn deref_mut(&mut self) -> &mut Peer {
-                &mut self.$field
-            }
-        }
-    )*};
-}
-pub(super) use acts_as_peer;
 
 acts_as_peer!(Connection => 0, Browser => 0, Script => 0, Page => peer);
 

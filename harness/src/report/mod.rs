@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use clients::{ClientResult, ClientVerdict, MissingMethod};
 
+use crate::Protocol;
 use crate::run::Run;
 use crate::verdict::{CaseResult, Verdict};
 
@@ -30,13 +31,14 @@ pub struct ServerInfo {
     pub name: String,
     /// As the server gives it, such as `Chrome/156.0.8078.73`, or `unknown`.
     pub version: String,
-    pub protocol: String,
+    pub protocol: Protocol,
 }
 
 impl Report {
     pub fn new(run: &Run, cases: Vec<CaseResult>) -> Self {
         let version = run.surface.get().and_then(|surface| surface.product.clone()).unwrap_or("unknown".into());
-        let server = ServerInfo { name: run.settings.target.name.clone(), version, protocol: "cdp".into() };
+        let target = &run.settings.target;
+        let server = ServerInfo { name: target.name.clone(), version, protocol: target.protocol };
         Self { format: FORMAT, server, strict: run.settings.strict, cases, clients: run.clients() }
     }
 

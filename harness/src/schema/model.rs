@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::Error as _;
+use serde_json::{Map, Value};
 
-use crate::{Error, Result, text};
+use crate::{Error, Protocol, Result, text};
 
-/// Everything is keyed by its full name, such as `Runtime.evaluate`.
+/// Everything is keyed by its full name, such as `Runtime.evaluate` or `stackTrace`.
 #[derive(Debug, Default)]
 pub struct Model {
+    pub protocol: Protocol,
     pub commands: BTreeMap<String, Operation>,
     pub events: BTreeMap<String, Operation>,
     pub types: BTreeMap<String, Shape>,
@@ -61,10 +64,7 @@ pub enum Base {
 impl Model {
     /// The revision of the Chrome DevTools Protocol that this release is pinned to.
     pub fn pinned() -> Arc<Self> {
-        static PINNED: LazyLock<Arc<Model>> = LazyLock::new(|| {
-            Arc::new(Model::parse(include_str!("../../protocol/cdp.json")).expect("the pinned model is valid"))
-        });
-        Arc::clone(&PINNED)
+        Protocol::Cdp.model()
     }
 
     pub fn parse(text: &str) -> serde_json::Result<Self> {
@@ -85,7 +85,7 @@ impl Model {
         });
         let mut model = Self::default();
         for file in files {
-            model.add(&text::read(&file)?).map_err(|cause| Error::at_line(&file, cause.line(), cause))?;
+            model.add(&text::read(&file)?).map_err(|cause| Error::at_line(&file, cause.line().max(1), cause))?;
         }
         if model.commands.is_empty() {
             return Err(Error::in_file(path, "describes no command of the protocol"));
@@ -99,7 +99,20 @@ impl Model {
     }
 
     fn add(&mut self, text: &str) -> serde_json::Result<()> {
-        for Domain { domain, types, commands, events } in serde_json::from_str::<File>(text)?.domains {
+        let domains = match serde_json::from_str(text)? {
+            File { domains: Some(domains), .. } => domains,
+            File { definitions: Some(definitions), .. } => {
+                self.protocol = Protocol::Dap;
+                super::definitions::add(self, &definitions);
+                return Ok(());
+            }
+            _ => {
+                return Err(serde_json::Error::custom(
+                    "it has neither `domains`, as for CDP, nor `definitions`, as for DAP",
+                ));
+            }
+        };
+        for Domain { domain, types, commands, events } in domains {
             for mut shape in types {
                 shape.qualify(&domain);
                 self.types.insert(format!("{domain}.{}", shape.name), shape);
@@ -130,7 +143,8 @@ impl Shape {
 
 #[derive(Deserialize)]
 struct File {
-    domains: Vec<Domain>,
+    domains: Option<Vec<Domain>>,
+    definitions: Option<Map<String, Value>>,
 }
 
 #[derive(Deserialize)]

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::{Reach, Target};
-use crate::{Error, Result, platform, text};
+use super::{Launch, Reach, Target};
+use crate::dap::{Debuggee, Setup};
+use crate::{Error, Protocol, Result, platform, text};
 
 const FORMAT: u32 = 1;
 
 /// What `debugspec init` writes.
 pub const TEMPLATE: &str = include_str!("template.toml");
+pub const DAP_TEMPLATE: &str = include_str!("template-dap.toml");
 
 /// A server, and the files that it is judged with. Relative paths start at the server file's folder.
 #[derive(Clone, Debug)]
@@ -73,6 +77,7 @@ struct Keys {
     #[serde(rename = "format")]
     _format: u32,
     name: Option<String>,
+    protocol: Option<Protocol>,
     url: Option<String>,
     command: Option<Vec<String>>,
     env: BTreeMap<String, String>,
@@ -86,18 +91,43 @@ struct Keys {
     manifest: Option<PathBuf>,
     known_failures: Option<PathBuf>,
     recordings: Vec<PathBuf>,
+    debuggee: Option<String>,
+    build: Option<Vec<String>>,
+    launch: Option<Map<String, Value>>,
+    attach: Option<Map<String, Value>>,
+    host: Option<Vec<String>>,
+    host_ready: Option<String>,
 }
 
+/// An error, and the key at fault.
+type Mistake = (&'static str, Error);
+
 impl Keys {
-    /// An error comes with the key at fault.
-    fn target(&mut self, folder: &Path) -> Result<Target, (&'static str, Error)> {
+    fn target(&mut self, folder: &Path) -> Result<Target, Mistake> {
         let seconds = |key, value: Option<f64>| value.map(Target::seconds).transpose().map_err(|cause| (key, cause));
         let mut target = match (self.url.take(), self.command.take()) {
             (Some(url), None) => Target::url(&url).map_err(|cause| ("url", cause))?,
             (None, Some(command)) => Target::command(command).map_err(|cause| ("command", cause))?,
             _ => return Err(("url", Error::new("a server file has either `command` or `url`"))),
         };
+        match self.protocol {
+            Some(protocol) if target.is_launched() => target.protocol = protocol,
+            Some(protocol) if protocol != target.protocol => {
+                return Err(("url", Error::new("a DAP server's URL starts with tcp://, and a CDP server's does not")));
+            }
+            _ => {}
+        }
+        let start_timeout = seconds("start-timeout", self.start_timeout)?;
+        let env = std::mem::take(&mut self.env);
+        let situate = |launch: Launch| Launch {
+            env: env.clone(),
+            folder: folder.to_owned(),
+            start_timeout: start_timeout.unwrap_or(launch.start_timeout),
+            ..launch
+        };
+        target.setup = self.setup(target.protocol, folder, situate)?.map(Arc::new);
         if let Reach::Launch(launch) = &mut target.reach {
+            *launch = Launch { reuse: self.reuse, ..situate(launch.clone()) };
             match self.program_variable.as_ref().and_then(|name| std::env::var(name).ok()) {
                 Some(program) if !program.is_empty() => launch.programs = vec![program],
                 _ => launch.programs.append(&mut self.other_programs),
@@ -105,14 +135,48 @@ impl Keys {
             if platform::is_root() {
                 launch.arguments.append(&mut self.root_arguments);
             }
-            launch.env.append(&mut self.env);
-            launch.folder = folder.to_owned();
-            launch.reuse = self.reuse;
-            launch.start_timeout = seconds("start-timeout", self.start_timeout)?.unwrap_or(launch.start_timeout);
         }
         target.name = self.name.take().unwrap_or(target.name);
         target.timeout = seconds("timeout", self.timeout)?.unwrap_or(target.timeout);
         target.fixture_host = self.fixture_host.take();
         Ok(target)
+    }
+
+    fn setup(
+        &mut self,
+        protocol: Protocol,
+        folder: &Path,
+        situate: impl Fn(Launch) -> Launch,
+    ) -> Result<Option<Setup>, Mistake> {
+        let given = [
+            ("debuggee", self.debuggee.is_some()),
+            ("launch", self.launch.is_some()),
+            ("attach", self.attach.is_some()),
+            ("build", self.build.is_some()),
+            ("host", self.host.is_some()),
+            ("host-ready", self.host_ready.is_some()),
+        ];
+        let Some((key, _)) = given.into_iter().find(|(_, is_given)| *is_given) else { return Ok(None) };
+        let mistake = |key, cause: &str| Err((key, Error::new(format!("`{key}` {cause}"))));
+        let (debuggee, request, arguments) = match (&self.debuggee, self.launch.take(), self.attach.take()) {
+            _ if protocol != Protocol::Dap => return mistake(key, "is for a debug adapter: add protocol = \"dap\""),
+            (None, ..) => return mistake(key, "needs a `debuggee`"),
+            _ if self.host_ready.is_some() && self.host.is_none() => return mistake("host-ready", "needs a `host`"),
+            (_, Some(_), None) if self.host.is_some() => return mistake("host", "goes with `attach`, not `launch`"),
+            (Some(debuggee), Some(arguments), None) => (debuggee, "launch", arguments),
+            (Some(debuggee), None, Some(arguments)) => (debuggee, "attach", arguments),
+            _ => return mistake("debuggee", "goes with either `launch` or `attach`"),
+        };
+        let command = |key, words: &Option<Vec<String>>| {
+            words.as_deref().map(|words| Launch::new(words).map(&situate)).transpose().map_err(|cause| (key, cause))
+        };
+        Ok(Some(Setup {
+            debuggee: Debuggee::named(debuggee, folder).map_err(|cause| ("debuggee", cause))?,
+            request,
+            arguments: arguments.into(),
+            build: command("build", &self.build)?,
+            host: command("host", &self.host)?,
+            host_ready: self.host_ready.take(),
+        }))
     }
 }

@@ -1,49 +1,61 @@
-//! Running a server's command and waiting until it listens.
+//! Running a command of a server file, and waiting until it listens or has ended.
 
 use std::fmt::Display;
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
 
-use tempfile::TempDir;
+use tokio::net::TcpStream;
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::Instant;
 
-use super::output::Output;
-use super::{Launch, POLL};
-use crate::cdp::Program;
+use super::{Launch, Output, POLL, Place};
+use crate::channel::Stream;
 use crate::http::Address;
-use crate::platform::{self, Group};
+use crate::platform::Group;
 use crate::{Error, Result};
 
 #[derive(Debug)]
 pub struct Process {
-    pub program: Option<Program>,
+    pub output: Output,
     name: String,
-    // The group comes before the folder, so that nothing writes to the folder while it is removed.
+    // The group comes before the place, so that nothing writes to the folder while it is removed.
     group: Group,
-    output: Output,
-    _scratch: TempDir,
+    place: Arc<Place>,
 }
 
 impl Process {
-    pub async fn start(launch: &Launch) -> Result<(Self, Address)> {
-        let program = launch.locate()?;
-        let (mut process, port) = Self::spawn(&program, launch)
-            .map_err(|cause| Error::new(format!("cannot start {}: {cause}", program.display())))?;
+    /// Keeps what it prints on either stream.
+    pub fn start(launch: &Launch, place: &Arc<Place>) -> Result<Self> {
+        Self::start_with(launch, place, false)
+    }
+
+    /// Starts a server that is spoken to on its standard streams.
+    pub fn start_on_stdio(launch: &Launch, place: &Arc<Place>) -> Result<(Self, Stream)> {
+        let mut process = Self::start_with(launch, place, true)?;
+        let child = &mut process.group.leader;
+        let (output, input) = child.stdout.take().zip(child.stdin.take()).expect("both are piped");
+        let output = ChildStdout::from_std(output).map_err(Error::new)?;
+        Ok((process, Stream::Stdio(output, Some(ChildStdin::from_std(input).map_err(Error::new)?))))
+    }
+
+    /// The first connection to it. No other is made to see whether it listens, as some servers take only one.
+    pub async fn connect(&mut self, launch: &Launch) -> Result<(TcpStream, Address)> {
+        let port = launch.mentions("{port}").then_some(self.place.port);
         let deadline = Instant::now() + launch.start_timeout;
         loop {
-            if let Some(address) = port.or_else(|| process.output.advertised_port()).map(Address::loopback)
-                && address.connect(launch.start_timeout).await.is_ok()
+            if let Some(address) = port.or_else(|| self.output.advertised_port()).map(Address::loopback)
+                && let Ok(stream) = address.connect(launch.start_timeout).await
             {
-                return Ok((process, address));
+                return Ok((stream, address));
             }
-            if let Some(status) = process.exit() {
-                return Err(process.error(format!("exited before it listened ({status})")));
+            if let Some(status) = self.exit() {
+                return Err(self.error(format!("exited before it listened ({status})")));
             }
             if Instant::now() > deadline {
                 let limit = launch.start_timeout;
-                return Err(process.error(match port {
+                return Err(self.error(match port {
                     Some(port) => format!("did not listen on 127.0.0.1:{port} within {limit:?}"),
                     None => format!("printed no ws:// address within {limit:?}, and its command has no {{port}}"),
                 }));
@@ -52,43 +64,51 @@ impl Process {
         }
     }
 
+    pub fn id(&self) -> u32 {
+        self.group.leader.id()
+    }
+
     pub fn exit(&mut self) -> Option<ExitStatus> {
         self.group.exit_status().inspect(|_| self.output.wait_for_end())
     }
 
-    pub fn tail(&self) -> Vec<String> {
-        self.output.tail()
+    /// Its exit status, if it ends by the deadline.
+    pub async fn ended(&mut self, deadline: Instant) -> Option<ExitStatus> {
+        super::poll(deadline, || self.exit()).await
     }
 
     /// Says what the server did, with what it printed.
     pub fn error(&self, what: impl Display) -> Error {
-        let printed: String = self.tail().iter().map(|line| format!("\n  | {line}")).collect();
-        Error::new(format!("the server `{}` {what}{printed}", self.name))
+        self.error_as("the server", what)
     }
 
-    fn spawn(executable: &Path, launch: &Launch) -> io::Result<(Self, Option<u16>)> {
-        let scratch = platform::scratch()?;
-        let folder = scratch.path().to_string_lossy().into_owned();
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-        let program = Program { folder: folder.clone() };
-        std::fs::write(program.path(), Program::source())?;
-        let fill = |word: &String| {
-            word.replace("{port}", &port.to_string()).replace("{script}", &program.path()).replace("{tmp}", &folder)
-        };
+    pub fn error_as(&self, role: &str, what: impl Display) -> Error {
+        let printed: String = self.output.tail().iter().map(|line| format!("\n  | {line}")).collect();
+        Error::new(format!("{role} `{}` {what}{printed}", self.name))
+    }
+
+    fn start_with(launch: &Launch, place: &Arc<Place>, on_stdio: bool) -> Result<Self> {
+        let program = launch.locate(|name| place.fill(name))?;
+        Self::spawn(&program, launch, place, on_stdio)
+            .map_err(|cause| Error::new(format!("cannot start {}: {cause}", program.display())))
+    }
+
+    fn spawn(executable: &Path, launch: &Launch, place: &Arc<Place>, on_stdio: bool) -> io::Result<Self> {
         let (output, pipe) = Output::pipe()?;
+        let (stdin, stdout) =
+            if on_stdio { (Stdio::piped(), Stdio::piped()) } else { (Stdio::null(), pipe.try_clone()?.into()) };
         let group = Group::spawn(
             Command::new(executable)
-                .args(launch.arguments.iter().map(fill))
+                .args(launch.arguments.iter().map(|word| place.fill(word)))
                 // A server that is killed cannot remove its own temporary files.
-                .env("TMPDIR", &folder)
-                .envs(launch.env.iter().map(|(name, value)| (name, fill(value))))
+                .env("TMPDIR", &place.folder)
+                .envs(launch.env.iter().map(|(name, value)| (name, place.fill(value))))
                 .current_dir(&launch.folder)
-                .stdin(Stdio::null())
-                .stdout(pipe.try_clone()?)
+                .stdin(stdin)
+                .stdout(stdout)
                 .stderr(pipe),
         )?;
         let name = executable.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let program = launch.mentions("{script}").then_some(program);
-        Ok((Self { program, name, group, output, _scratch: scratch }, launch.mentions("{port}").then_some(port)))
+        Ok(Self { output, name, group, place: Arc::clone(place) })
     }
 }

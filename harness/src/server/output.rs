@@ -48,6 +48,10 @@ impl Output {
         drop(ended.wait_timeout_while(state, Duration::from_millis(500), |state| !state.ended));
     }
 
+    pub fn has(&self, text: &str) -> bool {
+        self.with(|state| state.lines.iter().any(|line| line.contains(text)))
+    }
+
     pub fn tail(&self) -> Vec<String> {
         self.with(|state| state.lines.iter().cloned().collect())
     }

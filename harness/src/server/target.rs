@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use url::Url;
 
 use crate::http::Address;
-use crate::{Error, Result, installed};
+use crate::{Error, Protocol, Result, dap, installed};
 
 #[derive(Clone, Debug)]
 pub struct Target {
     /// What reports call the server.
     pub name: String,
+    pub protocol: Protocol,
     pub reach: Reach,
+    /// For DAP: what the adapter is to debug, and how.
+    pub setup: Option<Arc<dap::Setup>>,
     /// The deadline of every wait for the server.
     pub timeout: Duration,
     /// The name by which the server reaches this machine, if not by loopback.
@@ -48,33 +52,38 @@ impl Target {
 
     pub fn url(text: &str) -> Result<Self> {
         let refuse = |cause: &str| Error::new(format!("the URL {text:?} {cause}"));
-        let unsupported = || refuse("must start with http:// or ws://, as in http://127.0.0.1:9222");
+        let unsupported =
+            || refuse("must start with http:// or ws://, as in http://127.0.0.1:9222, or with tcp:// for DAP");
         let url = Url::parse(text.trim()).map_err(|cause| match cause {
             url::ParseError::RelativeUrlWithoutBase => unsupported(),
             cause => refuse(&format!("is not valid: {cause}")),
         })?;
-        let path = match url.scheme() {
-            "http" => None,
-            "ws" => crate::http::path_of(url.as_str()),
+        let (protocol, path) = match url.scheme() {
+            "http" => (Protocol::Cdp, None),
+            "ws" => (Protocol::Cdp, crate::http::path_of(url.as_str())),
+            "tcp" if url.port().is_none() => return Err(refuse("has no port")),
+            "tcp" => (Protocol::Dap, None),
             _ => return Err(unsupported()),
         };
         let host = url.host_str().ok_or_else(unsupported)?.to_owned();
         let address = Address { host, port: url.port().unwrap_or(80) };
-        Ok(Self::new(address.to_string(), Reach::Url { address, path }))
+        Ok(Self { protocol, ..Self::new(address.to_string(), Reach::Url { address, path }) })
     }
 
     pub fn command(words: Vec<String>) -> Result<Self> {
-        let (program, arguments) = words.split_first().ok_or_else(|| Error::new("the server's command is empty"))?;
-        let name = Path::new(program).file_name().map_or(program.clone(), |name| name.to_string_lossy().into());
-        let launch = Launch {
-            programs: vec![program.clone()],
-            arguments: arguments.to_vec(),
-            env: BTreeMap::new(),
-            folder: ".".into(),
-            start_timeout: Duration::from_secs(30),
-            reuse: None,
-        };
+        let launch = Launch::new(&words)?;
+        let name = Path::new(&words[0]).file_name().map_or(words[0].clone(), |name| name.to_string_lossy().into());
         Ok(Self::new(name, Reach::Launch(launch)))
+    }
+
+    pub fn must_speak(&self, protocol: Protocol) -> Result<()> {
+        if self.protocol != protocol {
+            return Err(Error::new(format!(
+                "this is for a {protocol} server, and {} speaks {}",
+                self.name, self.protocol
+            )));
+        }
+        Ok(())
     }
 
     pub fn is_launched(&self) -> bool {
@@ -90,15 +99,30 @@ impl Target {
     }
 
     fn new(name: String, reach: Reach) -> Self {
-        Self { name, reach, timeout: Self::DEFAULT_TIMEOUT, fixture_host: None }
+        Self { name, protocol: Protocol::Cdp, reach, setup: None, timeout: Self::DEFAULT_TIMEOUT, fixture_host: None }
     }
 }
 
 impl Launch {
-    pub fn locate(&self) -> Result<PathBuf> {
+    pub fn new(words: &[String]) -> Result<Self> {
+        let (program, arguments) = words.split_first().ok_or_else(|| Error::new("the command is empty"))?;
+        Ok(Self {
+            programs: vec![program.clone()],
+            arguments: arguments.to_vec(),
+            env: BTreeMap::new(),
+            folder: ".".into(),
+            start_timeout: Duration::from_secs(30),
+            reuse: None,
+        })
+    }
+
+    /// `fill` replaces the placeholders in a name.
+    pub fn locate(&self, fill: impl Fn(&str) -> String) -> Result<PathBuf> {
         let folder = std::path::absolute(&self.folder).map_err(|cause| Error::in_file(&self.folder, cause))?;
-        let found =
-            self.programs.iter().find_map(|name| which::which_in(name, Some(installed::search_path()), &folder).ok());
+        let found = self
+            .programs
+            .iter()
+            .find_map(|name| which::which_in(fill(name), Some(installed::search_path()), &folder).ok());
         found.ok_or_else(|| {
             let names = self.programs.join(", ");
             Error::new(format!("cannot start the server: found no program to run, here or on PATH, named {names}"))

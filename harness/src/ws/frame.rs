@@ -4,8 +4,7 @@ use std::fmt;
 
 use bytes::{Buf, BytesMut};
 
-/// The largest message that is accepted from a server.
-pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+use crate::channel::MAX_MESSAGE_BYTES;
 const LOGGED_BYTES: usize = 360;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

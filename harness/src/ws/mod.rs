@@ -9,6 +9,8 @@ mod socket;
 mod upgrade;
 
 pub use assembler::{Assembler, Incoming};
-pub use frame::{Frame, MAX_MESSAGE_BYTES, Opcode};
-pub use socket::{End, Socket};
+pub use frame::{Frame, Opcode};
+pub use socket::Socket;
 pub use upgrade::{Answer, Upgrade, find_header, owned_headers};
+
+pub use crate::channel::{End, MAX_MESSAGE_BYTES};

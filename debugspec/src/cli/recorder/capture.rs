@@ -7,24 +7,30 @@ use debugspec_handshakes::{Header, Reader, Recording, Software, Writer, elide};
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::server::{Server, Target};
 use debugspec_harness::site::Site;
-use debugspec_harness::{Error, Result, platform, text};
+use debugspec_harness::{Error, Protocol, Result, platform, text};
 use debugspec_recorder::capture::{self, Options};
 use debugspec_recorder::child;
 use debugspec_recorder::clients::Release;
 use debugspec_recorder::show::{Summary, title};
 use debugspec_recorder::stage::Stage;
 
+use debugspec_recorder::wiretap::Wiretap;
+
+use super::wiretap;
 use crate::FAILED;
 use crate::cli::target::TargetArgs;
 
 const EXAMPLES: &str =
     "Without --client, COMMAND is the client to record: {url} is the address to connect to and {origin}
 a site with pages to visit. With no COMMAND either, the recorder listens until Ctrl-C.
+With --dap, COMMAND is an adapter, and an editor starts the recorder in its place.
 
 Examples:
   recorder capture --client puppeteer@latest --scenario tour -o tour.jsonl
   recorder capture --url http://127.0.0.1:9222 -o mine.jsonl -- node my-script.js {url}
-  recorder capture --url http://127.0.0.1:9222 --listen 9223 -o mine.jsonl";
+  recorder capture --url http://127.0.0.1:9222 --listen 9223 -o mine.jsonl
+  recorder capture --url tcp://127.0.0.1:4711 --listen 4712 -o editor.jsonl
+  recorder capture --dap -o editor.jsonl -- ./my-adapter";
 
 /// Record a client's conversation with a server
 #[derive(clap::Args)]
@@ -39,6 +45,10 @@ pub struct Capture {
     /// page, tour or engine; for devtools, debug or startup [default: page, or debug]
     #[arg(long, value_name = "NAME", requires = "client")]
     scenario: Option<String>,
+
+    /// What the recording calls a client of your own [default: its command, or what an editor calls itself]
+    #[arg(long = "as", value_name = "NAME[@VERSION]", conflicts_with = "client")]
+    client_name: Option<String>,
 
     /// The recording to write
     #[arg(long, short, value_name = "FILE")]
@@ -113,16 +123,26 @@ impl Capture {
     }
 
     async fn record_own_client(&mut self) -> Result<Ending> {
-        let words = std::mem::take(&mut self.target.command);
+        let words = if self.target.dap { Vec::new() } else { std::mem::take(&mut self.target.command) };
         let unnamed = || Err(Error::new("name a client with --client, or the server of your own client with --url"));
         let target = self.target.resolve_or(unnamed)?.target;
+        let named = self.client_name.as_ref().map(|name| Software::from_product(Some(&name.replacen('@', "/", 1))));
+        if target.protocol == Protocol::Dap {
+            let is_wrapper = wiretap::is_wrapper(&target, self.listen, &words);
+            let listener = if is_wrapper { None } else { Some(wiretap::listen(self.listen.unwrap_or(0)).await?) };
+            let tap = Wiretap::new(target, self.output.clone(), self.keep_secrets, named)?;
+            return wiretap::record(tap, listener, &words).await;
+        }
         let site = Site::start(target.fixture_host.as_deref())?;
         let server = start_for_own_client(&target).await?;
         let stage = Stage::bare(&target, &server.link(), site.origin());
         let program = words.first().and_then(|program| Path::new(program).file_name()?.to_str());
-        let capture = self.start(&stage, &stage.header(Software::from_product(program), None), None).await?;
+        let capture =
+            self.start(&stage, &stage.header(named.unwrap_or(Software::from_product(program)), None), None).await?;
         if !words.is_empty() {
-            return until_the_end(capture, async |capture| run_command(&words, capture).await).await;
+            let (url, origin) = (capture.endpoint.clone(), capture.origin.clone());
+            let fill = |word: &String| word.replace("{url}", &url).replace("{origin}", &origin);
+            return until_the_end(capture, async |_| run_command(&words, fill).await).await;
         }
         until_the_end(capture, async |capture| {
             eprintln!("Listening on {} for a client of {}. Ctrl-C ends the recording.", capture.endpoint, target.name);
@@ -151,7 +171,7 @@ impl Capture {
     }
 }
 
-enum Ending {
+pub(super) enum Ending {
     Client(Outcome),
     /// With the exit status for the signal.
     Interrupted(u8),
@@ -179,8 +199,7 @@ async fn until_the_end(
     capture.finish().await.map(|_| ending)
 }
 
-async fn run_command(words: &[String], capture: &capture::Capture) -> Outcome {
-    let fill = |word: &String| word.replace("{url}", &capture.endpoint).replace("{origin}", &capture.origin);
+pub(super) async fn run_command(words: &[String], fill: impl Fn(&String) -> String) -> Outcome {
     let mut command = Command::new(&words[0]);
     // In a process group of its own, a child that read from the terminal would be stopped.
     let mut client = child::spawn(command.args(words[1..].iter().map(fill)).stdin(Stdio::null()))?;

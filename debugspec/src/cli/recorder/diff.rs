@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Header, Reader};
 use debugspec_harness::Result;
-use debugspec_harness::schema::Model;
 use debugspec_recorder::diff::{self, Usage};
 use debugspec_recorder::show::{one_line, title};
 
@@ -46,7 +45,8 @@ struct Side {
 
 impl Side {
     fn load(path: &Path) -> Result<Self> {
-        let (mut reader, mut usage, model) = (Reader::open(path)?, Usage::default(), Model::pinned());
+        let mut reader = Reader::open(path)?;
+        let (mut usage, model) = (Usage::default(), reader.header.protocol.model());
         reader.by_ref().try_for_each(|entry| entry.map(|entry| usage.add(&model, &entry)))?;
         let needs =
             Some(Needs::beside(path)).filter(|file| file.exists()).map(|file| Needs::load(&file)).transpose()?;

@@ -4,6 +4,7 @@ mod capture;
 mod diff;
 mod needs;
 mod show;
+mod wiretap;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -42,7 +43,13 @@ pub fn recorder() -> ExitCode {
         return status;
     }
     crate::exit(match Recorder::parse().command {
-        Command::Capture(capture) => schedule::runtime().block_on(capture.run()),
+        Command::Capture(capture) => {
+            let runtime = schedule::runtime();
+            let ended = runtime.block_on(capture.run());
+            // A read of standard input cannot be called off.
+            runtime.shutdown_background();
+            ended
+        }
         Command::Show(show) => show.run(),
         Command::Diff(diff) => diff.run(),
         Command::Needs(needs) => schedule::runtime().block_on(needs.run()),

@@ -3,8 +3,8 @@
 use miniz_oxide::{deflate, inflate};
 
 use crate::case::{Case, Source, advisory, required, suite};
-use crate::cdp::raw::SETTLE;
 use crate::cdp::{Link, Peer};
+use crate::channel::SETTLE;
 use crate::outcome::{Outcome, Stop, ensure};
 use crate::ws::{End, Frame, Upgrade};
 use crate::{http, json};

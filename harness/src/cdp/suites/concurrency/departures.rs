@@ -3,8 +3,8 @@
 use super::shared::{Shared, reconnect};
 use super::{evaluation, expect_no_runtime_event, fill_buffers, start_waiting};
 use crate::case::{Case, Source, required};
-use crate::cdp::raw::SETTLE;
 use crate::cdp::{Link, Peer};
+use crate::channel::SETTLE;
 use crate::outcome::{Outcome, Stop};
 use crate::ws::Frame;
 

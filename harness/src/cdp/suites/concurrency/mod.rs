@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::ws::{DEADLINES_FOR_MEBIBYTES, expect_letters};
 use crate::case::{Case, Source, required, suite};
-use crate::cdp::raw::SETTLE;
 use crate::cdp::{Command, Connection, Peer, Script};
+use crate::channel::SETTLE;
 use crate::outcome::{Outcome, ensure, expect};
 
 const PIPELINES: Source =

@@ -1,8 +1,8 @@
 //! The fixture for cases with more than one client.
 
 use crate::case::Fixture;
-use crate::cdp::raw::SETTLE;
 use crate::cdp::{Link, Peer};
+use crate::channel::SETTLE;
 use crate::context::Cx;
 use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};

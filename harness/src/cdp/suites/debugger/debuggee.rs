@@ -3,8 +3,8 @@
 use tokio::time::Instant;
 
 use crate::case::Fixture;
+use crate::case::acts_as_peer;
 use crate::cdp::Refusal;
-use crate::cdp::sessions::acts_as_peer;
 pub(super) use crate::cdp::suites::program::Snippet;
 pub(super) use crate::cdp::suites::steps::*;
 use crate::context::Cx;

@@ -1,7 +1,7 @@
 //! The fixture of this suite: a page that is watched as Puppeteer and Playwright watch theirs.
 
 use crate::case::Fixture;
-use crate::cdp::sessions::acts_as_peer;
+use crate::case::acts_as_peer;
 pub(super) use crate::cdp::suites::steps::*;
 use crate::context::Cx;
 

@@ -1,7 +1,7 @@
 //! Getting a target to work with, and talking to several sessions on one connection.
 
 use crate::case::Fixture;
-use crate::cdp::sessions::acts_as_peer;
+use crate::case::acts_as_peer;
 pub(super) use crate::cdp::suites::steps::*;
 use crate::context::Cx;
 

@@ -1,0 +1,100 @@
+//! A CDP server that is up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use debugspec_fixtures::DEBUGGEE;
+use tokio::time::Instant;
+
+use super::{Link, Program, Surface, discover, health};
+use crate::http::Address;
+use crate::outcome::{Outcome, Stop};
+use crate::server::{self, POLL, Place, Process, Reach, Target};
+use crate::watch::Watch;
+use crate::{Error, Protocol, Result};
+
+/// If debugspec started it, dropping this ends it.
+#[derive(Debug)]
+pub struct Server {
+    pub address: Address,
+    pub surface: Surface,
+    /// Where the server loaded the fixture program from, if it did.
+    pub program: Option<Program>,
+    process: Option<Process>,
+    timeout: Duration,
+}
+
+impl Server {
+    /// Starts or finds the server, and lets a program that waits for a debugger run.
+    ///
+    /// The error is [`Stop::Failed`] if the server is there but answers nothing, and [`Stop::Error`] otherwise.
+    pub async fn start(target: &Target) -> Outcome<Self> {
+        let mut server = Self::start_held(target).await?;
+        let greeted = health::greet(&server.link()).await;
+        match greeted {
+            Ok(runs_program) => server.program.take_if(|_| !runs_program),
+            Err(mut failure) => {
+                failure.stderr = server.stderr();
+                return Err(Stop::Failed(failure));
+            }
+        };
+        Ok(server)
+    }
+
+    /// Starts or finds the server, and leaves it as it came up.
+    pub async fn start_held(target: &Target) -> Result<Self> {
+        target.must_speak(Protocol::Cdp)?;
+        let timeout = target.timeout;
+        match &target.reach {
+            Reach::Url { address, path } => {
+                let surface = discover(address, path.as_deref(), timeout).await;
+                let surface = surface.map_err(|cause| Error::new(format!("{address} {cause}")))?;
+                Ok(Self { address: address.clone(), surface, program: None, process: None, timeout })
+            }
+            Reach::Launch(launch) => {
+                let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
+                let mut process = Process::start(launch, &place)?;
+                let address = process.connect(launch).await?.1;
+                // Some servers listen a moment before they have a target to list.
+                let deadline = Instant::now() + timeout;
+                let surface = loop {
+                    match discover(&address, None, timeout).await {
+                        Ok(surface) => break surface,
+                        Err(cause) if cause.may_pass() && process.exit().is_none() && Instant::now() < deadline => {
+                            tokio::time::sleep(POLL).await;
+                        }
+                        Err(cause) => return Err(process.error(format!("listens on {address} but {cause}"))),
+                    }
+                };
+                let program = launch.mentions("{script}").then(|| Program { folder: place.folder.clone() });
+                Ok(Self { address, surface, program, process: Some(process), timeout })
+            }
+        }
+    }
+
+    /// A way to connect that no case is watching.
+    pub fn link(&self) -> Link {
+        Link {
+            address: self.address.clone(),
+            surface: self.surface.clone(),
+            program: self.program.clone(),
+            launched: self.process.is_some(),
+            timeout: self.timeout,
+            model: Protocol::Cdp.model(),
+            watch: Watch::default(),
+        }
+    }
+
+    /// The last lines that the server printed.
+    pub fn stderr(&self) -> Vec<String> {
+        self.process.as_ref().map(|process| process.output.tail()).unwrap_or_default()
+    }
+
+    /// Closes what a case left open, and says what became of the server if it no longer answers.
+    pub async fn examine(&mut self, watch: &Watch) -> Option<String> {
+        let link = self.link();
+        let visit =
+            async |visitor, timeout| health::tidy(&Link { timeout, watch: visitor, ..link.clone() }, watch).await;
+        server::casualty(self.process.as_mut(), watch, self.timeout, visit).await
+    }
+}
