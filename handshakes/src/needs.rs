@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use debugspec_harness::schema::{Base, Model, Shape};
 use debugspec_harness::{Error, Result, json, text};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,10 @@ pub struct Need {
 pub enum Habit {
     /// It answers the method, rather than with -32601, on every session.
     Method { method: String },
+    /// It replies to the method, besides carrying it out.
+    Reply { method: String },
+    /// If it lacks the method, it says so with the usual code and words, and not with another error.
+    Wording { method: String },
     /// It sends the event. A `Page.lifecycleEvent` is also measured for each `name`.
     Event {
         event: String,
@@ -56,6 +61,8 @@ pub enum Habit {
         declared: String,
         optional: bool,
     },
+    /// The id in this field is the one that the same thing has elsewhere.
+    Id { message: String, path: String },
     /// While `method` is outstanding, it sends the event on that session before the reply.
     EventBeforeReply { event: String, method: String },
     /// It replies to `method` before it sends the event on that session.
@@ -91,6 +98,15 @@ impl Needs {
         }
     }
 
+    /// None if it was not measured, or if the client broke only at times.
+    pub fn is_needed(&self, habit: &Habit) -> Option<bool> {
+        self.need_of(habit).map(|_| true).or_else(|| self.survives.contains(habit).then_some(false))
+    }
+
+    pub fn need_of(&self, habit: &Habit) -> Option<&Need> {
+        self.needs.iter().find(|need| need.habit == *habit)
+    }
+
     /// With one habit on each line, so that a new measurement is easy to review.
     pub fn to_json(&self) -> String {
         let whole = serde_json::to_value(self).expect("maps have string keys");
@@ -110,7 +126,10 @@ impl Habit {
     pub fn subject(&self) -> &str {
         match self {
             Self::Method { method: subject }
+            | Self::Reply { method: subject }
+            | Self::Wording { method: subject }
             | Self::Event { event: subject, .. }
+            | Self::Id { message: subject, .. }
             | Self::Field { message: subject, .. }
             | Self::EventBeforeReply { event: subject, .. }
             | Self::ReplyBeforeEvent { event: subject, .. } => subject,
@@ -119,10 +138,22 @@ impl Habit {
     }
 }
 
+/// Whether a field holds an id. Names of fields mislead, so the type decides.
+pub fn is_id(model: &Model, field: &Shape) -> bool {
+    let shape = model.resolve(field);
+    let name = field.reference.as_deref().unwrap_or_default();
+    ["Id", "ID", "Identifier", "Handle"].iter().any(|ending| name.ends_with(ending))
+        && matches!(shape.base, Base::String | Base::Integer)
+        && shape.choices.is_empty()
+}
+
 impl fmt::Display for Habit {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Method { method } => write!(formatter, "the method {method}"),
+            Self::Reply { method } => write!(formatter, "a reply to {method}"),
+            Self::Wording { method } => write!(formatter, "the usual error if {method} is missing"),
+            Self::Id { message, path } => write!(formatter, "the right id in {path} of {message}"),
             Self::Event { event, name: None } => write!(formatter, "the event {event}"),
             Self::Event { event, name: Some(name) } => write!(formatter, "the event {event} named {name}"),
             Self::Field { message, path, .. } => write!(formatter, "the field {path} of {message}"),

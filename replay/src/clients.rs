@@ -167,7 +167,9 @@ fn of_need(need: &Need) -> Doubt {
 pub fn what_went_wrong(habit: &Habit) -> String {
     match habit {
         Habit::Method { method } => format!("{method} answered -32601"),
-        Habit::Event { .. } => format!("{habit} never came"),
+        Habit::Wording { method } => format!("{method} was refused in other words than the usual ones"),
+        Habit::Id { message, path } => format!("{path} of {message} is not the id that other messages have"),
+        Habit::Event { .. } | Habit::Reply { .. } => format!("{habit} never came"),
         Habit::Field { .. } => format!("{habit} is missing"),
         Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
@@ -182,10 +184,10 @@ fn doubt(verdict: ClientVerdict, obstacle: &Obstacle) -> Doubt {
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {
-    needs?.needs.iter().find(|need| need.habit == *habit)
+    needs?.need_of(habit)
 }
 
 /// None if it was not measured, or if the client broke only at times.
 pub fn is_needed(needs: Option<&Needs>, habit: &Habit) -> Option<bool> {
-    need_of(needs, habit).map(|_| true).or_else(|| needs?.survives.contains(habit).then_some(false))
+    needs?.is_needed(habit)
 }

@@ -1,6 +1,7 @@
 //! Finding the ids in a message by the schema, and finding the same places in another server's message.
 
-use debugspec_harness::schema::{Base, Model, Place, Shape, Step};
+use debugspec_handshakes::needs;
+use debugspec_harness::schema::{Model, Place, Shape, Step};
 use serde_json::Value;
 
 /// The main frame of a page has the id of its target, so the two are one kind.
@@ -127,9 +128,5 @@ fn kind_at<'a>(model: &'a Model, place: &Place<'_, 'a>) -> Option<&'a str> {
             _ => None,
         };
     };
-    let shape = model.resolve(place.shape);
-    let is_id = ["Id", "ID", "Identifier", "Handle"].iter().any(|ending| name.ends_with(ending))
-        && matches!(shape.base, Base::String | Base::Integer)
-        && shape.choices.is_empty();
-    is_id.then_some(if name == "Page.FrameId" { TARGET } else { name })
+    needs::is_id(model, place.shape).then_some(if name == "Page.FrameId" { TARGET } else { name })
 }

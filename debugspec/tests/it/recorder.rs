@@ -208,9 +208,10 @@ fn a_script_of_ones_own(folder: &Folder) {
 }
 
 fn needs_are_told_from_habits(folder: &Folder) {
-    let filters = "--filter Performance.enable --filter WebMCP.enable";
+    let filters = "--only methods --filter Performance.enable --filter WebMCP.enable";
     folder.run(&format!("recorder needs --client puppeteer {filters} --jobs 1 -o needs.json")).says(0, "needs 1,");
     let measured = folder.json("needs.json");
     assert_eq!([&measured["needs"][0]["method"], &measured["needs"][0]["step"]], ["Performance.enable", "new_page"]);
-    assert_eq!(measured["survives"], json!([{"kind": "method", "method": "WebMCP.enable"}]));
+    let forgiven = ["method", "wording"].map(|kind| json!({"kind": kind, "method": "WebMCP.enable"}));
+    assert_eq!(measured["survives"], json!(forgiven));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use debugspec_handshakes::needs::Habit;
+use debugspec_handshakes::needs::{Habit, is_id};
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::schema::{Model, Shape, Step};
 use serde_json::Value;
@@ -58,7 +58,11 @@ impl<'a> Session<'a> {
             habits.insert(Habit::EventBeforeReply { event: event.into(), method: method.into() });
         }
         self.last_reply = Some(method);
-        habits.extend([Habit::Method { method: method.into() }, Habit::SingleReply]);
+        habits.extend([
+            Habit::Method { method: method.into() },
+            Habit::Reply { method: method.into() },
+            Habit::SingleReply,
+        ]);
         habits.extend(reply.get("sessionId").map(|_| Habit::SessionInReply));
         if let Some(operation) = model.commands.get(method) {
             fields(model, method, &operation.returns, &reply["result"], habits);
@@ -68,15 +72,18 @@ impl<'a> Session<'a> {
 
 fn fields(model: &Model, message: &str, shapes: &[Shape], body: &Value, habits: &mut BTreeSet<Habit>) {
     model.walk(message, shapes, body, &mut |place| {
-        if place.value.is_some() && matches!(place.path.last(), Some(Step::Key(_))) {
-            let keys = place.path.iter().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
-            habits.insert(Habit::Field {
-                message: message.into(),
-                path: keys.collect::<Vec<_>>().join("."),
-                declared: format!("{}.{}", place.owner, place.field),
-                optional: place.shape.optional,
-            });
+        let (Some(value), Some(Step::Key(_))) = (place.value, place.path.last()) else { return };
+        let keys = place.path.iter().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
+        let (path, declared) = (keys.collect::<Vec<_>>().join("."), format!("{}.{}", place.owner, place.field));
+        let mut add = |path: String, declared, optional, is_id: bool| {
+            habits.extend(is_id.then(|| Habit::Id { message: message.into(), path: path.clone() }));
+            habits.insert(Habit::Field { message: message.into(), path, declared, optional });
+        };
+        // The schema leaves this object open, yet clients find a context's frame in it.
+        for key in value.as_object().filter(|_| place.field == "auxData").into_iter().flat_map(|data| data.keys()) {
+            add(format!("{path}.{key}"), format!("{declared}.{key}"), true, key == "frameId");
         }
+        add(path, declared, place.shape.optional, is_id(model, place.shape));
     });
 }
 
@@ -101,9 +108,11 @@ mod tests {
             habits.iter().map(Habit::to_string).collect::<Vec<_>>(),
             [
                 "the method Page.navigate",
+                "a reply to Page.navigate",
                 "the event Debugger.resumed",
                 "the event Page.frameResized",
                 "the field loaderId of Page.navigate",
+                "the right id in loaderId of Page.navigate",
                 "Page.frameResized before the reply to Page.navigate",
                 "the reply to Page.navigate before Debugger.resumed",
                 "a single reply to each command",

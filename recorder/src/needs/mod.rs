@@ -30,11 +30,34 @@ pub struct Plan<'a> {
     pub jobs: usize,
     /// Globs for the methods and events whose habits are measured. With none, all are.
     pub filters: &'a [String],
+    /// The sorts of habit that are measured. With none, all are.
+    pub sorts: &'a [Sort],
+    /// An earlier result, whose habits are not measured again.
+    pub earlier: Option<Needs>,
     /// Is told the number of runs that are about to start, and then 0 as each of them ends.
     pub progress: &'a dyn Fn(usize),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sort {
+    Methods,
+    Replies,
+    Events,
+    Fields,
+    Ids,
+    Orders,
+    Envelope,
+}
+
 pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
+    let (client, scenario) = (plan.driver.client(), plan.scenario.name);
+    let mut findings = Findings::default();
+    if let Some(Needs { client: name, version, scenario: measured, needs, survives, .. }) = plan.earlier.clone() {
+        if (&name, &version, &*measured) != (&client.name, &client.version, scenario) {
+            return Err(Error::new(format!("the result to resume is of {name} {version}, scenario {measured}")));
+        }
+        (findings.needs, findings.survives) = (needs, survives);
+    }
     let site = Site::start(plan.target.fixture_host.as_deref())?;
     // Clients that attach to every new page would get in each other's way on one server.
     let jobs = if plan.target.is_launched() { plan.jobs } else { 1 };
@@ -43,21 +66,25 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
 
     let run = async |groups: &[Vec<Habit>], purpose| {
         (plan.progress)(groups.len());
-        trials(&workers, groups, if purpose == Purpose::Confirm { patience * 3 } else { patience }).await
+        trials(&workers, groups, patience, purpose).await
     };
-    let mut findings = Findings::default();
-    findings.search(groups(habits), &run).await?;
+    findings.search(groups(habits, &findings), &run).await?;
+    // A client that forgives a missing method may do so by the words of the error.
+    let forgiven = findings.survives.iter().filter_map(|habit| match habit {
+        Habit::Method { method } => Some(Habit::Wording { method: method.clone() }),
+        _ => None,
+    });
+    findings.search(groups(forgiven.filter(|habit| plan.selects(habit)).collect(), &findings), &run).await?;
 
     let Findings { mut needs, mut survives, mut unsettled } = findings;
     needs.sort_by(|one, other| one.habit.cmp(&other.habit));
     survives.sort();
     unsettled.sort();
-    let (client, scenario) = (plan.driver.client(), plan.scenario.name.into());
     Ok(Needs {
         format: FORMAT,
         client: client.name,
         version: client.version,
-        scenario,
+        scenario: scenario.into(),
         server,
         needs,
         survives,
@@ -65,9 +92,26 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
     })
 }
 
+impl Plan<'_> {
+    fn selects(&self, habit: &Habit) -> bool {
+        let sort = match habit {
+            Habit::Method { .. } | Habit::Wording { .. } => Sort::Methods,
+            Habit::Reply { .. } => Sort::Replies,
+            Habit::Event { .. } => Sort::Events,
+            Habit::Field { .. } => Sort::Fields,
+            Habit::Id { .. } => Sort::Ids,
+            Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => Sort::Orders,
+            Habit::SingleReply | Habit::SessionInReply => Sort::Envelope,
+        };
+        let matches = |filter: &String| WildMatch::new(filter).matches(habit.subject());
+        (self.sorts.is_empty() || self.sorts.contains(&sort))
+            && (self.filters.is_empty() || self.filters.iter().any(matches))
+    }
+}
+
 /// Several, because what comes before what varies from run to run.
 const BASELINE_RUNS: usize = 4;
-const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+const LEAST_PATIENCE: Duration = Duration::from_secs(3);
 
 struct Baseline {
     habits: BTreeSet<Habit>,
@@ -90,8 +134,7 @@ async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
             baseline.server = ran.server;
         }
     }
-    let globs: Vec<_> = plan.filters.iter().map(|filter| WildMatch::new(filter)).collect();
-    baseline.habits.retain(|habit| globs.is_empty() || globs.iter().any(|glob| glob.matches(habit.subject())));
+    baseline.habits.retain(|habit| plan.selects(habit));
     if baseline.habits.is_empty() {
         return Err(Error::new("the filter matches no method or event of this scenario"));
     }
@@ -99,29 +142,40 @@ async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
 }
 
 /// Withholding one habit can hide the need for another: a client that hears of no request awaits no response. So methods
-/// and events are tried singly, and a field only with others at the same depth of the same message.
-fn groups(habits: BTreeSet<Habit>) -> Vec<Vec<Habit>> {
+/// and events are tried singly, and a field only with others at the same depth of the same message. Two ids that are
+/// falsified together could agree again, so an id goes only with the others of its message.
+fn groups(mut habits: BTreeSet<Habit>, known: &Findings) -> Vec<Vec<Habit>> {
+    for habit in known.needs.iter().map(|need| &need.habit).chain(&known.survives) {
+        habits.remove(habit);
+    }
     let mut alike: BTreeMap<(usize, String), Vec<Habit>> = BTreeMap::new();
     for habit in habits {
         let size_and_kind = match &habit {
-            Habit::Method { .. } | Habit::Event { .. } | Habit::SingleReply | Habit::SessionInReply => {
-                (1, String::new())
-            }
             Habit::Field { message, path, .. } => (12, format!("{message} {}", path.matches('.').count())),
             Habit::EventBeforeReply { .. } => (6, "early".into()),
             Habit::ReplyBeforeEvent { .. } => (6, "late".into()),
+            Habit::Id { message, .. } => (4, message.clone()),
+            _ => (1, String::new()),
         };
         alike.entry(size_and_kind).or_default().push(habit);
     }
     alike.iter().flat_map(|((size, _), habits)| habits.chunks(*size).map(<[Habit]>::to_vec)).collect()
 }
 
-async fn trials(workers: &[Worker<'_>], groups: &[Vec<Habit>], patience: Duration) -> Result<Vec<Trial>> {
+async fn trials(
+    workers: &[Worker<'_>],
+    groups: &[Vec<Habit>],
+    patience: Duration,
+    purpose: Purpose,
+) -> Result<Vec<Trial>> {
     let (queue, done) = (RefCell::new(groups.iter().enumerate()), RefCell::new(BTreeMap::new()));
     let work = async |worker: &Worker<'_>| {
         for (number, group) in std::iter::from_fn(|| queue.borrow_mut().next()) {
-            let trial = worker.run(group, patience).await?.trial;
-            done.borrow_mut().insert(number, trial);
+            let ran = match purpose {
+                Purpose::Search => worker.run(group, patience).await?,
+                Purpose::Confirm => worker.confirm(group, patience).await?,
+            };
+            done.borrow_mut().insert(number, ran.trial);
         }
         Ok::<_, Error>(())
     };

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use debugspec_handshakes::needs::Habit;
 use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::json;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::tamper::Tamper;
 
@@ -52,12 +52,14 @@ impl Withholder {
         dropped.inspect(|habit| self.withheld.note(habit)).count() > 0
     }
 
-    fn remove_fields(&self, method: &str, body: &mut Value) {
-        for habit in &self.habits {
-            if let Habit::Field { message, path, .. } = habit
-                && message == method
-                && remove(body, path)
-            {
+    fn spoil_fields(&self, method: &str, body: &mut Value) {
+        for habit in self.habits.iter().filter(|habit| habit.subject() == method) {
+            let is_spoiled = match habit {
+                Habit::Field { path, .. } => change(body, path, remove),
+                Habit::Id { path, .. } => change(body, path, falsify),
+                _ => false,
+            };
+            if is_spoiled {
                 self.withheld.note(habit);
             }
         }
@@ -100,11 +102,14 @@ impl Tamper for Withholder {
     fn answer(&mut self, command: &str) -> Option<String> {
         let command = json::parse(command).ok()?;
         let method = command["method"].as_str()?.to_owned();
-        if !self.withholds(&Habit::Method { method: method.clone() }) {
+        let error = if self.withholds(&Habit::Method { method: method.clone() }) {
+            json!({"code": METHOD_NOT_FOUND, "message": format!("'{method}' wasn't found")})
+        } else if self.withholds(&Habit::Wording { method: method.clone() }) {
+            json!({"code": -32000, "message": "Refused"})
+        } else {
             self.outstanding.insert((session_of(&command), command["id"].to_string()), method);
             return None;
-        }
-        let error = json!({"code": METHOD_NOT_FOUND, "message": format!("'{method}' wasn't found")});
+        };
         let mut reply = json!({"id": command["id"], "error": error});
         if let Some(session) = session_of(&command) {
             reply["sessionId"] = session.into();
@@ -120,14 +125,19 @@ impl Tamper for Withholder {
             None => (self.outstanding.remove(&(session.clone(), message["id"].to_string())), true),
         };
         let Some(method) = method else { return vec![text.into()] };
-        if !is_reply && self.drops(&method, &message["params"]) {
+        let is_dropped = if is_reply {
+            self.withholds(&Habit::Reply { method: method.clone() })
+        } else {
+            self.drops(&method, &message["params"])
+        };
+        if is_dropped {
             return Vec::new();
         }
         if let Some(body) = message.get_mut(if is_reply { "result" } else { "params" }) {
-            self.remove_fields(&method, body);
+            self.spoil_fields(&method, body);
         }
         if is_reply && session.is_some() && self.withholds(&Habit::SessionInReply) {
-            remove(&mut message, "sessionId");
+            change(&mut message, "sessionId", remove);
         }
         if is_reply && self.withholds(&Habit::SingleReply) {
             return vec![json::to_string(&message); 2];
@@ -163,14 +173,29 @@ fn session_of(message: &Value) -> Session {
     message["sessionId"].as_str().map(Into::into)
 }
 
-/// Removes the field at `path` from `value`, or from every item where there is an array on the way.
-fn remove(value: &mut Value, path: &str) -> bool {
+/// Changes the field at `path` in `value`, or in every item where there is an array on the way. Says whether there was one.
+fn change(value: &mut Value, path: &str, how: fn(&mut Map<String, Value>, &str) -> bool) -> bool {
     match (value, path.split_once('.')) {
-        (Value::Array(items), _) => items.iter_mut().filter_map(|item| remove(item, path).then_some(())).count() > 0,
-        (Value::Object(fields), None) => fields.shift_remove(path).is_some(),
-        (Value::Object(fields), Some((key, rest))) => fields.get_mut(key).is_some_and(|inner| remove(inner, rest)),
+        (Value::Array(items), _) => {
+            items.iter_mut().filter_map(|item| change(item, path, how).then_some(())).count() > 0
+        }
+        (Value::Object(fields), None) => how(fields, path),
+        (Value::Object(fields), Some((key, rest))) => fields.get_mut(key).is_some_and(|inner| change(inner, rest, how)),
         _ => false,
     }
+}
+
+fn remove(fields: &mut Map<String, Value>, key: &str) -> bool {
+    fields.shift_remove(key).is_some()
+}
+
+fn falsify(fields: &mut Map<String, Value>, key: &str) -> bool {
+    match fields.get_mut(key) {
+        Some(Value::String(id)) if !id.is_empty() => id.push('0'),
+        Some(Value::Number(id)) => *id = (id.as_u64().unwrap_or_default() + 1_000_000).into(),
+        _ => return false,
+    }
+    true
 }
 
 #[cfg(test)]
@@ -217,6 +242,15 @@ mod tests {
             Habit::Field { message: "A.go".into(), path: "a.b".into(), declared: String::new(), optional: true };
         let (got, _) = without(habit, &[r#"{"id":1,"result":{"a":[{"b":1,"c":2},{"b":3}]},"sessionId":"s"}"#]);
         assert_eq!(got, [r#"{"id":1,"result":{"a":[{"c":2},{}]},"sessionId":"s"}"#]);
+    }
+
+    #[test]
+    fn a_reply_is_dropped_an_error_is_reworded_and_an_id_is_falsified() {
+        assert_eq!(without(Habit::Reply { method: "A.go".into() }, &[EVENT, REPLY]), (vec![EVENT.into()], true));
+        assert!(without(Habit::Wording { method: "A.go".into() }, &[]).0[0].contains("-32000"));
+        let habit = Habit::Id { message: "A.go".into(), path: "node".into() };
+        let (got, _) = without(habit, &[r#"{"id":1,"result":{"node":7},"sessionId":"s"}"#]);
+        assert_eq!(got, [r#"{"id":1,"result":{"node":1000007},"sessionId":"s"}"#]);
     }
 
     #[test]

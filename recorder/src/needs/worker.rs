@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use debugspec_handshakes::needs::Habit;
 use debugspec_handshakes::{Entry, What};
@@ -17,6 +17,8 @@ use super::withhold::{Withheld, Withholder};
 use crate::capture::{Capture, Options, listen};
 use crate::stage::Stage;
 
+const MOST_PATIENCE: Duration = Duration::from_secs(600);
+
 pub struct Worker<'a> {
     plan: &'a Plan<'a>,
     origin: &'a str,
@@ -28,6 +30,9 @@ pub struct Ran {
     pub trial: Trial,
     pub entries: Vec<Entry>,
     pub server: String,
+    /// When the run ended: how long its step had lasted, and how long no message had passed.
+    last_step: Duration,
+    stillness: Duration,
 }
 
 impl<'a> Worker<'a> {
@@ -52,6 +57,29 @@ impl<'a> Worker<'a> {
         Ok(ran)
     }
 
+    /// A run with three times the patience, whose result a busy machine cannot have caused.
+    ///
+    /// A step that runs out of time while messages still flow may only be slow. It counts if the client then gets through
+    /// undisturbed with a third of the time, and otherwise the run is made again with twice as much.
+    pub async fn confirm(&self, without: &[Habit], mut patience: Duration) -> Result<Ran> {
+        while patience < MOST_PATIENCE {
+            let ran = self.run(without, patience * 3).await?;
+            let may_be_slow = ran.trial.broke.is_some() && ran.last_step >= patience && ran.stillness < patience * 2;
+            if !may_be_slow {
+                return Ok(ran);
+            }
+            (self.plan.progress)(1);
+            if self.run(&[], patience).await?.trial.broke.is_none() {
+                return Ok(ran);
+            }
+            (self.plan.progress)(1);
+            patience *= 2;
+        }
+        Err(Error::new(
+            "the client no longer gets through undisturbed: the machine is too busy, or the server is broken",
+        ))
+    }
+
     async fn run_on(&self, link: &Link, without: &[Habit], patience: Duration) -> Outcome<Ran> {
         let Plan { driver, scenario, target, .. } = self.plan;
         let stage = Stage::set(target, link, self.origin, scenario.subject).await?;
@@ -63,6 +91,7 @@ impl<'a> Worker<'a> {
             tampering: Some(Arc::new(move || Box::new(Withholder::new(habits.clone(), notes.clone())))),
         };
         let capture = Capture::start(&stage, listen(0).await?, options)?;
+        let started = Instant::now();
         let broke = match driver.run(scenario.name, &capture, patience).await {
             Ok(()) => None,
             Err(Stop::Failed(failure)) => {
@@ -72,7 +101,14 @@ impl<'a> Worker<'a> {
             Err(stop) => return Err(stop),
         };
         let (trial, server) = (Trial { withheld: withheld.habits(), broke }, stage.server.clone());
-        Ok(Ran { trial, entries: capture.finish().await?, server: format!("{}/{}", server.name, server.version) })
+        let (lasted, entries) = (started.elapsed(), capture.finish().await?);
+        let since_last = |counts: fn(&What) -> bool| {
+            let last = entries.iter().rfind(|entry| counts(&entry.what));
+            lasted.saturating_sub(Duration::from_millis(last.map_or(0, |entry| entry.millis)))
+        };
+        let last_step = since_last(|what| matches!(what, What::Step(_)));
+        let stillness = since_last(|what| !matches!(what, What::Close { .. }));
+        Ok(Ran { trial, entries, server: format!("{}/{}", server.name, server.version), last_step, stillness })
     }
 }
 

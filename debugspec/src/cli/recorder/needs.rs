@@ -8,7 +8,7 @@ use debugspec_handshakes::needs::Needs as Measured;
 use debugspec_harness::report::terminal;
 use debugspec_harness::{Result, text};
 use debugspec_recorder::clients::Release;
-use debugspec_recorder::needs::{Plan, measure};
+use debugspec_recorder::needs::{Plan, Sort, measure};
 use debugspec_recorder::show::one_line;
 
 use crate::cli::target::TargetArgs;
@@ -33,6 +33,14 @@ pub struct Needs {
     #[arg(long, value_name = "GLOB")]
     filter: Vec<String>,
 
+    /// Only these sorts of habit
+    #[arg(long, value_name = "SORT", value_delimiter = ',')]
+    only: Vec<Sort>,
+
+    /// Keep what the output file has settled already, and measure the rest
+    #[arg(long, requires = "output")]
+    resume: bool,
+
     /// How many servers to run side by side [default: two for each core, up to 8]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -50,13 +58,24 @@ impl Needs {
         crate::cli::clean_up_on_interrupt();
         let scenario = self.client.client.scenario(self.scenario.as_deref())?;
         let target = super::resolve(&self.target, scenario)?;
+        let earlier = self.output.as_deref().filter(|file| self.resume && file.exists());
+        let earlier = earlier.map(Measured::load).transpose()?;
         let driver = super::driver(&self.client).await?;
         // Many runs only wait to see whether the client hangs.
         let twice_the_cores = || std::thread::available_parallelism().map_or(2, |cores| (2 * cores.get()).min(8));
         let jobs = self.jobs.map_or_else(twice_the_cores, NonZeroUsize::get);
         let bar = terminal::progress_bar(0);
         let progress = |starting| if starting > 0 { bar.inc_length(starting as u64) } else { bar.inc(1) };
-        let plan = Plan { driver: &*driver, scenario, target, jobs, filters: &self.filter, progress: &progress };
+        let plan = Plan {
+            driver: &*driver,
+            scenario,
+            target,
+            jobs,
+            filters: &self.filter,
+            sorts: &self.only,
+            earlier,
+            progress: &progress,
+        };
         let measured = measure(&plan).await;
         bar.finish_and_clear();
         let measured = measured?;
