@@ -12,14 +12,14 @@ use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
 use debugspec_harness::{Error, Result};
 
 use crate::cases::Recorded;
+use crate::events;
 use crate::replayed::{Answer, Cause, Obstacle, Replayed};
-use crate::{events, invented};
 
 /// The scenarios that stand for a client whatever the server is. Its others count where the server has what they are about.
 const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
 
 /// Something that will stop the client, or may.
-struct Doubt {
+pub struct Doubt {
     verdict: ClientVerdict,
     step: Option<String>,
     because: String,
@@ -67,11 +67,17 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let mut doubts: Vec<Doubt> =
         replayed.obstacles.iter().filter_map(|obstacle| of_obstacle(needs, replayed, obstacle)).collect();
     if applies(replayed) {
+        // What a whole conversation did not come to, the client does not come to either.
+        let is_whole = is_whole(needs, replayed);
+        let is_reached = |method: &String| !is_whole || replayed.samples[method].iter().any(|sample| !sample.probed);
         let fatal = missing_methods
             .iter()
+            .filter(|missing| is_reached(&missing.method))
             .filter_map(|missing| need_of(needs, &Habit::Method { method: missing.method.clone() }));
         doubts.extend(fatal.chain(&replayed.unmet).map(of_need));
-        doubts.extend(replayed.findings.iter().filter_map(|finding| of_finding(needs, finding)));
+        let is_moot = |finding: &Finding| finding.subject.as_ref().is_some_and(|name| replayed.moot.contains(name));
+        let findings = replayed.findings.iter().filter(|finding| !is_moot(finding));
+        doubts.extend(findings.filter_map(|finding| of_finding(needs, finding)));
     }
     // What is certain outweighs what is not, and the client stops at the first thing in its way.
     let position = |step: &Option<String>| {
@@ -91,6 +97,11 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     };
     cx.run().add_client(result.clone());
     Ok(result)
+}
+
+/// Whether the conversation came to its end, past nothing but what the client does not mind.
+pub fn is_whole(needs: Option<&Needs>, replayed: &Replayed) -> bool {
+    replayed.obstacles.iter().all(|obstacle| of_obstacle(needs, replayed, obstacle).is_none())
 }
 
 /// Whether the server has the kind of session that the scenario is about.
@@ -116,6 +127,8 @@ fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<M
 fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) -> Option<Doubt> {
     let habit = match &obstacle.cause {
         Cause::Refused(method) => Habit::Method { method: method.clone() },
+        Cause::Overlooked(_) => return None,
+        Cause::MissingEvent(event) if replayed.moot.contains(event) => return None,
         Cause::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
         Cause::Unchecked => return Some(doubt(ClientVerdict::Unknown, obstacle)),
         Cause::Other if matches!(obstacle.stop, Stop::Error(_)) => {
@@ -123,30 +136,36 @@ fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) 
         }
         Cause::NoSuchSession | Cause::Other => return Some(doubt(ClientVerdict::Breaks, obstacle)),
     };
-    match is_needed(needs, &habit) {
+    let is_needed = match (is_needed(needs, &habit), &habit) {
+        (Some(false), Habit::Method { method }) if !is_refused_as_missing(replayed, method) => {
+            is_needed(needs, &Habit::Wording { method: method.clone() })
+        }
+        (is_needed, _) => is_needed,
+    };
+    match is_needed {
         Some(true) => Some(doubt(ClientVerdict::Breaks, obstacle)),
         // With no context, session or pause to work in, any client is stuck.
         None if matches!(&obstacle.cause, Cause::MissingEvent(event) if !events::is_dispensable(event)) => {
             Some(doubt(ClientVerdict::Breaks, obstacle))
         }
-        Some(false) if is_refused_as_measured(replayed, &habit) => None,
-        _ => Some(doubt(ClientVerdict::Unknown, obstacle)),
+        Some(false) => None,
+        None => Some(doubt(ClientVerdict::Unknown, obstacle)),
     }
 }
 
-/// A client may forgive an error by its text, and it was measured with the standard one.
-fn is_refused_as_measured(replayed: &Replayed, habit: &Habit) -> bool {
-    let Habit::Method { method } = habit else { return true };
+/// Clients know a missing method by these words, and not by the code.
+fn is_refused_as_missing(replayed: &Replayed, method: &str) -> bool {
     replayed.samples.get(method).into_iter().flatten().all(|sample| match &sample.answer {
-        Answer::Refused(refusal) if sample.should_succeed => refusal.message == invented::wording(method),
+        Answer::Refused(refusal) if sample.should_succeed => refusal.message.contains("wasn't found"),
         _ => true,
     })
 }
 
-fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Doubt> {
+pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Doubt> {
     let subject = finding.subject.clone().unwrap_or_default();
     let is_about_it = |habit: &Habit| match (habit, finding.rule.as_str()) {
         (Habit::Field { message, declared, .. }, SCHEMA) => *message == subject && *declared == finding.detail,
+        (Habit::Field { message, .. }, rule::RESULT_SHAPE | rule::EVENT_SHAPE) => *message == subject,
         (Habit::SingleReply, rule::SECOND_REPLY) | (Habit::SessionInReply, rule::WRONG_SESSION) => true,
         _ => false,
     };
@@ -154,8 +173,8 @@ fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Doubt> {
     let Some(needs) = needs else { return Some(Doubt { verdict: ClientVerdict::Unknown, step: None, because }) };
     match needs.needs.iter().find(|need| is_about_it(&need.habit)) {
         Some(need) => Some(Doubt { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
-        // A field that the working server never sent cannot be one that the client needs.
-        None if finding.rule == SCHEMA || needs.survives.iter().any(is_about_it) => None,
+        // Once its fields have been measured, what the client is not known to need is taken to be harmless.
+        None if needs.survives.iter().any(|habit| matches!(habit, Habit::Field { .. })) => None,
         None => Some(Doubt { verdict: ClientVerdict::Unknown, step: None, because }),
     }
 }

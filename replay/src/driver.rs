@@ -1,16 +1,17 @@
 //! Connecting the player to a server.
 
-use debugspec_handshakes::needs::{Habit, Needs};
+use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
 use debugspec_harness::cdp::{Link, Message, Peer, Program};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::server::{Reach, Target};
 use debugspec_harness::ws::End;
 use debugspec_harness::{Error, http, json, platform, text};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::compile::compile;
@@ -52,10 +53,11 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording, needs: Option<&N
 async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bounds: &Bounds) -> (Plan, Replayed) {
     let program = link.program.clone().unwrap_or_else(Program::to_bring);
     let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
-    let plan = compile(&rebased(recording, &fixtures), &link.model, needs, bounds);
+    let entries = rebased(recording, &fixtures);
+    let plan = compile(&entries, &link.model, needs, bounds);
     let player = Player::new(&plan, bounds, link.watch.traffic.clone());
     let lines = plan.connections.iter().map(|_| None).collect();
-    let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs));
+    let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs), &entries);
     let uses_program = recording.header.fixtures.folder.is_some();
     let mut driver = Driver {
         link,
@@ -68,11 +70,9 @@ async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bou
     };
     driver.run().await;
     let mut replayed = driver.player.finish();
-    let is_whole = replayed.obstacles.iter().all(|obstacle| match &obstacle.cause {
-        Cause::Refused(method) => clients::is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false),
-        _ => false,
-    });
-    replayed.unmet = driver.habits.unmet(is_whole);
+    replayed.moot = driver.habits.moot(needs);
+    replayed.unmet = driver.habits.unmet(clients::is_whole(needs, &replayed));
+    replayed.unmet.retain(|need| replayed.moot.iter().all(|event| event != need.habit.subject()));
     // Such an event is the effect of a script that was elided, which no stand-in has.
     replayed.unmet.retain(|need| !recording.header.elided || need.habit.subject() != "Runtime.bindingCalled");
     replayed.done_without.clone_from(&plan.done_without);
@@ -151,11 +151,10 @@ impl Driver<'_> {
         // A server that was named by its WebSocket need not have discovery at all.
         if self.link.surface.has_discovery {
             let checked = self.link.request("GET", path, &[]).await.and_then(|response| {
-                let is_json = json::parse(&String::from_utf8_lossy(response.body())).is_ok();
-                match response.status().as_u16() {
-                    200 if is_json => Ok(()),
-                    200 => Err(Stop::failed(format!("GET {path} was answered with something other than JSON"))),
-                    status => Err(Stop::failed(format!("GET {path} was answered with status {status}"))),
+                match (response.status().as_u16(), json::parse(&String::from_utf8_lossy(response.body()))) {
+                    (200, Ok(document)) => self.check_address(path, &document),
+                    (200, _) => Err(Stop::failed(format!("GET {path} was answered with something other than JSON"))),
+                    (status, _) => Err(Stop::failed(format!("GET {path} was answered with status {status}"))),
                 }
             });
             let is_for_us = self.plan.connections.iter().all(|connection| self.suits(connection.kind));
@@ -164,6 +163,27 @@ impl Driver<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The replay has its own way to the socket, but a client goes where it is told.
+    fn check_address(&self, path: &str, document: &Value) -> Outcome {
+        let wants_browser = self.plan.connections.iter().any(|connection| connection.kind == Kind::Browser);
+        if !wants_browser || !path.starts_with("/json/version") {
+            return Ok(());
+        }
+        let url = &document["webSocketDebuggerUrl"];
+        match url.as_str().map(Target::url) {
+            Some(Ok(Target { reach: Reach::Url { address, path: Some(_) }, .. }))
+                if address.port == self.link.address.port =>
+            {
+                Ok(())
+            }
+            _ => Err(Stop::failed(format!(
+                "GET {path} gives {} as its webSocketDebuggerUrl, and the server is at {}",
+                text::clip(&json::to_string(url), 200),
+                self.link.address
+            ))),
+        }
     }
 
     /// A page runs JavaScript as well as an engine does.

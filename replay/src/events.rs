@@ -9,6 +9,7 @@ use crate::ids::{CONTEXT, SESSION, TARGET, UNIQUE_CONTEXT};
 pub const ATTACHED: &str = "Target.attachedToTarget";
 pub const DETACHED: &str = "Target.detachedFromTarget";
 pub const CONTEXT_CREATED: &str = "Runtime.executionContextCreated";
+pub const LIFECYCLE: &str = "Page.lifecycleEvent";
 pub const RESPONSE: &str = "Network.responseReceived";
 pub const EXTRA_INFO: &str = "Network.responseReceivedExtraInfo";
 

@@ -1,17 +1,24 @@
-//! Watching a live conversation for the events, fields and orders that a client was measured to need.
+//! Watching a live conversation for the events, fields, ids and orders that a client was measured to need.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::needs::{Habit, Need};
+use debugspec_handshakes::needs::{Habit, Need, Needs};
+use debugspec_handshakes::{Entry, What};
 use debugspec_harness::cdp::{Command, Message};
 use serde_json::Value;
 
-use crate::events;
+use crate::events::{self, EXTRA_INFO, RESPONSE};
+
+const REQUEST: &str = "Network.requestWillBeSent";
+/// For each place. The ids that matter are those of the first few pages and documents.
+const KEPT_IDS: usize = 1000;
 
 pub struct Habits<'a> {
     watched: Vec<Watched<'a>>,
     /// The method and session of each outstanding command.
     outstanding: HashMap<i64, (String, Option<String>)>,
+    /// Whether a request has been announced as that of a navigation, which is by giving it its loader's id.
+    has_requested_document: bool,
 }
 
 struct Watched<'a> {
@@ -22,12 +29,36 @@ struct Watched<'a> {
     /// For an event that belongs before a reply: the sessions on which it has come in time, and on which it is now late.
     in_time: Vec<Option<String>>,
     late: Vec<Option<String>>,
+    /// For an id: the values that it had in the recording, and those that it has had here.
+    recorded: HashSet<String>,
+    live: HashSet<String>,
 }
 
 impl<'a> Habits<'a> {
-    pub fn new(needs: &'a [Need]) -> Self {
-        let watch = |need| Watched { need, tested: false, shown: false, in_time: Vec::new(), late: Vec::new() };
-        Self { watched: needs.iter().map(watch).collect(), outstanding: HashMap::new() }
+    pub fn new(needs: &'a [Need], recording: &[Entry]) -> Self {
+        let watch = |need| {
+            let (tested, shown, in_time, late, recorded, live) = Default::default();
+            Watched { need, tested, shown, in_time, late, recorded, live }
+        };
+        let mut watched: Vec<_> = needs.iter().map(watch).collect();
+        let mut methods = HashMap::new();
+        for entry in recording {
+            let (name, body) = match &entry.what {
+                What::Send { message, .. } => {
+                    methods.insert(&message["id"], &message["method"]);
+                    continue;
+                }
+                What::Receive { message, .. } => match methods.remove(&message["id"]) {
+                    Some(method) => (method, &message["result"]),
+                    None => (&message["method"], &message["params"]),
+                },
+                _ => continue,
+            };
+            for watched in watched.iter_mut().filter(|watched| name == watched.need.habit.subject()) {
+                collect_id(&watched.need.habit, body, &mut watched.recorded);
+            }
+        }
+        Self { watched, outstanding: HashMap::new(), has_requested_document: false }
     }
 
     pub fn sent(&mut self, command: &Command) {
@@ -46,6 +77,7 @@ impl<'a> Habits<'a> {
                 _ => return,
             },
         };
+        self.has_requested_document |= name == REQUEST && body["requestId"] == body["loaderId"];
         let is_outstanding =
             |method: &String| self.outstanding.values().any(|(other, on)| other == method && *on == session);
         for watched in &mut self.watched {
@@ -58,6 +90,7 @@ impl<'a> Habits<'a> {
                     watched.tested |= has_parent;
                     watched.shown |= has_field;
                 }
+                habit @ Habit::Id { message, .. } if *message == name => collect_id(habit, body, &mut watched.live),
                 Habit::EventBeforeReply { method, .. } if is_reply && *method == name => {
                     let has_come = watched.in_time.extract_if(.., |other| *other == session).count() > 0;
                     watched.late.extend((!has_come).then(|| session.clone()));
@@ -78,12 +111,36 @@ impl<'a> Habits<'a> {
     pub fn unmet(&self, is_whole: bool) -> Vec<Need> {
         let is_unmet = |watched: &&Watched| match watched.need.habit {
             Habit::Method { .. } => false,
+            Habit::Id { .. } => self.stands_alone(watched),
             // This one is needed only where a response announces it, and then the replay waits for it.
-            Habit::Event { ref event, .. } if event == events::EXTRA_INFO => false,
+            Habit::Event { ref event, .. } if event == EXTRA_INFO => false,
             Habit::Event { .. } => is_whole && !watched.shown,
             _ => watched.tested && !watched.shown,
         };
         self.watched.iter().filter(is_unmet).map(|watched| watched.need.clone()).collect()
+    }
+
+    /// A client that does without hearing of a request awaits a response only if it has heard of the request.
+    pub fn moot(&self, needs: Option<&Needs>) -> Vec<String> {
+        let request = Habit::Event { event: REQUEST.into(), name: None };
+        let is_moot = !self.has_requested_document && crate::clients::is_needed(needs, &request) == Some(false);
+        if is_moot { vec![RESPONSE.into(), EXTRA_INFO.into()] } else { Vec::new() }
+    }
+
+    /// Whether an id agrees with none of the other needed ids that it agreed with in the recording.
+    fn stands_alone(&self, id: &Watched) -> bool {
+        let is_partner = |other: &&Watched| {
+            other.need != id.need && !other.live.is_empty() && !other.recorded.is_disjoint(&id.recorded)
+        };
+        let mut partners = self.watched.iter().filter(is_partner).peekable();
+        !id.live.is_empty() && partners.peek().is_some() && partners.all(|other| other.live.is_disjoint(&id.live))
+    }
+}
+
+/// Numbers are left out: small ones agree by chance, and a client hands them back, so a wrong one is refused.
+fn collect_id(habit: &Habit, body: &Value, ids: &mut HashSet<String>) {
+    if let (Habit::Id { path, .. }, ..KEPT_IDS) = (habit, ids.len()) {
+        ids.extend(path.split('.').fold(body, |value, key| &value[key]).as_str().map(Into::into));
     }
 }
 

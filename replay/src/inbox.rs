@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use debugspec_harness::cdp::Event;
 use debugspec_harness::json;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::events::{self, CONTEXT_CREATED};
+use crate::events::{self, CONTEXT_CREATED, LIFECYCLE};
 use crate::plan::{Expected, Pick, Plan};
 
 const MAX_BYTES: usize = 256 << 20;
@@ -15,6 +15,7 @@ pub struct Inbox {
     wanted: HashSet<&'static str>,
     /// By drawer, and then by key.
     files: HashMap<Drawer, HashMap<String, Vec<Filed>>>,
+    stop_is_load: bool,
     arrivals: u64,
     bytes: usize,
 }
@@ -31,7 +32,7 @@ struct Filed {
 impl Inbox {
     pub fn new(plan: &Plan) -> Self {
         let wanted = plan.events.iter().map(|expected| expected.rule.method).collect();
-        Self { wanted, files: HashMap::new(), arrivals: 0, bytes: 0 }
+        Self { wanted, files: HashMap::new(), stop_is_load: plan.stop_is_load, arrivals: 0, bytes: 0 }
     }
 
     /// A moment to look for events after.
@@ -43,8 +44,12 @@ impl Inbox {
         self.bytes > MAX_BYTES
     }
 
-    pub fn add(&mut self, connection: usize, event: Event) {
+    pub fn add(&mut self, connection: usize, mut event: Event) {
         self.forget_ended_contexts(connection, &event);
+        // It names no loader, so it fits only once the load itself has been waited for in vain.
+        if self.stop_is_load && event.method == "Page.frameStoppedLoading" {
+            (event.method, event.params["name"]) = (LIFECYCLE.into(), json!("load"));
+        }
         let Some(rule) = events::rule(&event.method).filter(|rule| self.wanted.contains(rule.method)) else { return };
         let (key, session) = (rule.key(&event.params), event.session.filter(|_| !rule.is_on_any_session()));
         self.arrivals += 1;

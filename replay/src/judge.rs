@@ -41,9 +41,9 @@ pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
 
 pub fn event(cx: &Cx, recorded: &Recorded, replayed: &Replayed, event: &str) -> Outcome {
     report_findings(cx, replayed, |subject| subject == Some(event));
-    if let Some(missing) =
-        replayed.obstacles.iter().find(|obstacle| obstacle.cause == Cause::MissingEvent(event.into()))
-    {
+    let is_about_it =
+        |cause: &Cause| matches!(cause, Cause::MissingEvent(name) | Cause::Overlooked(name) if name == event);
+    if let Some(missing) = replayed.obstacles.iter().find(|obstacle| is_about_it(&obstacle.cause)) {
         return Err(missing.located());
     }
     // Whether some events come at all is a race, so this depends only on the commands that turn them on.

@@ -20,6 +20,8 @@ pub struct Plan {
     pub tab_routine: Vec<usize>,
     /// The methods that got -32601 in the recording, so that the client evidently does without them.
     pub done_without: BTreeSet<String>,
+    /// Whether the client takes `Page.frameStoppedLoading` for a load.
+    pub stop_is_load: bool,
 }
 
 /// The conversation in its recorded order.
@@ -68,6 +70,8 @@ pub struct Planned {
     pub may_fail: bool,
     /// It was not answered in the recording, or it races with the end of its session.
     pub may_be_silent: bool,
+    /// The client is measured not to wait for its reply.
+    pub is_unheeded: bool,
     /// Its recorded result had an `exceptionDetails` or an `errorText`, or may have one.
     pub may_throw: bool,
     /// It is not the client's but the replay's, so it gives no verdict on its method.
@@ -78,6 +82,8 @@ pub struct Planned {
 pub struct Expected {
     pub session: Session,
     pub rule: &'static Rule,
+    /// Those of the rule's `same_ids` in which the client is measured not to mind a wrong id.
+    pub unheeded: Vec<&'static str>,
     /// How many items of the plan come before it.
     pub position: usize,
     /// The values that a live event has to share with it.

@@ -18,6 +18,8 @@ pub struct Replayed {
     pub obstacles: Vec<Obstacle>,
     /// What the client is measured to need and the server did not do.
     pub unmet: Vec<Need>,
+    /// The events that the client would not be waiting for, since the server gave it no reason to.
+    pub moot: Vec<String>,
     /// Those of the recording, in order.
     pub steps: Vec<String>,
     /// The methods that the recorded server lacked too.
@@ -46,6 +48,8 @@ pub enum Cause {
     Refused(String),
     /// The event did not come, though all that causes it succeeded.
     MissingEvent(String),
+    /// A reply or an event did not come as it should, in a way that the client is measured not to mind.
+    Overlooked(String),
     /// The server has no browser endpoint, page or engine, and the scenario is about one.
     NoSuchSession,
     /// An asserted expression was not sent. An earlier obstacle usually says why.

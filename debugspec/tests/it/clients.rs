@@ -1,6 +1,7 @@
 //! The verdict for each client, given what it needs.
 
-use debugspec_faults::{Plant, Proxy, Sort, plant};
+use debugspec_faults::study::{lacks, unknown};
+use debugspec_faults::{Proxy, Sort, plant};
 use debugspec_handshakes::bundled;
 use libtest_mimic::Trial;
 use serde_json::json;
@@ -10,19 +11,51 @@ use crate::support::{ENGINE, Folder, start, test};
 pub fn trials() -> Vec<Trial> {
     vec![
         test("clients::each_kind_of_cause_is_weighed", &["chromium"], each_kind_of_cause_is_weighed),
+        test("clients::puppeteer_breaks_for_want_of_a_page", &[], puppeteer_breaks_for_want_of_a_page),
+        test("clients::lightpanda_will_do_for_a_page", &["lightpanda"], lightpanda_will_do_for_a_page),
+        test("clients::what_is_fatal_depends_on_the_client", &["lightpanda"], what_is_fatal_depends_on_the_client),
         test("clients::only_a_required_client_fails_the_run", &[], only_a_required_client_fails_the_run),
     ]
 }
 
-fn lacks(method: &'static str) -> Plant {
-    plant().command(method, move |command| command.refuse(-32601, &format!("'{method}' wasn't found")))
+fn puppeteer_breaks_for_want_of_a_page(folder: &Folder) {
+    folder
+        .run(&format!("debugspec check --server {ENGINE} --timeout 60 --filter client::puppeteer::page"))
+        .says(0, "page  breaks at new_page: Target.createTarget")
+        .says(0, "Target.createTarget, without which puppeteer breaks");
+}
+
+fn lightpanda_will_do_for_a_page(folder: &Folder) {
+    folder.run("debugspec check --server lightpanda --timeout 60 --filter client::*::page").says(0, "3 pass");
+}
+
+fn what_is_fatal_depends_on_the_client(folder: &Folder) {
+    let browser = start("lightpanda");
+    let refuses = |method| plant().command(method, |command| command.refuse(-32000, "Not today"));
+    let other_loader = plant().event("Page.frameNavigated", |event| event.set("/params/frame/loaderId", "other"));
+    for (plant, wanted) in [
+        (refuses("Network.enable"), ["breaks", "breaks"]),
+        (unknown("Network.enable"), ["breaks", "compatible"]),
+        (other_loader, ["breaks", "compatible"]),
+        (refuses("Runtime.releaseObject"), ["compatible", "compatible"]),
+    ] {
+        let proxy = Proxy::start(&browser.address, plant).unwrap();
+        let check = "debugspec check --timeout 60 --filter client::p*::page --json report.json";
+        let ended = folder.run(&format!("{check} --url {}", proxy.url()));
+        let clients = &folder.json("report.json")["clients"];
+        assert_eq!([&clients[0]["client"], &clients[1]["client"]], ["playwright", "puppeteer"]);
+        assert_eq!([&clients[0]["verdict"], &clients[1]["verdict"]], wanted, "{}", ended.stdout);
+    }
 }
 
 fn each_kind_of_cause_is_weighed(folder: &Folder) {
     let method = |method| json!({"kind": "method", "method": method});
     let needs = json!({
         "format": 1, "client": "c", "version": "1", "scenario": "page", "server": "s", "unsettled": [],
-        "survives": [method("WebMCP.enable")],
+        "survives": [
+            method("WebMCP.enable"),
+            {"kind": "field", "message": "Page.getFrameTree", "path": "frameTree.frame.mimeType", "declared": "Page.Frame.mimeType", "optional": false},
+        ],
         "needs": [
             {"kind": "method", "method": "Performance.enable", "step": "new_page", "symptom": ""},
             {"kind": "field", "message": "DOM.resolveNode", "path": "object.subtype", "declared": "Runtime.RemoteObject.subtype", "optional": true, "step": "click", "symptom": ""},
@@ -37,7 +70,6 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
         folder.write(&format!("my_{}.needs.json", bundled.client), needs.to_string());
     }
     let browser = start("chromium");
-    let drops = |method, field: &'static str| plant().reply(method, move |reply| drop(reply.remove(field)));
     let late_attach = plant().event("Target.attachedToTarget", |event| {
         if event.is_outstanding("Target.createTarget") {
             event.hold_until(Sort::Reply, "Target.createTarget");
@@ -51,14 +83,14 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
     for (client, plant, wanted) in [
         (
             "puppeteer",
-            lacks("WebMCP.enable"),
+            unknown("WebMCP.enable"),
             "compatible\nMethods still to build:\n  clients do without: WebMCP.enable",
         ),
-        ("puppeteer", lacks("Performance.enable"), "breaks at new_page: Performance.enable answered -32601"),
-        ("puppeteer", lacks("Log.enable"), "unknown at new_page: Log.enable answered -32601"),
+        ("puppeteer", unknown("Performance.enable"), "breaks at new_page: Performance.enable answered -32601"),
+        ("puppeteer", unknown("Log.enable"), "unknown at new_page: Log.enable answered -32601"),
         ("playwright", plant(), "compatible"),
-        ("puppeteer", drops("Page.getFrameTree", "/result/frameTree/frame/mimeType"), "compatible"),
-        ("puppeteer", drops("DOM.resolveNode", "/result/object/subtype"), "breaks at click: the field object.subtype"),
+        ("puppeteer", lacks("Page.getFrameTree", "/result/frameTree/frame/mimeType"), "compatible"),
+        ("puppeteer", lacks("DOM.resolveNode", "/result/object/subtype"), "breaks at click: the field object.subtype"),
         ("playwright", late_attach, "breaks at new_page: Target.attachedToTarget came after the reply"),
         ("playwright", no_slash, "breaks at connect: GET /json/version/ was answered with status 404"),
     ] {

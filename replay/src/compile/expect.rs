@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::Compiler;
 use crate::adopt::Fate;
-use crate::clients;
 use crate::events::{self, ATTACHED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule};
 use crate::ids::{self, SESSION, Slot, TARGET};
 use crate::plan::{Expected, Item, Pick, Session, Source};
@@ -96,8 +95,10 @@ impl Compiler<'_> {
             && params["sessionId"].as_str().is_some_and(|name| self.survey.fate(name) == Fate::IfThere);
         let optional = rule.role == Role::Incidental || is_foreign_script || was_there || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
-        let index =
-            self.expect(Expected { session, rule, position, key, same_ids, pick, binds, causes, optional }, &slots);
+        let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
+        let unheeded = rule.same_ids.iter().copied().filter(|pointer| self.does_without(id_at(pointer))).collect();
+        let expected = Expected { session, rule, unheeded, position, key, same_ids, pick, binds, causes, optional };
+        let index = self.expect(expected, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
@@ -107,7 +108,7 @@ impl Compiler<'_> {
     }
 
     fn may_need(&self, event: &str) -> bool {
-        clients::is_needed(self.needs, &Habit::Event { event: event.into(), name: None }) != Some(false)
+        !self.does_without(Habit::Event { event: event.into(), name: None })
     }
 
     /// Which live event this one will be and what causes it, or nothing if the replay has no use for it.

@@ -5,7 +5,7 @@ mod variables;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use debugspec_handshakes::needs::Needs;
+use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::manifest::Kind;
@@ -13,10 +13,11 @@ use debugspec_harness::schema::Model;
 use serde_json::{Value, json};
 
 use crate::adopt::{Fate, Survey};
+use crate::events::LIFECYCLE;
 use crate::ids::{self, SESSION, TARGET};
 use crate::plan::{Connection, Item, Plan, Planned, Session, Source};
 use crate::safety::{self, Bounds};
-use crate::{events, stand_in};
+use crate::{clients, events, stand_in};
 use expect::History;
 use variables::Variables;
 
@@ -27,8 +28,9 @@ pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: 
     for (position, entry) in entries.iter().enumerate() {
         compiler.entry(position, &entry.what);
     }
+    let stop_is_load = compiler.does_without(Habit::Event { event: LIFECYCLE.into(), name: Some("load".into()) });
     let State { plan, variables, .. } = compiler.state;
-    Plan { variables: variables.into_list(), ..plan }
+    Plan { variables: variables.into_list(), stop_is_load, ..plan }
 }
 
 struct Compiler<'a> {
@@ -74,6 +76,10 @@ impl Compiler<'_> {
                 self.state.plan.items.extend(self.state.connections.remove(connection).map(Item::Close));
             }
         }
+    }
+
+    fn does_without(&self, habit: Habit) -> bool {
+        clients::is_needed(self.needs, &habit) == Some(false)
     }
 
     /// The index of a recorded connection. A recording that starts in the middle of one has no entry that opens it.
@@ -135,6 +141,7 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
+            is_unheeded: self.does_without(Habit::Reply { method: method.into() }),
             may_throw: has_thrown(result) || params["throwOnSideEffect"] == true,
             params,
             ..Planned::default()

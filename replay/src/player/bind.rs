@@ -118,7 +118,10 @@ impl Player<'_> {
         };
         let mut ids = Vec::new();
         let mut awaited = None;
-        for (pointer, variable) in &expected.same_ids {
+        let is_lenient = self.overlooked.contains(expected.rule.method);
+        for (pointer, variable) in
+            expected.same_ids.iter().filter(|id| !is_lenient || !expected.unheeded.contains(&id.0))
+        {
             match (self.look_up(*variable), *pointer) {
                 (Ok(Lookup::Bound), _) => ids.push((*pointer, self.values[*variable].clone())),
                 // Only Page.navigate names the loader beforehand, and a server need not.

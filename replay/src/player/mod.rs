@@ -1,6 +1,7 @@
 //! Stepping through a plan: messages go in, and what to do next comes out. It has no socket and no clock.
 
 mod bind;
+mod results;
 #[cfg(test)]
 mod tests;
 
@@ -8,19 +9,18 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use debugspec_harness::cdp::{Command, Event, Message, Refusal, Reply};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{self, Stop};
+use debugspec_harness::outcome::Stop;
+use debugspec_harness::text;
 use debugspec_harness::traffic::Traffic;
-use debugspec_harness::{json, text};
 use serde_json::Value;
 
-use crate::compile::has_thrown;
 use crate::events::{self, ATTACHED, Role};
 use crate::inbox::Inbox;
 use crate::plan::{Item, Plan, Planned, Session};
 use crate::replayed::{Answer, Cause, Obstacle, Replayed, Sample};
 use crate::safety::{self, Bounds};
-use crate::stand_in;
 use bind::{Awaited, EventState, Lookup};
+use results::wrong_result;
 
 /// What the driver is to do.
 #[derive(Debug, PartialEq)]
@@ -63,6 +63,8 @@ pub struct Player<'a> {
     astray: HashSet<Session>,
     /// Events that were waited for in vain. They do not get a second deadline.
     missed: HashSet<&'static str>,
+    /// Likewise the methods that went unanswered, and the events that came with a wrong id, if the client does not mind.
+    overlooked: HashSet<&'a str>,
     replayed: Replayed,
 }
 
@@ -109,6 +111,7 @@ impl<'a> Player<'a> {
             inbox: Inbox::new(plan),
             astray: HashSet::new(),
             missed: HashSet::new(),
+            overlooked: HashSet::new(),
             replayed: Replayed::default(),
         }
     }
@@ -170,6 +173,10 @@ impl<'a> Player<'a> {
         match self.awaited.take() {
             Some(Awaited::Event(index)) => {
                 let method = self.plan.events[index].rule.method;
+                self.overlooked.insert(method);
+                if self.settle_event(index) == Ok(true) {
+                    return self.obstacle(Cause::Overlooked(method.into()), stop);
+                }
                 self.events[index] = EventState::Absent;
                 self.missed.insert(method);
                 self.obstacle(Cause::MissingEvent(method.into()), stop);
@@ -179,7 +186,12 @@ impl<'a> Player<'a> {
                 }
             }
             Some(Awaited::Reply(index)) => {
-                self.sample(self.culprit(index), Answer::Stopped(stop.clone()));
+                let culprit = self.culprit(index);
+                self.sample(culprit, Answer::Stopped(stop.clone()));
+                if let Planned { method, is_unheeded: true, .. } = &self.plan.commands[culprit] {
+                    self.overlooked.insert(method);
+                    return self.obstacle(Cause::Overlooked(method.clone()), stop);
+                }
                 // The server may be stuck, and each further command would then cost a deadline of its own.
                 self.halt(stop);
             }
@@ -355,6 +367,7 @@ impl<'a> Player<'a> {
         let planned = &self.plan.commands[index];
         self.commands[index].progress == Progress::Sent
             && !planned.may_be_silent
+            && !self.overlooked.contains(planned.method.as_str())
             && !self.astray.contains(&planned.session)
     }
 
@@ -381,25 +394,4 @@ impl<'a> Player<'a> {
             failure.traffic = self.traffic.tail();
         }
     }
-}
-
-fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
-    let method = &planned.method;
-    let mut stop = match (&planned.value, result["errorText"].as_str()) {
-        _ if has_thrown(result) && planned.may_throw => return None,
-        (_, Some(error)) if has_thrown(result) => return Some(Stop::failed(format!("{method} failed with {error}"))),
-        _ if has_thrown(result) => {
-            let details = &result["exceptionDetails"];
-            let thrown = details["exception"].get("description").unwrap_or(&details["text"]);
-            Stop::failed(format!("the script of {method} threw {}", text::clip(&json::to_string(thrown), 200)))
-        }
-        (value, _) => {
-            outcome::expect(method, result, serde_json::json!({"result": {"value": value.as_ref()?}})).err()?
-        }
-    };
-    if let (Stop::Failed(failure), Some(script)) = (&mut stop, stand_in::scripts(&planned.params).next()) {
-        failure.message +=
-            &format!("\nthe script: {}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
-    }
-    Some(stop)
 }

@@ -1,0 +1,41 @@
+//! Whether a command that succeeded gave what it should.
+
+use debugspec_handshakes::elide;
+use debugspec_harness::outcome::{self, Stop};
+use debugspec_harness::{json, text};
+use serde_json::Value;
+
+use crate::compile::has_thrown;
+use crate::plan::Planned;
+use crate::stand_in;
+
+pub fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
+    let method = &planned.method;
+    let mut stop = match (&planned.value, result["errorText"].as_str()) {
+        _ if has_thrown(result) && planned.may_throw => return None,
+        (_, Some(error)) if has_thrown(result) => return Some(Stop::failed(format!("{method} failed with {error}"))),
+        _ if has_thrown(result) => {
+            let details = &result["exceptionDetails"];
+            let thrown = details["exception"].get("description").unwrap_or(&details["text"]);
+            Stop::failed(format!("the script of {method} threw {}", text::clip(&json::to_string(thrown), 200)))
+        }
+        _ if is_not_the_png_asked_for(planned, result) => Stop::failed(format!("{method} gave no PNG image")),
+        (value, _) => {
+            outcome::expect(method, result, serde_json::json!({"result": {"value": value.as_ref()?}})).err()?
+        }
+    };
+    if let (Stop::Failed(failure), Some(script)) = (&mut stop, stand_in::scripts(&planned.params).next()) {
+        failure.message +=
+            &format!("\nthe script: {}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
+    }
+    Some(stop)
+}
+
+fn is_not_the_png_asked_for(planned: &Planned, result: &Value) -> bool {
+    const SIGNATURE_IN_BASE64: &str = "iVBORw0KGg";
+    planned.method == "Page.captureScreenshot"
+        && planned.params["format"] == "png"
+        && result["data"]
+            .as_str()
+            .is_some_and(|data| !data.starts_with(SIGNATURE_IN_BASE64) && elide::parts(data).is_none())
+}
