@@ -1,5 +1,6 @@
 //! One DevTools window: real mouse and key input in, the text of its DOM out.
 
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
@@ -63,6 +64,20 @@ impl Frontend {
     pub async fn shows(&self, place: &str, path: &str, wanted: &str) -> Outcome {
         self.until(format!("{place} should show `{wanted}`"), path, |texts| texts.iter().any(|text| text == wanted))
             .await
+    }
+
+    /// Like [`Self::shows`], for a text that is drawn once: the first at `path` that begins with `start` decides, so a
+    /// wrong one fails without a wait for the deadline.
+    pub async fn draws(&self, place: &str, path: &str, start: &str, rest: &str) -> Outcome {
+        let (wanted, drawn) = (format!("{start}{rest}"), OnceCell::new());
+        let expectation = format!("{place} should show `{wanted}`");
+        let is_drawn = |text: &String| text.len() > start.len() && text.starts_with(start);
+        let keep = |text: &String| drawn.set(text.clone()).is_ok();
+        self.until(&expectation, path, |texts| texts.iter().find(|text| is_drawn(text)).is_some_and(keep)).await?;
+        match drawn.get().filter(|text| **text != wanted) {
+            Some(text) => Err(Stop::failed(format!("{expectation}, but there is `{}`", text::clip(text, 600)))),
+            None => Ok(()),
+        }
     }
 
     /// Waits until the texts of the visible elements at `path` satisfy `holds`.

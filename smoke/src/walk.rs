@@ -68,6 +68,7 @@ pub async fn page_console(ui: &Frontend) -> Outcome {
 pub const BREAK_AT: &str = "const subtotal = price(item, quantity);";
 const PROMPT: &str = "#console-prompt >> .cm-content";
 const MESSAGES: &str = ".console-message-text";
+const RESULTS: &str = ".console-user-command-result >> .console-message-text";
 const GUTTER: &str = ".cm-lineNumbers .cm-gutterElement";
 const VARIABLES: &str = ".scope-chain-sidebar-pane-section + ol >> .name-and-value";
 
@@ -99,7 +100,7 @@ async fn earlier_log(ui: &Frontend) -> Outcome {
 
 async fn console(ui: &Frontend) -> Outcome {
     enter(ui, "/*assert*/ debuggee.sumTo(4)").await?;
-    result_is(ui, "10").await
+    ui.draws("the console", RESULTS, "", "10").await
 }
 
 async fn log_preview(ui: &Frontend) -> Outcome {
@@ -127,15 +128,15 @@ async fn pause(ui: &Frontend) -> Outcome {
 }
 
 async fn call_stack(ui: &Frontend) -> Outcome {
-    let on_top = |texts: &[String]| texts.first().is_some_and(|text| text == "checkout");
-    ui.until("the call stack should start with `checkout`", ".call-frame-title-text", on_top).await?;
+    ui.draws("the top of the call stack", ".call-frame-title-text", "", "checkout").await?;
     ui.shows("the call stack", ".call-frame-location", &place_of(BREAK_AT)).await
 }
 
 async fn scopes(ui: &Frontend) -> Outcome {
     ui.shows("the scope pane", ".scope-chain-sidebar-pane-section-title", "Local").await?;
-    for variable in ["quantity: 2", "item: {name: 'tea', cost: 3}", "withFee: ƒ addFee(amount)"] {
-        ui.shows("the scope pane", VARIABLES, variable).await?;
+    for (name, value) in [("quantity: ", "2"), ("item: ", "{name: 'tea', cost: 3}"), ("withFee: ", "ƒ addFee(amount)")]
+    {
+        ui.draws("the scope pane", VARIABLES, name, value).await?;
     }
     Ok(())
 }
@@ -235,9 +236,8 @@ async fn enter(ui: &Frontend, expression: &str) -> Outcome {
 }
 
 async fn result_is(ui: &Frontend, value: &str) -> Outcome {
-    let results = format!(".console-user-command-result >> {MESSAGES}");
     let is_last = |texts: &[String]| texts.last().is_some_and(|text| text == value);
-    ui.until(format!("the console's last result should be `{value}`"), &results, is_last).await
+    ui.until(format!("the console's last result should be `{value}`"), RESULTS, is_last).await
 }
 
 async fn paused_at(ui: &Frontend, line: &str) -> Outcome {
