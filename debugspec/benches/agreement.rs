@@ -90,7 +90,9 @@ fn on_fresh_server<T>(row: &Row, action: impl FnOnce(&str) -> T) -> T {
     if let (Reach::Launch(launch), "runner") = (&mut target.reach, row.preset) {
         launch.programs = vec![env!("CARGO_BIN_EXE_debugspec-runner").into()];
     }
-    let good = schedule::runtime().block_on(Server::start(&target)).unwrap();
+    // One bad start in hundreds should not cost the whole study.
+    let start = || schedule::runtime().block_on(Server::start(&target));
+    let good = start().or_else(|_| start()).unwrap();
     let faulty = row.fault.clone().map(|fault| Proxy::start(&good.address, fault).unwrap());
     action(&faulty.as_ref().map_or(format!("http://{}", good.address), Proxy::url))
 }

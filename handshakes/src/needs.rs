@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use debugspec_harness::schema::{Base, Model, Shape};
 use debugspec_harness::{Error, Result, json, text};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub const FORMAT: u32 = 1;
 
@@ -41,11 +42,24 @@ pub struct Need {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Habit {
     /// It answers the method, rather than with -32601, on every session.
-    Method { method: String },
+    Method {
+        method: String,
+    },
     /// It replies to the method, besides carrying it out.
-    Reply { method: String },
+    Reply {
+        method: String,
+    },
+    /// The same two on the sessions of pages alone, for a method that is sent elsewhere too.
+    MethodOnPages {
+        method: String,
+    },
+    ReplyOnPages {
+        method: String,
+    },
     /// If it lacks the method, it says so with the usual code and words, and not with another error.
-    Wording { method: String },
+    Wording {
+        method: String,
+    },
     /// It sends the event. A `Page.lifecycleEvent` is also measured for each `name`.
     Event {
         event: String,
@@ -62,11 +76,25 @@ pub enum Habit {
         optional: bool,
     },
     /// The id in this field is the one that the same thing has elsewhere.
-    Id { message: String, path: String },
+    Id {
+        message: String,
+        path: String,
+    },
     /// While `method` is outstanding, it sends the event on that session before the reply.
-    EventBeforeReply { event: String, method: String },
+    EventBeforeReply {
+        event: String,
+        method: String,
+    },
     /// It replies to `method` before it sends the event on that session.
-    ReplyBeforeEvent { event: String, method: String },
+    ReplyBeforeEvent {
+        event: String,
+        method: String,
+    },
+    /// After `Page.navigate`, it sends the event before the [`milestone`] `later`.
+    EventBeforeEvent {
+        event: String,
+        later: String,
+    },
     /// It replies only once to each command.
     SingleReply,
     /// It names a command's session in the reply.
@@ -127,7 +155,10 @@ impl Habit {
         match self {
             Self::Method { method: subject }
             | Self::Reply { method: subject }
+            | Self::MethodOnPages { method: subject }
+            | Self::ReplyOnPages { method: subject }
             | Self::Wording { method: subject }
+            | Self::EventBeforeEvent { event: subject, .. }
             | Self::Event { event: subject, .. }
             | Self::Id { message: subject, .. }
             | Self::Field { message: subject, .. }
@@ -147,11 +178,24 @@ pub fn is_id(model: &Model, field: &Shape) -> bool {
         && shape.choices.is_empty()
 }
 
+/// The name of the point in a navigation that an event marks, if clients act on that point.
+pub fn milestone<'a>(event: &'a str, params: &Value) -> Option<&'a str> {
+    match event {
+        "Network.responseReceived" | "Network.loadingFinished" => Some(event),
+        "Page.frameNavigated" | "Runtime.executionContextCreated" => Some(event),
+        "Page.lifecycleEvent" if params["name"] == "load" => Some("load"),
+        _ => None,
+    }
+}
+
 impl fmt::Display for Habit {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Method { method } => write!(formatter, "the method {method}"),
             Self::Reply { method } => write!(formatter, "a reply to {method}"),
+            Self::MethodOnPages { method } => write!(formatter, "the method {method} on pages"),
+            Self::ReplyOnPages { method } => write!(formatter, "a reply to {method} on pages"),
+            Self::EventBeforeEvent { event, later } => write!(formatter, "{event} before {later}"),
             Self::Wording { method } => write!(formatter, "the usual error if {method} is missing"),
             Self::Id { message, path } => write!(formatter, "the right id in {path} of {message}"),
             Self::Event { event, name: None } => write!(formatter, "the event {event}"),

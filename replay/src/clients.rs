@@ -7,6 +7,7 @@ use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::cdp::rule;
 use debugspec_harness::context::Cx;
 use debugspec_harness::finding::{Finding, SCHEMA};
+use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
 use debugspec_harness::{Error, Result};
@@ -73,7 +74,7 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
         let fatal = missing_methods
             .iter()
             .filter(|missing| is_reached(&missing.method))
-            .filter_map(|missing| need_of(needs, &Habit::Method { method: missing.method.clone() }));
+            .filter_map(|missing| need_of(needs, &refusal_of(needs, replayed, &missing.method)));
         doubts.extend(fatal.chain(&replayed.unmet).map(of_need));
         let is_moot = |finding: &Finding| finding.subject.as_ref().is_some_and(|name| replayed.moot.contains(name));
         let findings = replayed.findings.iter().filter(|finding| !is_moot(finding));
@@ -116,7 +117,7 @@ fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<M
     });
     let weigh = |method: &String| MissingMethod {
         method: method.clone(),
-        fatal: is_needed(needs, &Habit::Method { method: method.clone() })
+        fatal: is_needed(needs, &refusal_of(needs, replayed, method))
             .or(replayed.done_without.contains(method).then_some(false)),
     };
     let mut missing: Vec<_> = missing.map(|(method, _)| weigh(method)).collect();
@@ -126,7 +127,7 @@ fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<M
 
 fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) -> Option<Doubt> {
     let habit = match &obstacle.cause {
-        Cause::Refused(method) => Habit::Method { method: method.clone() },
+        Cause::Refused(method) => refusal_of(needs, replayed, method),
         Cause::Overlooked(_) => return None,
         Cause::MissingEvent(event) if replayed.moot.contains(event) => return None,
         Cause::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
@@ -137,7 +138,9 @@ fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) 
         Cause::NoSuchSession | Cause::Other => return Some(doubt(ClientVerdict::Breaks, obstacle)),
     };
     let is_needed = match (is_needed(needs, &habit), &habit) {
-        (Some(false), Habit::Method { method }) if !is_refused_as_missing(replayed, method) => {
+        (Some(false), Habit::Method { method } | Habit::MethodOnPages { method })
+            if !is_refused_as_missing(replayed, method) =>
+        {
             is_needed(needs, &Habit::Wording { method: method.clone() })
         }
         (is_needed, _) => is_needed,
@@ -150,6 +153,18 @@ fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) 
         }
         Some(false) => None,
         None => Some(doubt(ClientVerdict::Unknown, obstacle)),
+    }
+}
+
+/// The habit that the server lacks by refusing a method where it does.
+fn refusal_of(needs: Option<&Needs>, replayed: &Replayed, method: &str) -> Habit {
+    let samples = replayed.samples.get(method).into_iter().flatten();
+    let mut refused = samples.filter(|sample| matches!(sample.answer, Answer::Refused(_)));
+    let on_pages = Habit::MethodOnPages { method: method.into() };
+    if refused.all(|sample| sample.kind == Some(Kind::Page)) && is_needed(needs, &on_pages).is_some() {
+        on_pages
+    } else {
+        Habit::Method { method: method.into() }
     }
 }
 
@@ -186,10 +201,12 @@ fn of_need(need: &Need) -> Doubt {
 pub fn what_went_wrong(habit: &Habit) -> String {
     match habit {
         Habit::Method { method } => format!("{method} answered -32601"),
+        Habit::MethodOnPages { method } => format!("{method} answered -32601 on a page"),
+        Habit::EventBeforeEvent { event, later } => format!("{event} came after {later}"),
         Habit::Wording { method } => format!("{method} was refused in other words than the usual ones"),
         Habit::Id { message, path } => format!("{path} of {message} is not the id that other messages have"),
-        Habit::Event { .. } | Habit::Reply { .. } => format!("{habit} never came"),
-        Habit::Field { .. } => format!("{habit} is missing"),
+        Habit::Event { .. } | Habit::Reply { .. } | Habit::ReplyOnPages { .. } => format!("{habit} never came"),
+        Habit::Field { .. } => format!("{habit} is missing or empty"),
         Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
         Habit::SingleReply => "a command got a second reply".into(),

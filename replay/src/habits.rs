@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::needs::{Habit, Need, Needs};
+use debugspec_handshakes::needs::{Habit, Need, Needs, milestone};
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::cdp::{Command, Message};
 use serde_json::Value;
@@ -19,6 +19,8 @@ pub struct Habits<'a> {
     outstanding: HashMap<i64, (String, Option<String>)>,
     /// Whether a request has been announced as that of a navigation, which is by giving it its loader's id.
     has_requested_document: bool,
+    /// The events and the milestones that have come since the latest `Page.navigate`.
+    navigation: Option<HashSet<String>>,
 }
 
 struct Watched<'a> {
@@ -32,13 +34,15 @@ struct Watched<'a> {
     /// For an id: the values that it had in the recording, and those that it has had here.
     recorded: HashSet<String>,
     live: HashSet<String>,
+    /// For a field: whether it was a list with something in it, in which case an empty one is as good as none.
+    had_items: bool,
 }
 
 impl<'a> Habits<'a> {
     pub fn new(needs: &'a [Need], recording: &[Entry]) -> Self {
         let watch = |need| {
-            let (tested, shown, in_time, late, recorded, live) = Default::default();
-            Watched { need, tested, shown, in_time, late, recorded, live }
+            let (tested, shown, in_time, late, recorded, live, had_items) = Default::default();
+            Watched { need, tested, shown, in_time, late, recorded, live, had_items }
         };
         let mut watched: Vec<_> = needs.iter().map(watch).collect();
         let mut methods = HashMap::new();
@@ -56,13 +60,19 @@ impl<'a> Habits<'a> {
             };
             for watched in watched.iter_mut().filter(|watched| name == watched.need.habit.subject()) {
                 collect_id(&watched.need.habit, body, &mut watched.recorded);
+                if let Habit::Field { path, .. } = &watched.need.habit {
+                    watched.had_items |= look_for(body, path, has_items).1;
+                }
             }
         }
-        Self { watched, outstanding: HashMap::new(), has_requested_document: false }
+        Self { watched, outstanding: HashMap::new(), has_requested_document: false, navigation: None }
     }
 
     pub fn sent(&mut self, command: &Command) {
         self.outstanding.insert(command.id, (command.method.clone(), command.session.clone()));
+        if command.method == "Page.navigate" {
+            self.navigation = Some(HashSet::new());
+        }
         // From here on, an event may be this command's effect and not a late one of an earlier command's.
         if events::has_effects(&command.method) {
             self.watched.iter_mut().for_each(|watched| watched.late.clear());
@@ -80,20 +90,23 @@ impl<'a> Habits<'a> {
         self.has_requested_document |= name == REQUEST && body["requestId"] == body["loaderId"];
         let is_outstanding =
             |method: &String| self.outstanding.values().any(|(other, on)| other == method && *on == session);
+        let (reached, navigation) = (milestone(&name, body), self.navigation.as_ref());
+        let has_come = |name: &String| navigation.is_some_and(|passed| passed.contains(name));
         for watched in &mut self.watched {
             match &watched.need.habit {
                 Habit::Event { event, name: wanted } if *event == name => {
                     watched.shown |= wanted.as_ref().is_none_or(|wanted| body["name"] == **wanted);
                 }
                 Habit::Field { message, path, .. } if *message == name => {
-                    let (has_parent, has_field) = look_for(body, path);
+                    let (has_parent, has_field) =
+                        look_for(body, path, if watched.had_items { has_items } else { is_there });
                     watched.tested |= has_parent;
                     watched.shown |= has_field;
                 }
                 habit @ Habit::Id { message, .. } if *message == name => collect_id(habit, body, &mut watched.live),
                 Habit::EventBeforeReply { method, .. } if is_reply && *method == name => {
-                    let has_come = watched.in_time.extract_if(.., |other| *other == session).count() > 0;
-                    watched.late.extend((!has_come).then(|| session.clone()));
+                    let was_in_time = watched.in_time.extract_if(.., |other| *other == session).count() > 0;
+                    watched.late.extend((!was_in_time).then(|| session.clone()));
                 }
                 Habit::EventBeforeReply { event, method } if *event == name => {
                     if is_outstanding(method) && !watched.in_time.contains(&session) {
@@ -102,8 +115,16 @@ impl<'a> Habits<'a> {
                     watched.tested |= watched.late.contains(&session) && !is_outstanding(method);
                 }
                 Habit::ReplyBeforeEvent { event, method } if *event == name => watched.tested |= is_outstanding(method),
+                // A milestone that comes again may have been the previous document's the first time.
+                Habit::EventBeforeEvent { event, later } => {
+                    watched.tested |= *event == name && has_come(later);
+                    watched.shown |= reached == Some(later.as_str()) && has_come(event);
+                }
                 _ => {}
             }
+        }
+        if let Some(passed) = self.navigation.as_mut().filter(|passed| passed.len() < KEPT_IDS) {
+            passed.extend(reached.map(Into::into).into_iter().chain([name.clone()]));
         }
     }
 
@@ -144,15 +165,23 @@ fn collect_id(habit: &Habit, body: &Value, ids: &mut HashSet<String>) {
     }
 }
 
-/// Whether a message has an object that should hold the field at a dotted path, and whether it has the field.
-fn look_for(value: &Value, path: &str) -> (bool, bool) {
+/// Whether a message has an object that should hold the field at a dotted path, and whether the field `counts`.
+fn look_for(value: &Value, path: &str, counts: fn(&Value) -> bool) -> (bool, bool) {
     match (value, path.split_once('.')) {
         (Value::Array(items), _) => items
             .iter()
-            .map(|item| look_for(item, path))
+            .map(|item| look_for(item, path, counts))
             .fold((false, false), |all, one| (all.0 | one.0, all.1 | one.1)),
-        (Value::Object(_), Some((key, rest))) => look_for(&value[key], rest),
-        (Value::Object(_), None) => (true, !value[path].is_null()),
+        (Value::Object(_), Some((key, rest))) => look_for(&value[key], rest, counts),
+        (Value::Object(_), None) => (true, counts(&value[path])),
         _ => (false, false),
     }
+}
+
+fn is_there(field: &Value) -> bool {
+    !field.is_null()
+}
+
+fn has_items(field: &Value) -> bool {
+    field.as_array().is_some_and(|items| !items.is_empty())
 }

@@ -1,6 +1,6 @@
 //! The verdict for each client, given what it needs.
 
-use debugspec_faults::study::{lacks, unknown};
+use debugspec_faults::study::{lacks, late, returns, unknown};
 use debugspec_faults::{Proxy, Sort, plant};
 use debugspec_handshakes::bundled;
 use libtest_mimic::Trial;
@@ -33,7 +33,16 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
     let browser = start("lightpanda");
     let refuses = |method| plant().command(method, |command| command.refuse(-32000, "Not today"));
     let other_loader = plant().event("Page.frameNavigated", |event| event.set("/params/frame/loaderId", "other"));
+    let late_commit = late("Page.frameNavigated", Sort::Event, "Page.frameStoppedLoading");
+    let no_attaching_on_pages = plant().command("Target.setAutoAttach", |command| {
+        if command.json["sessionId"].is_string() {
+            command.refuse(-32601, "'Target.setAutoAttach' wasn't found");
+        }
+    });
     for (plant, wanted) in [
+        (late_commit, ["breaks", "compatible"]),
+        (no_attaching_on_pages, ["breaks", "compatible"]),
+        (returns("DOM.getContentQuads", "/result/quads", json!([])), ["breaks", "compatible"]),
         (refuses("Network.enable"), ["breaks", "breaks"]),
         (unknown("Network.enable"), ["breaks", "compatible"]),
         (other_loader, ["breaks", "compatible"]),

@@ -1,6 +1,8 @@
 //! Measures what a real client needs, by running it against a working server from which one habit or a few are withheld.
 
 mod habits;
+mod navigation;
+mod pages;
 mod search;
 mod withhold;
 mod worker;
@@ -95,12 +97,14 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
 impl Plan<'_> {
     fn selects(&self, habit: &Habit) -> bool {
         let sort = match habit {
-            Habit::Method { .. } | Habit::Wording { .. } => Sort::Methods,
-            Habit::Reply { .. } => Sort::Replies,
+            Habit::Method { .. } | Habit::MethodOnPages { .. } | Habit::Wording { .. } => Sort::Methods,
+            Habit::Reply { .. } | Habit::ReplyOnPages { .. } => Sort::Replies,
             Habit::Event { .. } => Sort::Events,
             Habit::Field { .. } => Sort::Fields,
             Habit::Id { .. } => Sort::Ids,
-            Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => Sort::Orders,
+            Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } | Habit::EventBeforeEvent { .. } => {
+                Sort::Orders
+            }
             Habit::SingleReply | Habit::SessionInReply => Sort::Envelope,
         };
         let matches = |filter: &String| WildMatch::new(filter).matches(habit.subject());
@@ -130,6 +134,7 @@ async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
                 return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));
             }
             habits::collect(&Model::pinned(), &ran.entries, &mut baseline.habits);
+            baseline.habits.extend(navigation::orders(&ran.entries).into_iter().chain(pages::habits(&ran.entries)));
             baseline.patience = baseline.patience.max(ran.slowest_step() * 3);
             baseline.server = ran.server;
         }
@@ -154,6 +159,7 @@ fn groups(mut habits: BTreeSet<Habit>, known: &Findings) -> Vec<Vec<Habit>> {
             Habit::Field { message, path, .. } => (12, format!("{message} {}", path.matches('.').count())),
             Habit::EventBeforeReply { .. } => (6, "early".into()),
             Habit::ReplyBeforeEvent { .. } => (6, "late".into()),
+            Habit::EventBeforeEvent { later, .. } => (4, format!("before {later}")),
             Habit::Id { message, .. } => (4, message.clone()),
             _ => (1, String::new()),
         };

@@ -8,6 +8,8 @@ use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::json;
 use serde_json::{Map, Value, json};
 
+use super::navigation::Navigations;
+use super::pages::Pages;
 use crate::tamper::Tamper;
 
 /// The habits that have in fact been withheld, over all the connections of a run.
@@ -21,6 +23,10 @@ pub struct Withholder {
     /// The method of each command that has no reply yet, by session and id.
     outstanding: HashMap<(Session, String), String>,
     hold: Option<Hold>,
+    pages: Pages,
+    navigations: Navigations,
+    /// Events that wait for a milestone of their navigation.
+    delayed: Vec<(Habit, String)>,
 }
 
 impl Withheld {
@@ -35,7 +41,8 @@ impl Withheld {
 
 impl Withholder {
     pub fn new(habits: Vec<Habit>, withheld: Withheld) -> Self {
-        Self { habits, withheld, outstanding: HashMap::new(), hold: None }
+        let (outstanding, hold, pages, navigations, delayed) = Default::default();
+        Self { habits, withheld, outstanding, hold, pages, navigations, delayed }
     }
 
     /// Whether this is one of the habits to withhold, which the caller then has to do.
@@ -65,7 +72,22 @@ impl Withholder {
         }
     }
 
-    /// Only a reply ever changes its place: events keep their order among themselves.
+    /// Holds back an event that is to come after a milestone. Otherwise gives the events that were waiting for this one.
+    fn delay(&mut self, message: &Value) -> Option<Vec<String>> {
+        let is_to_wait = |habit: &&Habit| {
+            matches!(habit, Habit::EventBeforeEvent { event, later }
+                if message["method"] == **event && self.navigations.is_before(message, later))
+        };
+        let (waiting, shown) = (self.habits.iter().find(is_to_wait), self.navigations.received(message));
+        if let Some(habit) = waiting {
+            self.delayed.push((habit.clone(), json::to_string(message)));
+            return None;
+        }
+        let due = self.delayed.extract_if(.., |(habit, _)| shown.contains(habit));
+        Some(due.inspect(|(habit, _)| self.withheld.note(habit)).map(|(_, text)| text).collect())
+    }
+
+    /// Here only a reply changes its place: events keep their order among themselves.
     fn reorder(&mut self, seen: &Seen, text: String) -> Vec<String> {
         let Some(mut hold) = self.hold.take() else {
             self.hold = self.habits.iter().find_map(|habit| self.hold_for(habit, seen, &text));
@@ -102,7 +124,10 @@ impl Tamper for Withholder {
     fn answer(&mut self, command: &str) -> Option<String> {
         let command = json::parse(command).ok()?;
         let method = command["method"].as_str()?.to_owned();
-        let error = if self.withholds(&Habit::Method { method: method.clone() }) {
+        self.navigations.sent(&command);
+        let is_lacking = self.withholds(&Habit::Method { method: method.clone() })
+            || (self.pages.carry(&command) && self.withholds(&Habit::MethodOnPages { method: method.clone() }));
+        let error = if is_lacking {
             json!({"code": METHOD_NOT_FOUND, "message": format!("'{method}' wasn't found")})
         } else if self.withholds(&Habit::Wording { method: method.clone() }) {
             json!({"code": -32000, "message": "Refused"})
@@ -120,6 +145,7 @@ impl Tamper for Withholder {
     fn pass(&mut self, text: &str) -> Vec<String> {
         let Ok(mut message) = json::parse(text) else { return vec![text.into()] };
         let session = session_of(&message);
+        self.pages.hear(&message);
         let (method, is_reply) = match message["method"].as_str() {
             Some(event) => (Some(event.to_owned()), false),
             None => (self.outstanding.remove(&(session.clone(), message["id"].to_string())), true),
@@ -127,6 +153,7 @@ impl Tamper for Withholder {
         let Some(method) = method else { return vec![text.into()] };
         let is_dropped = if is_reply {
             self.withholds(&Habit::Reply { method: method.clone() })
+                || (self.pages.carry(&message) && self.withholds(&Habit::ReplyOnPages { method: method.clone() }))
         } else {
             self.drops(&method, &message["params"])
         };
@@ -142,15 +169,17 @@ impl Tamper for Withholder {
         if is_reply && self.withholds(&Habit::SingleReply) {
             return vec![json::to_string(&message); 2];
         }
-        self.reorder(&Seen { method, session, is_reply }, json::to_string(&message))
+        let Some(overtaken) = self.delay(&message) else { return Vec::new() };
+        [self.reorder(&Seen { method, session, is_reply }, json::to_string(&message)), overtaken].concat()
     }
 
     fn is_holding(&self) -> bool {
-        self.hold.is_some()
+        self.hold.is_some() || !self.delayed.is_empty()
     }
 
     fn release(&mut self) -> Vec<String> {
-        self.hold.take().map(|hold| hold.messages).unwrap_or_default()
+        let held = self.hold.take().into_iter().flat_map(|hold| hold.messages);
+        held.chain(self.delayed.drain(..).map(|(_, text)| text)).collect()
     }
 }
 
@@ -251,6 +280,28 @@ mod tests {
         let habit = Habit::Id { message: "A.go".into(), path: "node".into() };
         let (got, _) = without(habit, &[r#"{"id":1,"result":{"node":7},"sessionId":"s"}"#]);
         assert_eq!(got, [r#"{"id":1,"result":{"node":1000007},"sessionId":"s"}"#]);
+    }
+
+    #[test]
+    fn a_method_is_refused_on_pages_alone() {
+        let attach = r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s","targetInfo":{"type":"page"}}}"#;
+        let mut withholder = Withholder::new(vec![Habit::MethodOnPages { method: "A.go".into() }], Withheld::default());
+        assert_eq!(withholder.answer(COMMAND), None);
+        withholder.pass(attach);
+        assert!(withholder.answer(COMMAND).unwrap().contains("-32601"));
+    }
+
+    #[test]
+    fn an_event_of_a_navigation_waits_for_the_load() {
+        let load = r#"{"method":"Page.lifecycleEvent","params":{"name":"load"},"sessionId":"s"}"#;
+        let (habit, withheld) =
+            (Habit::EventBeforeEvent { event: "A.went".into(), later: "load".into() }, Withheld::default());
+        let mut withholder = Withholder::new(vec![habit.clone()], withheld.clone());
+        assert_eq!(withholder.pass(EVENT), [EVENT]);
+        withholder.answer(r#"{"id":1,"method":"Page.navigate","sessionId":"s"}"#);
+        let got: Vec<_> = [EVENT, OTHER, load, EVENT].iter().flat_map(|message| withholder.pass(message)).collect();
+        assert_eq!(got, [OTHER, load, EVENT, EVENT]);
+        assert_eq!(withheld.habits(), [habit]);
     }
 
     #[test]

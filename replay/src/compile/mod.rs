@@ -131,9 +131,10 @@ impl Compiler<'_> {
             .into_iter()
             .flatten()
             .map(|slot| (slot.path, self.state.variables.current(&slot.kind, session, &slot.value)));
+        let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
         let planned = Planned {
             session,
-            kind: message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session)),
+            kind,
             method: method.into(),
             uses: uses.collect(),
             enabler: self.first_command(session, &format!("{}.enable", events::domain(method))),
@@ -141,7 +142,8 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
-            is_unheeded: self.does_without(Habit::Reply { method: method.into() }),
+            is_unheeded: self.does_without(Habit::Reply { method: method.into() })
+                || (kind == Some(Kind::Page) && self.does_without(Habit::ReplyOnPages { method: method.into() })),
             may_throw: has_thrown(result) || params["throwOnSideEffect"] == true,
             params,
             ..Planned::default()
