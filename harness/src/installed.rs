@@ -41,5 +41,10 @@ pub fn live_test(name: &str, needs: &[&str], test: impl FnOnce() -> Result<(), F
 
 /// Known failures hold for one version of a server, so whatever happens to be on `PATH` does not count.
 fn is_there(need: &str) -> bool {
-    peers_folder().is_some_and(|peers| peers.join("bin").join(need).exists()) || npm_package(need).is_some()
+    let program = match need {
+        "debugpy" => "debugpy-adapter",
+        "lldb" => "lldb-dap",
+        same => same,
+    };
+    peers_folder().is_some_and(|peers| peers.join("bin").join(program).exists()) || npm_package(need).is_some()
 }

@@ -88,13 +88,13 @@ impl Wiretap {
         let requests = pump(Box::new((&first[..]).chain(from_client)), to_adapter, journal, (connection, Side::Client));
         let mut answers = std::pin::pin!(pump(from_adapter, to_client, journal, (connection, Side::Server)));
         let closed_by = tokio::select! {
-                   () = requests => {
-        let _ = tokio::time::timeout(LAST_WORDS, answers).await;
-        Side::Client
-        }
-                   () = &mut answers => Side::Server,
-                   () = self.scribe.get().expect("it has the journal").failure() => return Ok(()),
-               };
+            () = requests => {
+                let _ = tokio::time::timeout(LAST_WORDS, answers).await;
+                Side::Client
+            }
+            () = &mut answers => Side::Server,
+            () = self.scribe.get().expect("it has the journal").failure() => return Ok(()),
+        };
         journal.close(connection, closed_by).await;
         if let Some(adapter) = &mut stage.adapter
             && let Some(status) = adapter.exit().filter(|status| !status.success())

@@ -9,8 +9,10 @@ use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
 use debugspec_harness::server::{Server, ServerFile, Target};
 use debugspec_harness::verdict::CaseResult;
-use debugspec_harness::{cdp, installed, schedule, text};
+use debugspec_harness::{cdp, dap, installed, schedule, text};
 use libtest_mimic::{Failed, Trial};
+
+use crate::adapter;
 
 /// Many faults show only as silence, and each of those costs a deadline.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -18,24 +20,34 @@ pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
 
 pub struct Bench {
-    good: Server,
+    good: Good,
+    /// For CDP. An adapter is started for each session.
+    server: Option<Server>,
     /// At first, those of the suites.
     pub cases: Vec<Case>,
 }
 
+/// A plant, and the names of the faults or variations that it is made of.
+#[derive(Clone, Default)]
+pub struct Planted(pub Plant, pub Vec<&'static str>);
+
 pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
-    let preset = match good {
-        Good::Engine => None,
+    let need = match good {
+        Good::Engine | Good::Host | Good::Adapter("runner-dap") => None,
         Good::V8 => Some("node"),
         Good::Browser => Some("chromium"),
+        Good::Adapter(preset) => Some(preset),
     };
-    installed::live_test(name, preset.as_slice(), move || {
-        let target = match preset {
-            Some(preset) => ServerFile::named(preset)?.target,
-            None => Target::command(RUNNER.map(Into::into).into())?,
+    installed::live_test(name, need.as_slice(), move || {
+        let target = match (good, need) {
+            (Good::Adapter(_) | Good::Host, _) => {
+                return test(&mut Bench { good, server: None, cases: dap::suites::cases() });
+            }
+            (_, Some(preset)) => ServerFile::named(preset)?.target,
+            (_, None) => Target::command(RUNNER.map(Into::into).into())?,
         };
-        let good = schedule::runtime().block_on(Server::start(&target));
-        test(&mut Bench { good: good.map_err(|stop| stop.message().to_owned())?, cases: cdp::suites::cases() })
+        let server = schedule::runtime().block_on(Server::start(&target)).map_err(|stop| stop.message().to_owned())?;
+        test(&mut Bench { good, server: Some(server), cases: cdp::suites::cases() })
     })
 }
 
@@ -44,20 +56,21 @@ pub fn describe(result: &CaseResult) -> String {
 }
 
 impl Bench {
-    pub fn run_case(&self, name: &str, plant: Plant, timeout: Duration) -> Result<CaseResult, Failed> {
+    pub fn run_case(&self, name: &str, plant: Planted, timeout: Duration) -> Result<CaseResult, Failed> {
         let (_proxy, run) = self.prepare(plant, timeout)?;
         let case = run.cases.iter().find(|case| case.name == name).ok_or(format!("there is no case {name}"))?;
         Ok(schedule::run_case(&run, case))
     }
 
-    pub fn run_all(&self, plant: Plant, timeout: Duration) -> Result<Vec<CaseResult>, Failed> {
+    pub fn run_all(&self, plant: Planted, timeout: Duration) -> Result<Vec<CaseResult>, Failed> {
         let (_proxy, run) = self.prepare(plant, timeout)?;
         Ok(schedule::run_cases(&run, &run.cases.iter().collect::<Vec<_>>(), 1, |_| {})?)
     }
 
-    fn prepare(&self, plant: Plant, timeout: Duration) -> Result<(Proxy, Arc<Run>), Failed> {
-        let proxy = Proxy::start(&self.good.address, plant)?;
-        let mut settings = Settings { allow_crash: true, ..Settings::new(proxy.target()) };
+    fn prepare(&self, Planted(plant, names): Planted, timeout: Duration) -> Result<(Option<Proxy>, Arc<Run>), Failed> {
+        let proxy = self.server.as_ref().map(|good| Proxy::start(&good.address, plant)).transpose()?;
+        let target = proxy.as_ref().map_or_else(|| adapter::target(self.good, &names), |proxy| Ok(proxy.target()))?;
+        let mut settings = Settings { allow_crash: true, ..Settings::new(target) };
         settings.target.timeout = timeout;
         Ok((proxy, Arc::new(Run::new(settings, self.cases.clone()))))
     }

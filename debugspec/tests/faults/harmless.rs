@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use debugspec_faults::{Good, Plant, plant, variations};
+use debugspec_faults::{Good, Plant, dap, plant, variations};
 use debugspec_harness::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
-use crate::bench::{self, Bench};
+use crate::bench::{self, Bench, Planted};
+
+type Variation = (&'static str, Plant);
 
 /// No case should reach it, and all the variations together make a busy machine very slow.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -22,30 +24,45 @@ const BULK: [&str; 6] = [
 ];
 
 pub fn trials() -> Vec<Trial> {
-    let all = variations().into_iter().fold(plant(), |all, (_, variation)| all.and(variation));
-    let together = bench::trial("harmless::all_on_a_browser", Good::Browser, |bench| raises_nothing(bench, all));
-    let alone = |(name, variation)| {
-        bench::trial(&format!("harmless::{name}"), Good::Engine, |bench| {
+    let together = bench::trial("harmless::all_on_a_browser", Good::Browser, |bench| on_cdp(bench, &variations()));
+    let alone = |variation: Variation| {
+        bench::trial(&format!("harmless::{}", variation.0), Good::Engine, |bench| {
             bench.cases.retain(|case| !BULK.contains(&case.name.as_str()));
-            raises_nothing(bench, variation)
+            on_cdp(bench, &[variation])
         })
     };
-    std::iter::once(together).chain(variations().into_iter().map(alone)).collect()
+    let on_dap = |name, variations: Vec<Variation>| {
+        bench::trial(&format!("harmless::dap::{name}"), Good::Adapter("runner-dap"), move |bench| {
+            bench.cases.extend(debugspec_replay::dap::cases(&[], &[])?);
+            raises_nothing(bench, &variations, 100)
+        })
+    };
+    let mut trials = vec![together, on_dap("all", dap::variations())];
+    trials.extend(variations().into_iter().map(alone));
+    trials.extend(dap::variations().into_iter().map(|variation| on_dap(variation.0, vec![variation])));
+    trials
 }
 
-/// What the good server gets wrong by itself is not held against the variation.
-fn raises_nothing(bench: &mut Bench, variation: Plant) -> Result<(), Failed> {
+fn on_cdp(bench: &mut Bench, variations: &[Variation]) -> Result<(), Failed> {
     bench.cases.extend(debugspec_replay::cases(&[], &[])?);
+    raises_nothing(bench, variations, 200)
+}
+
+/// What the good server gets wrong by itself is not held against the variations.
+fn raises_nothing(bench: &Bench, variations: &[Variation], least_passed: usize) -> Result<(), Failed> {
+    let (names, plants): (_, Vec<_>) = variations.iter().cloned().unzip();
+    let variation = Planted(plants.into_iter().fold(plant(), Plant::and), names);
     let results = bench.run_all(variation, TIMEOUT)?;
     let passed = results.iter().filter(|result| result.verdict == Verdict::Pass).count();
     let mut raised = String::new();
     for result in results.iter().filter(|result| result.verdict >= Verdict::Warn) {
-        if bench.run_case(&result.name, plant(), TIMEOUT)?.verdict != result.verdict || result.verdict == Verdict::Error
+        if bench.run_case(&result.name, Planted::default(), TIMEOUT)?.verdict != result.verdict
+            || result.verdict == Verdict::Error
         {
             raised += &bench::describe(result);
         }
     }
     assert!(raised.is_empty(), "{raised}");
-    assert!(passed > 200, "only {passed} of {} cases passed", results.len());
+    assert!(passed > least_passed, "only {passed} of {} cases passed", results.len());
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Tests the tester, with a proxy that changes one thing in front of a good server.
 
+mod adapter;
 mod bench;
 mod harmless;
 mod planted;
@@ -11,6 +12,9 @@ use debugspec_harness::platform;
 use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
+    if let Some(crashed) = adapter::serve() {
+        return crashed;
+    }
     let trials = planted::trials().into_iter().chain(harmless::trials()).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();

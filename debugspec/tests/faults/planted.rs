@@ -3,41 +3,42 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use debugspec_faults::{Fault, Good, faults, plant};
+use debugspec_faults::{Fault, Good, dap, faults, plant};
 use debugspec_harness::case::Level;
-use debugspec_harness::cdp::suites;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::server::Target;
 use debugspec_harness::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
-use crate::bench::{self, Bench, SHORT_TIMEOUT};
+use crate::bench::{self, Bench, Planted, SHORT_TIMEOUT};
 use crate::waiting;
 
 pub fn trials() -> Vec<Trial> {
-    let caught = |fault: Fault| {
-        bench::trial(&format!("fault::{}", fault.name), fault.good, move |bench| is_caught(bench, &fault))
+    let caught = |prefix, fault: Fault| {
+        bench::trial(&format!("{prefix}::{}", fault.name), fault.good, move |bench| is_caught(bench, &fault))
     };
     let others = [
         waiting::trial(),
         Trial::test("every_required_case_can_fail", every_required_case_can_fail),
         bench::trial("a_wedged_server_is_not_waited_for_again", Good::Engine, a_wedged_server_is_not_waited_for_again),
     ];
-    faults().into_iter().map(caught).chain(others).collect()
+    let cdp = faults().into_iter().map(|fault| caught("fault", fault));
+    cdp.chain(dap::faults().into_iter().map(|fault| caught("fault::dap", fault))).chain(others).collect()
 }
 
 /// Each case runs without the plant too, or one that always failed would seem to catch it.
 fn is_caught(bench: &Bench, fault: &Fault) -> Result<(), Failed> {
     assert!(!fault.caught_by.is_empty(), "the fault names no case");
+    let planted = || Planted(fault.plant.clone(), vec![fault.name]);
     for name in fault.caught_by {
-        let control = bench.run_case(name, plant(), Target::DEFAULT_TIMEOUT)?;
-        if control.verdict != Verdict::Pass {
+        let control = bench.run_case(name, Planted::default(), Target::DEFAULT_TIMEOUT)?;
+        if control.verdict != if fault.is_addition { Verdict::Unsupported } else { Verdict::Pass } {
             return Err(format!("with nothing planted:\n{}", bench::describe(&control)).into());
         }
-        let mut result = bench.run_case(name, fault.plant.clone(), SHORT_TIMEOUT)?;
+        let mut result = bench.run_case(name, planted(), SHORT_TIMEOUT)?;
         // On a busy machine, the short deadline can pass before the case has begun.
         if result.verdict == Verdict::Error || result.message.starts_with("the server answers nothing") {
-            result = bench.run_case(name, fault.plant.clone(), Target::DEFAULT_TIMEOUT)?;
+            result = bench.run_case(name, planted(), Target::DEFAULT_TIMEOUT)?;
         }
         if result.verdict != if result.level == Level::Required { Verdict::Fail } else { Verdict::Warn } {
             return Err(format!("{}\nThat was missed:\n{}", fault.bug, bench::describe(&result)).into());
@@ -48,11 +49,12 @@ fn is_caught(bench: &Bench, fault: &Fault) -> Result<(), Failed> {
 }
 
 fn every_required_case_can_fail() -> Result<(), Failed> {
-    let planted: HashSet<_> = faults().iter().flat_map(|fault| fault.caught_by).chain(&waiting::CAUGHT_BY).collect();
+    let faults = [faults(), dap::faults()].concat();
+    let planted: HashSet<_> = faults.iter().flat_map(|fault| fault.caught_by).chain(&waiting::CAUGHT_BY).collect();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/servers/known");
     let lists =
         folder.read_dir()?.map(|entry| Ok(KnownFailures::load(&entry?.path())?)).collect::<Result<Vec<_>, Failed>>()?;
-    let mut unproved = suites::cases();
+    let mut unproved = [debugspec_harness::cdp::suites::cases(), debugspec_harness::dap::suites::cases()].concat();
     unproved.retain(|case| case.level == Level::Required && !planted.contains(&case.name.as_str()));
     unproved.retain(|case| !lists.iter().any(|list| list.lists(&case.name)));
     let names: Vec<_> = unproved.iter().map(|case| &case.name).collect();
@@ -61,8 +63,8 @@ fn every_required_case_can_fail() -> Result<(), Failed> {
 }
 
 fn a_wedged_server_is_not_waited_for_again(bench: &mut Bench) -> Result<(), Failed> {
-    let results =
-        bench.run_all(plant().command("Runtime.getIsolateId", |command| command.wedge()), Target::DEFAULT_TIMEOUT)?;
+    let wedges = plant().command("Runtime.getIsolateId", |command| command.wedge());
+    let results = bench.run_all(Planted(wedges, Vec::new()), Target::DEFAULT_TIMEOUT)?;
     let mut from_wedge = results.iter().skip_while(|result| result.verdict < Verdict::Fail);
     let wedged = from_wedge.next().ok_or("no case failed")?;
     assert!(wedged.message.starts_with("the server stopped answering"), "{}", bench::describe(wedged));

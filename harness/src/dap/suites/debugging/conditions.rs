@@ -48,8 +48,10 @@ pub fn cases() -> Vec<Case> {
             async |Ready(peer): &mut Ready| {
                 peer.need("supportsLogPoints")?;
                 let ((name, value), line) = (peer.first_value(Mark::Loop)?, peer.marker(Mark::Loop)?.line);
-                peer.run(json!([{"line": line, "logMessage": format!("round<{{{name}}}>")}])).await?;
-                peer.end().await?;
+                // The later stop keeps the program alive, as an adapter inside it may not have sent the output yet.
+                let later = json!({"line": peer.marker(Mark::Print)?.line});
+                peer.run(json!([{"line": line, "logMessage": format!("round<{{{name}}}>")}, later])).await?;
+                peer.stop_at(Mark::Print).await?;
                 let is_logged = |peer: &mut Peer| {
                     let output = peer.output();
                     let mut rounds = output.split("round<").skip(1).filter_map(|rest| rest.split('>').next());

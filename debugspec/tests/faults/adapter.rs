@@ -1,0 +1,47 @@
+//! This program as a debug adapter: the faulty proxy, which a case starts like any other.
+
+use std::process::ExitCode;
+
+use debugspec_faults::{Good, Plant, dap, plant};
+use debugspec_harness::dap::Setup;
+use debugspec_harness::server::{Launch, Reach, ServerFile, Target};
+use debugspec_harness::{Result, schedule};
+
+const FLAG: &str = "--be-adapter";
+const RUNNER: &str = env!("CARGO_BIN_EXE_debugspec-runner");
+
+/// Hooks cannot be handed to another process, so the plants go by the names of their faults or variations.
+pub fn target(good: Good, plants: &[&str]) -> Result<Target> {
+    let (preset, behind) = match good {
+        Good::Adapter(preset) => (preset, preset),
+        _ => ("runner-dap", "tcp://127.0.0.1:{host-port}"),
+    };
+    let this = std::env::current_exe().expect("this program has a path").display().to_string();
+    let words: Vec<_> = [&this, FLAG, "{port}", behind].iter().chain(plants).map(|word| word.to_string()).collect();
+    let mut target = Target { reach: Reach::Launch(Launch::new(&words)?), ..ServerFile::named(preset)?.target };
+    if good == Good::Host {
+        let host = Launch::new(&[RUNNER, "--debug-wait", "--debug-port", "{host-port}", "{script}"].map(Into::into))?;
+        let (host, host_ready, arguments) = (Some(host), Some("listening".into()), serde_json::json!({}));
+        let launching = Setup::clone(target.setup.as_ref().expect("the preset has a debuggee"));
+        target.setup = Some(Setup { request: "attach", arguments, host, host_ready, ..launching }.into());
+    }
+    Ok(target)
+}
+
+/// Gives nothing unless this process was started from a [`target`].
+pub fn serve() -> Option<ExitCode> {
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    let [flag, port, behind, names @ ..] = &words[..] else { return None };
+    if flag != FLAG {
+        return None;
+    }
+    let good = match behind.as_str() {
+        "runner-dap" => Target::command([RUNNER, "--dap-stdio"].map(Into::into).into()),
+        url if url.starts_with("tcp:") => Target::url(url),
+        preset => ServerFile::named(preset).map(|file| Target { setup: None, ..file.target }),
+    };
+    let all = dap::faults().into_iter().map(|fault| (fault.name, fault.plant)).chain(dap::variations());
+    let plant = all.filter(|(name, _)| names.iter().any(|it| it == name)).map(|(_, it)| it).fold(plant(), Plant::and);
+    schedule::runtime().block_on(dap::serve(port.parse().unwrap(), &good.unwrap(), &plant)).unwrap();
+    Some(ExitCode::FAILURE)
+}
