@@ -6,4 +6,5 @@ export default [
   { ignores: ["target/", "runner/tests/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["runner/vscode/*.js"], languageOptions: { sourceType: "commonjs" } },
 ];

@@ -6,7 +6,9 @@ use debugspec_harness::installed;
 fn main() -> std::process::ExitCode {
     let runner = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
     let runner = Suite::command(runner).named("runner").manifest("../runner/manifest.toml").strict(true);
-    let checked = ["chromium", "node", "deno", "lightpanda"].map(|name| {
+    let adapter = Suite::server("runner-dap").program(env!("CARGO_BIN_EXE_debugspec-runner"));
+    let adapter = adapter.named("runner-dap").strict(true);
+    let checked = ["chromium", "node", "deno", "lightpanda", "debugpy", "gdb", "lldb"].map(|name| {
         let known_failures = format!("../fixtures/servers/known/{name}.toml");
         Suite::server(name).named(name).known_failures(known_failures).skip_if(installed::may_skip(name))
     });
@@ -15,7 +17,7 @@ fn main() -> std::process::ExitCode {
         smoke("chromium", &["chromiumoxide::page"]),
         smoke("lightpanda", &["p*::page", "chrome-remote-interface::page"]),
     ];
-    Suite::main_of_all([runner].into_iter().chain(checked).chain(smoked))
+    Suite::main_of_all([runner, adapter].into_iter().chain(checked).chain(smoked))
 }
 
 fn smoke(server: &str, scenarios: &[&str]) -> Suite {

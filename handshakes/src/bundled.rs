@@ -34,7 +34,7 @@ impl Bundled {
         Ok(Reader::new(self.path, self.bytes)?.header)
     }
 
-    /// As [`Recording::names`] gives them, but without parsing: nextest lists the cases again for each test that it runs.
+    /// As [`Recording::names`] gives those of CDP, but without parsing: nextest lists the cases again for each test that it runs.
     pub fn names(&self) -> Names {
         let (mut names, finder) = (Names::default(), Finder::new(METHOD));
         let mut line_start = 0;

@@ -5,7 +5,7 @@ use std::path::Path;
 use debugspec_handshakes::{Fixtures, Reader, Rebase, Recording, What, bundled, elide};
 use debugspec_harness::cdp::{Command, Monitor};
 use debugspec_harness::schema::Model;
-use debugspec_harness::{Result, json};
+use debugspec_harness::{Protocol, Result, json};
 
 /// Format 1 as it was first released. It must open in every later release, so never change this text.
 const FORMAT_1: &str = r#"{"format":1,"protocol":"cdp","client":{"name":"c","version":"1"},"scenario":"s","server":{"name":"s","version":"2"},"fixtures":{"origin":"http://127.0.0.1:1","folder":"/f"},"elided":false}
@@ -73,7 +73,7 @@ fn fixtures_are_moved_in_urls_patterns_and_cookie_domains() {
 #[test]
 fn the_quick_index_of_each_bundled_recording_is_right() {
     assert!(bundled().count() >= 7);
-    for bundled in bundled() {
+    for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
         assert_eq!(bundled.names(), bundled.load().unwrap().names(), "{}.{}", bundled.client, bundled.scenario);
     }
 }

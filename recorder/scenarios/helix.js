@@ -44,7 +44,8 @@ await drive(async (session) => {
     },
     async position() {
       const [position, message] = status();
-      return message.includes("stopped because of") ? position : undefined;
+      // The message comes before the cursor has left the top of the file.
+      return message.includes("stopped because of") && position !== "1:1" ? position : undefined;
     },
     async locals() {
       const before = screen();
@@ -64,7 +65,7 @@ await drive(async (session) => {
     },
     async finish() {
       tmux("send-keys", "F5");
-      await until("the end of the session", () => status()[1].includes("Debugging session ended"));
+      await until("the end of the session", () => /Debugging session ended|Terminated debugging session/.test(status()[1]));
     },
     screenshot: async (file) => writeFileSync(file, screen()),
   };

@@ -3,6 +3,8 @@
 mod bad_input;
 mod check;
 mod clients;
+mod dap;
+mod editors;
 mod recorder;
 mod replay;
 mod runner;
@@ -18,6 +20,8 @@ fn main() -> std::process::ExitCode {
         bad_input::trials(),
         check::trials(),
         clients::trials(),
+        dap::trials(),
+        editors::trials(),
         replay::trials(),
         recorder::trials(),
         runner::trials(),

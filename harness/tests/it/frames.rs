@@ -25,7 +25,7 @@ fn frame() -> impl Strategy<Value = Frame> {
     })
 }
 
-fn pieces<'a>(bytes: &'a [u8], cuts: &[Index]) -> Vec<&'a [u8]> {
+pub fn pieces<'a>(bytes: &'a [u8], cuts: &[Index]) -> Vec<&'a [u8]> {
     let mut ends: Vec<_> = cuts.iter().map(|cut| cut.index(bytes.len() + 1)).chain([0, bytes.len()]).collect();
     ends.sort_unstable();
     ends.windows(2).map(|ends| &bytes[ends[0]..ends[1]]).collect()

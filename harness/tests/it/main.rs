@@ -1,5 +1,6 @@
 //! Tests of the harness that need no real server.
 
+mod dap_codec;
 mod frames;
 mod hostile;
 mod schema;

@@ -129,6 +129,9 @@ impl Capture {
         let named = self.client_name.as_ref().map(|name| Software::from_product(Some(&name.replacen('@', "/", 1))));
         if target.protocol == Protocol::Dap {
             let is_wrapper = wiretap::is_wrapper(&target, self.listen, &words);
+            if is_wrapper && self.elide {
+                return Err(Error::new("--elide works at the end, and an editor kills its adapter: use --listen"));
+            }
             let listener = if is_wrapper { None } else { Some(wiretap::listen(self.listen.unwrap_or(0)).await?) };
             let tap = Wiretap::new(target, self.output.clone(), self.keep_secrets, named)?;
             return wiretap::record(tap, listener, &words).await;

@@ -6,6 +6,7 @@ use crate::case::Fixture;
 use crate::context::Cx;
 use crate::dap::{Link, Mark, Peer, Request};
 use crate::outcome::{Outcome, Stop};
+use crate::server::Reach;
 
 /// `initialize` has been answered, and there is a program to start.
 pub struct Ready(pub Peer);
@@ -50,6 +51,9 @@ impl Fixture for Idle {
 impl Fixture for Listening {
     async fn open(cx: &Cx) -> Outcome<Self> {
         let link = cx.adapter_link().await?;
+        if matches!(&link.target.reach, Reach::Launch(launch) if !launch.mentions("{port}")) {
+            return Err(Stop::unsupported("the adapter does not listen on TCP"));
+        }
         let serves_again = async |cx: Cx| {
             let link = cx.adapter_link().await?;
             link.next_client(link.initialized().await?).await.map(drop)

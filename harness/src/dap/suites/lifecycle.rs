@@ -11,7 +11,7 @@ use crate::outcome::{Outcome, Stop, ensure, expect};
 use crate::{json, platform, server};
 
 /// An adapter that speaks too early does so in a race, which it may win at times.
-const STARTS: usize = 8;
+const STARTS: i64 = 8;
 
 pub fn cases() -> Vec<Case> {
     suite("dap::lifecycle", [initializing(), starting(), ending(), leaving()].concat())
@@ -33,12 +33,14 @@ fn initializing() -> Vec<Case> {
             Schema("InitializeRequest"),
             "The response to initialize is the first thing that the adapter sends.",
             async |link: &mut Link| {
-                for _ in 0..STARTS {
+                for start in 0..STARTS {
                     let mut peer = link.connect().await?;
+                    // Some adapters take Helix's seq of 0 to mean that no request is under way.
+                    peer.next_seq = start % 2;
                     let greeting = peer.greeting();
                     peer.submit(&greeting).await?;
                     let earlier = peer.response(&greeting).await?.order - 1;
-                    ensure(earlier == 0, format!("{earlier} messages came before the response"))?;
+                    ensure(earlier == 0, format!("{earlier} of its messages came before the response to seq {}", greeting.seq))?;
                 }
                 Ok(())
             },
