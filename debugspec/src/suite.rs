@@ -204,7 +204,10 @@ impl Suite {
         let cases = catalogue::cases(protocol, &recordings, &self.required_clients)?;
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
-            Some(evidence) => [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat(),
+            Some(evidence) => {
+                settings.target.must_speak(Protocol::Cdp)?;
+                [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat()
+            }
             None => cases,
         };
         Ok(Run::new(settings, cases))

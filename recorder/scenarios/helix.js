@@ -44,8 +44,8 @@ await drive(async (session) => {
     },
     async position() {
       const [position, message] = status();
-      // The message comes before the cursor has left the top of the file.
-      return message.includes("stopped because of") && position !== "1:1" ? position : undefined;
+      // After a `thread` event, Helix leaves the cursor where it was at the first stop.
+      return message.includes("stopped because of") ? position : undefined;
     },
     async locals() {
       const before = screen();

@@ -14,9 +14,9 @@ use debugspec_harness::{Error, Protocol, Result, json};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpListener;
 
 use crate::journal::{Journal, Scribe};
+use crate::proxy::Port;
 
 /// How long an adapter may go on talking after its client has gone.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -46,7 +46,7 @@ impl Wiretap {
     }
 
     /// Takes clients until one of them cannot be given the adapter.
-    pub async fn serve(&self, listener: TcpListener) -> Result<()> {
+    pub async fn serve(&self, Port { listener, .. }: Port) -> Result<()> {
         let converse = async |client| {
             let ((mut reader, writer), mut first) = (Stream::Tcp(client).into_halves(), BytesMut::new());
             // Anything else, such as a web page's HTTP request, must not reach the adapter.

@@ -8,7 +8,7 @@ use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, junit, terminal};
 use debugspec_harness::run::{Run, Settings, select};
 use debugspec_harness::verdict::Verdict;
-use debugspec_harness::{Error, Result, text};
+use debugspec_harness::{Error, Protocol, Result, text};
 
 use super::target::TargetArgs;
 use crate::FAILED;
@@ -50,6 +50,7 @@ impl Smoke {
         let smoke = debugspec_smoke::Smoke::new(&self.evidence)?;
         let known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
         let settings = Settings { known_failures: known, ..Settings::new(self.target.resolve()?.target) };
+        settings.target.must_speak(Protocol::Cdp)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
         let mut results = super::check::run_with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
         let clients = smoke.clients(&results);

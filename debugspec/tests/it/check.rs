@@ -15,6 +15,7 @@ const DEBUG: &str = "replay::devtools::debug";
 pub fn trials() -> Vec<Trial> {
     vec![
         test("check::list_and_explain", &[], list_and_explain),
+        test("check::whole_browser", &["chromium"], whole_browser),
         test("check::init_writes_a_file_that_works", &["node"], init_writes_a_file_that_works),
         test("check::every_form_of_target", &["node"], every_form_of_target),
         test("check::a_failure_shows_its_evidence", &[], a_failure_shows_its_evidence),
@@ -30,6 +31,12 @@ pub fn trials() -> Vec<Trial> {
         test("check::nothing_outlives_an_interrupt", &[], |folder| nothing_outlives(folder, "INT")),
         test("check::nothing_outlives_a_kill", &[], |folder| nothing_outlives(folder, "KILL")),
     ]
+}
+
+fn whole_browser(folder: &Folder) {
+    folder.write("known.toml", include_str!("../../../fixtures/servers/known/chromium.toml"));
+    folder.run("debugspec check --server chromium --known-failures known.toml --json report.json").says(0, "");
+    assert!(verdicts(&folder.json("report.json")).values().filter(|verdict| *verdict == "pass").count() > 800);
 }
 
 /// The start of a command line that replays the frontend's recording through a proxy with this plant.

@@ -40,7 +40,10 @@ fn a_bare_command_says_how_to_get_the_rest(folder: &Folder) {
 
 fn a_debuggee_of_ones_own_saved_on_windows(folder: &Folder) {
     folder.write("my program.js", format!("\u{feff}{}", DEBUGGEE.replace('\n', "\r\n")));
-    folder.write("debugspec.toml", server_file("'--dap-stdio'", "debuggee = 'my program.js'\nlaunch.program = '{script}'"));
+    folder.write(
+        "debugspec.toml",
+        server_file("'--dap-stdio'", "debuggee = 'my program.js'\nlaunch.program = '{script}'"),
+    );
     folder.run("debugspec check --strict --json r.json").says(0, "");
     passes(folder, "dap::debugging::exception_info");
     passes(folder, "dap::lifecycle::adapter_ends_with_its_client");
@@ -74,7 +77,10 @@ fn mistakes_are_named(folder: &Folder) {
     folder.write("p.js", "let a = 1;\nf(); // debugspec: halt a=1\n");
     refuses(own, "p.js:2: unknown marker `halt`");
     refuses("debuggee = 'cobol'\nlaunch = {}", "neither a file nor a bundled debuggee (javascript, python, c)");
-    refuses("debuggee = 'c'\nlaunch = {}\nbuild = ['sh', '-c', 'echo no cc >&2; exit 4']", "(exit status: 4)\n  | no cc");
+    refuses(
+        "debuggee = 'c'\nlaunch = {}\nbuild = ['sh', '-c', 'echo no cc >&2; exit 4']",
+        "(exit status: 4)\n  | no cc",
+    );
     folder.run("debugspec check --dap -- sh -c 'echo broken >&2'").says(2, "| broken");
     folder.run("debugspec smoke --server runner-dap").says(2, "speaks DAP");
     folder.run("recorder needs --client puppeteer --server runner-dap -o n.json").says(2, "speaks DAP");
@@ -87,7 +93,9 @@ fn a_captured_session_replays(folder: &Folder) {
     folder.write("client.sh", format!("{script}\n{check}"));
     folder.run("recorder capture --server runner-dap -o mine.jsonl -- sh client.sh {url}").says(0, "Wrote mine.jsonl");
     folder.run("recorder show mine.jsonl").says(0, "setBreakpoints");
-    folder.run("debugspec check --server runner-dap --recording mine.jsonl --filter 'replay::*::mine' --json r.json").says(0, "");
+    folder
+        .run("debugspec check --server runner-dap --recording mine.jsonl --filter 'replay::*::mine' --json r.json")
+        .says(0, "");
     let verdicts = verdicts(&folder.json("r.json"));
     let of = |end| verdicts.iter().find(|(name, _)| name.ends_with(end)).map(|(_, verdict)| verdict.as_str());
     assert_eq!([of("::transcript"), of("::variables")], [Some("pass"); 2], "{verdicts:#?}");

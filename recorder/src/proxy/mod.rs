@@ -44,8 +44,8 @@ pub struct Proxy {
 
 /// A port on loopback that has been taken for a proxy.
 pub struct Port {
-    listener: TcpListener,
-    address: Address,
+    pub(crate) listener: TcpListener,
+    pub address: Address,
 }
 
 /// 0 takes any free port.

@@ -13,7 +13,6 @@ use debugspec_recorder::child;
 use debugspec_recorder::clients::Release;
 use debugspec_recorder::show::{Summary, title};
 use debugspec_recorder::stage::Stage;
-
 use debugspec_recorder::wiretap::Wiretap;
 
 use super::wiretap;
@@ -132,7 +131,7 @@ impl Capture {
             if is_wrapper && self.elide {
                 return Err(Error::new("--elide works at the end, and an editor kills its adapter: use --listen"));
             }
-            let listener = if is_wrapper { None } else { Some(wiretap::listen(self.listen.unwrap_or(0)).await?) };
+            let listener = if is_wrapper { None } else { Some(capture::listen(self.listen.unwrap_or(0)).await?) };
             let tap = Wiretap::new(target, self.output.clone(), self.keep_secrets, named)?;
             return wiretap::record(tap, listener, &words).await;
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use debugspec_harness::server::Target;
-use debugspec_harness::{Result, schedule};
+use debugspec_harness::{Protocol, Result, schedule};
 use debugspec_recorder::capture::Driver;
 use debugspec_recorder::clients::{Release, Scenario};
 use debugspec_recorder::npm;
@@ -72,6 +72,7 @@ fn under_target_heading(argument: clap::Arg) -> clap::Arg {
 
 fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
     let mut target = arguments.resolve_or(|| runner::named(scenario.server))?.target;
+    target.must_speak(Protocol::Cdp)?;
     if arguments.timeout.is_none() {
         target.timeout = target.timeout.max(STEP_TIMEOUT);
     }

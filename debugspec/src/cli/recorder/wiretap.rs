@@ -1,12 +1,10 @@
 //! `recorder capture` for a debug adapter.
 
-use std::net::Ipv4Addr;
-
 use debugspec_harness::outcome::Outcome;
 use debugspec_harness::server::{Reach, Target};
-use debugspec_harness::{Error, Result, platform};
+use debugspec_harness::{Result, platform};
+use debugspec_recorder::capture::Port;
 use debugspec_recorder::wiretap::Wiretap;
-use tokio::net::TcpListener;
 
 use super::capture::{Ending, run_command};
 
@@ -17,14 +15,9 @@ pub fn is_wrapper(target: &Target, listen: Option<u16>, client: &[String]) -> bo
         && matches!(&target.reach, Reach::Launch(launch) if !launch.mentions("{port}"))
 }
 
-pub async fn listen(port: u16) -> Result<TcpListener> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
-    listener.map_err(|cause| Error::new(format!("cannot listen on 127.0.0.1:{port}: {cause}")))
-}
-
 /// Without a listener, this is a wrapper. `client` is a command to run against the listener, or empty.
-pub async fn record(tap: Wiretap, listener: Option<TcpListener>, client: &[String]) -> Result<Ending> {
-    let port = listener.as_ref().map(TcpListener::local_addr).transpose().map_err(Error::new)?.map(|it| it.port());
+pub async fn record(tap: Wiretap, listener: Option<Port>, client: &[String]) -> Result<Ending> {
+    let port = listener.as_ref().map(|listener| listener.address.port);
     let relay = async {
         match listener {
             Some(listener) => tap.serve(listener).await,

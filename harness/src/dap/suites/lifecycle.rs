@@ -40,7 +40,10 @@ fn initializing() -> Vec<Case> {
                     let greeting = peer.greeting();
                     peer.submit(&greeting).await?;
                     let earlier = peer.response(&greeting).await?.order - 1;
-                    ensure(earlier == 0, format!("{earlier} of its messages came before the response to seq {}", greeting.seq))?;
+                    ensure(
+                        earlier == 0,
+                        format!("{earlier} of its messages came before the response to seq {}", greeting.seq),
+                    )?;
                 }
                 Ok(())
             },
