@@ -172,7 +172,8 @@ impl Driver<'_> {
             return Ok(());
         }
         let url = &document["webSocketDebuggerUrl"];
-        match url.as_str().map(Target::url) {
+        // The WebSocket library of the Node clients takes either scheme.
+        match url.as_str().map(|url| Target::url(&url.replacen("http://", "ws://", 1))) {
             Some(Ok(Target { reach: Reach::Url { address, path: Some(_) }, .. }))
                 if address.port == self.link.address.port =>
             {

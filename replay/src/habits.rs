@@ -34,8 +34,8 @@ struct Watched<'a> {
     /// For an id: the values that it had in the recording, and those that it has had here.
     recorded: HashSet<String>,
     live: HashSet<String>,
-    /// For a field: whether it was a list with something in it, in which case an empty one is as good as none.
-    had_items: bool,
+    /// For a field: whether it always was a list with something in it, in which case an empty one is as good as none.
+    had_items: Option<bool>,
 }
 
 impl<'a> Habits<'a> {
@@ -60,8 +60,10 @@ impl<'a> Habits<'a> {
             };
             for watched in watched.iter_mut().filter(|watched| name == watched.need.habit.subject()) {
                 collect_id(&watched.need.habit, body, &mut watched.recorded);
-                if let Habit::Field { path, .. } = &watched.need.habit {
-                    watched.had_items |= look_for(body, path, has_items).1;
+                if let Habit::Field { path, .. } = &watched.need.habit
+                    && look_for(body, path, is_there).1
+                {
+                    *watched.had_items.get_or_insert(true) &= look_for(body, path, has_items).1;
                 }
             }
         }
@@ -99,7 +101,7 @@ impl<'a> Habits<'a> {
                 }
                 Habit::Field { message, path, .. } if *message == name => {
                     let (has_parent, has_field) =
-                        look_for(body, path, if watched.had_items { has_items } else { is_there });
+                        look_for(body, path, if watched.had_items == Some(true) { has_items } else { is_there });
                     watched.tested |= has_parent;
                     watched.shown |= has_field;
                 }

@@ -66,7 +66,9 @@ impl Inbox {
         since: u64,
         fits: impl Fn(&Value) -> bool,
     ) -> Option<&Value> {
-        let file = self.files.get_mut(&(expected.session.0, session, expected.rule.method))?.get_mut(&expected.key)?;
+        let drawer = self.files.get_mut(&(expected.session.0, session, expected.rule.method))?;
+        let key = std::iter::once(&expected.key).chain(&expected.lesser_keys).find(|key| drawer.contains_key(*key))?;
+        let file = drawer.get_mut(key)?;
         let start = file.partition_point(|filed| filed.arrival <= since);
         let found = match expected.pick {
             Pick::Nth(nth) if expected.same_ids.is_empty() => file.get_mut(nth),

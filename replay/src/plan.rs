@@ -88,6 +88,8 @@ pub struct Expected {
     pub position: usize,
     /// The values that a live event has to share with it.
     pub key: String,
+    /// The keys that it would have without a value that the client is measured to do without.
+    pub lesser_keys: Vec<String>,
     /// The ids that a live event has to share with it, by JSON pointer.
     pub same_ids: Vec<(&'static str, usize)>,
     pub pick: Pick,

@@ -33,6 +33,7 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
     let browser = start("lightpanda");
     let refuses = |method| plant().command(method, |command| command.refuse(-32000, "Not today"));
     let other_loader = plant().event("Page.frameNavigated", |event| event.set("/params/frame/loaderId", "other"));
+    let no_url = plant().event("Page.frameNavigated", |event| drop(event.remove("/params/frame/url")));
     let late_commit = late("Page.frameNavigated", Sort::Event, "Page.frameStoppedLoading");
     let no_attaching_on_pages = plant().command("Target.setAutoAttach", |command| {
         if command.json["sessionId"].is_string() {
@@ -46,6 +47,7 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
         (refuses("Network.enable"), ["breaks", "breaks"]),
         (unknown("Network.enable"), ["breaks", "compatible"]),
         (other_loader, ["breaks", "compatible"]),
+        (unknown("Page.createIsolatedWorld").and(no_url), ["compatible", "compatible"]),
         (refuses("Runtime.releaseObject"), ["compatible", "compatible"]),
     ] {
         let proxy = Proxy::start(&browser.address, plant).unwrap();

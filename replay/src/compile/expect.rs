@@ -97,7 +97,9 @@ impl Compiler<'_> {
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
         let unheeded = rule.same_ids.iter().copied().filter(|pointer| self.does_without(id_at(pointer))).collect();
-        let expected = Expected { session, rule, unheeded, position, key, same_ids, pick, binds, causes, optional };
+        let lesser_keys = self.lesser_keys(rule, params);
+        let expected =
+            Expected { session, rule, unheeded, position, key, lesser_keys, same_ids, pick, binds, causes, optional };
         let index = self.expect(expected, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
@@ -105,6 +107,21 @@ impl Compiler<'_> {
         if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
             self.expect_extra_info(index);
         }
+    }
+
+    fn lesser_keys(&self, rule: &Rule, params: &Value) -> Vec<String> {
+        let spared = self.needs.iter().flat_map(|needs| &needs.survives).filter_map(|habit| match habit {
+            Habit::Field { message, path, .. } if message == rule.method => {
+                Some(format!("/{}", path.replace('.', "/")))
+            }
+            _ => None,
+        });
+        let key_without = |pointer: String| {
+            let mut params = params.clone();
+            params.pointer_mut(&pointer)?.take();
+            Some(rule.key(&params))
+        };
+        spared.filter(|pointer| rule.same.contains(&pointer.as_str())).filter_map(key_without).collect()
     }
 
     fn may_need(&self, event: &str) -> bool {
@@ -127,8 +144,14 @@ impl Compiler<'_> {
             }
             (CONTEXT_CREATED, _) => {
                 if !rule.key(params).is_empty() {
-                    let makers = ["Page.createIsolatedWorld", "Page.addScriptToEvaluateOnNewDocument"];
-                    causes.extend(makers.iter().filter_map(|maker| self.first_command(session, maker)));
+                    let script = self.first_command(session, "Page.addScriptToEvaluateOnNewDocument");
+                    // A world ends with its document, and in the next one it is the script that makes it.
+                    let is_of_this_document = script.is_none()
+                        || self.last_command(session, "Page.createIsolatedWorld")
+                            > self.last_command(session, "Page.navigate");
+                    let creator =
+                        self.first_command(session, "Page.createIsolatedWorld").filter(|_| is_of_this_document);
+                    causes.extend(creator.into_iter().chain(script));
                 }
                 Pick::Latest
             }
@@ -277,7 +300,15 @@ impl Compiler<'_> {
         let request = plan.events[response].binds.iter().find(|(path, _)| path.is("/requestId"));
         let same_ids = Vec::from_iter(request.map(|(_, variable)| ("/requestId", *variable)));
         plan.items.push(Item::Gate(plan.events.len()));
-        let (key, binds) = (String::new(), Vec::new());
-        plan.events.push(Expected { rule, key, same_ids, binds, pick: Pick::Latest, ..plan.events[response].clone() });
+        let (key, lesser_keys, binds) = Default::default();
+        plan.events.push(Expected {
+            rule,
+            key,
+            lesser_keys,
+            same_ids,
+            binds,
+            pick: Pick::Latest,
+            ..plan.events[response].clone()
+        });
     }
 }
