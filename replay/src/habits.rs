@@ -21,6 +21,8 @@ pub struct Habits<'a> {
     has_requested_document: bool,
     /// The events and the milestones that have come since the latest `Page.navigate`.
     navigation: Option<HashSet<String>>,
+    /// The session of that command.
+    page: Option<String>,
 }
 
 struct Watched<'a> {
@@ -67,13 +69,13 @@ impl<'a> Habits<'a> {
                 }
             }
         }
-        Self { watched, outstanding: HashMap::new(), has_requested_document: false, navigation: None }
+        Self { watched, outstanding: HashMap::new(), has_requested_document: false, navigation: None, page: None }
     }
 
     pub fn sent(&mut self, command: &Command) {
         self.outstanding.insert(command.id, (command.method.clone(), command.session.clone()));
         if command.method == "Page.navigate" {
-            self.navigation = Some(HashSet::new());
+            (self.navigation, self.page) = (Some(HashSet::new()), command.session.clone());
         }
         // From here on, an event may be this command's effect and not a late one of an earlier command's.
         if events::has_effects(&command.method) {
@@ -89,7 +91,8 @@ impl<'a> Habits<'a> {
                 _ => return,
             },
         };
-        self.has_requested_document |= name == REQUEST && body["requestId"] == body["loaderId"];
+        let is_on_the_page = self.navigation.is_none() || session == self.page;
+        self.has_requested_document |= name == REQUEST && is_on_the_page && body["requestId"] == body["loaderId"];
         let is_outstanding =
             |method: &String| self.outstanding.values().any(|(other, on)| other == method && *on == session);
         let (reached, navigation) = (milestone(&name, body), self.navigation.as_ref());

@@ -70,6 +70,8 @@ pub struct Planned {
     pub may_fail: bool,
     /// It was not answered in the recording, or it races with the end of its session.
     pub may_be_silent: bool,
+    /// If it resolves a node: whether that was a document in the recording.
+    pub gives_document: Option<bool>,
     /// The client is measured not to wait for its reply.
     pub is_unheeded: bool,
     /// Its recorded result had an `exceptionDetails` or an `errorText`, or may have one.

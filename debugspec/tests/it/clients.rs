@@ -34,6 +34,7 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
     let refuses = |method| plant().command(method, |command| command.refuse(-32000, "Not today"));
     let other_loader = plant().event("Page.frameNavigated", |event| event.set("/params/frame/loaderId", "other"));
     let no_url = plant().event("Page.frameNavigated", |event| drop(event.remove("/params/frame/url")));
+    let no_copies = plant().command("Runtime.callFunctionOn", |command| command.set("/params/returnByValue", false));
     let late_commit = late("Page.frameNavigated", Sort::Event, "Page.frameStoppedLoading");
     let no_attaching_on_pages = plant().command("Target.setAutoAttach", |command| {
         if command.json["sessionId"].is_string() {
@@ -48,6 +49,8 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
         (unknown("Network.enable"), ["breaks", "compatible"]),
         (other_loader, ["breaks", "compatible"]),
         (unknown("Page.createIsolatedWorld").and(no_url), ["compatible", "compatible"]),
+        (no_copies, ["breaks", "breaks"]),
+        (returns("DOM.describeNode", "/result/node/backendNodeId", json!(1)), ["compatible", "breaks"]),
         (refuses("Runtime.releaseObject"), ["compatible", "compatible"]),
     ] {
         let proxy = Proxy::start(&browser.address, plant).unwrap();

@@ -142,6 +142,7 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
+            gives_document: is_document(result).filter(|_| method == "DOM.resolveNode"),
             is_unheeded: self.does_without(Habit::Reply { method: method.into() })
                 || (kind == Some(Kind::Page) && self.does_without(Habit::ReplyOnPages { method: method.into() })),
             may_throw: has_thrown(result) || params["throwOnSideEffect"] == true,
@@ -240,6 +241,12 @@ impl Compiler<'_> {
         });
         self.state.plan.items.extend([Item::Send(index), Item::Reply(index)]);
     }
+}
+
+/// Whether the node in a result of `DOM.resolveNode` is a document, if its class tells.
+pub fn is_document(result: &Value) -> Option<bool> {
+    let class = result["object"]["className"].as_str()?;
+    (class.ends_with("Document") || class.ends_with("Element")).then(|| class.ends_with("Document"))
 }
 
 /// Whether a successful reply says that its script threw or that its navigation failed.

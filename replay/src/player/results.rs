@@ -5,7 +5,7 @@ use debugspec_harness::outcome::{self, Stop};
 use debugspec_harness::{json, text};
 use serde_json::Value;
 
-use crate::compile::has_thrown;
+use crate::compile::{has_thrown, is_document};
 use crate::plan::Planned;
 use crate::stand_in;
 
@@ -20,6 +20,10 @@ pub fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
             Stop::failed(format!("the script of {method} threw {}", text::clip(&json::to_string(thrown), 200)))
         }
         _ if is_not_the_png_asked_for(planned, result) => Stop::failed(format!("{method} gave no PNG image")),
+        _ if is_a_handle_for_a_value(planned, result) => Stop::failed(format!("{method} ignored returnByValue")),
+        _ if planned.gives_document.zip(is_document(result)).is_some_and(|(recorded, live)| recorded != live) => {
+            Stop::failed(format!("{method} gave another node than the one that the id was given for"))
+        }
         (value, _) => {
             outcome::expect(method, result, serde_json::json!({"result": {"value": value.as_ref()?}})).err()?
         }
@@ -29,6 +33,11 @@ pub fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
             &format!("\nthe script: {}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
     }
     Some(stop)
+}
+
+fn is_a_handle_for_a_value(planned: &Planned, result: &Value) -> bool {
+    let object = &result["result"];
+    planned.params["returnByValue"] == true && object["objectId"].is_string() && object.get("value").is_none()
 }
 
 fn is_not_the_png_asked_for(planned: &Planned, result: &Value) -> bool {
