@@ -30,8 +30,9 @@ struct Watched<'a> {
     /// Whether the server has had an occasion to show the habit, and whether it has shown it.
     tested: bool,
     shown: bool,
-    /// For an event that belongs before a reply: the sessions on which it has come in time, and on which it is now late.
-    in_time: Vec<Option<String>>,
+    /// For an event that belongs before a reply: the sessions on which it has come in time, each with the target that it
+    /// was about, and those on which it is now late.
+    in_time: Vec<(Option<String>, Value)>,
     late: Vec<Option<String>>,
     /// For an id: the values that it had in the recording, and those that it has had here.
     recorded: HashSet<String>,
@@ -110,12 +111,13 @@ impl<'a> Habits<'a> {
                 }
                 habit @ Habit::Id { message, .. } if *message == name => collect_id(habit, body, &mut watched.live),
                 Habit::EventBeforeReply { method, .. } if is_reply && *method == name => {
-                    let was_in_time = watched.in_time.extract_if(.., |other| *other == session).count() > 0;
+                    let came: Vec<_> = watched.in_time.extract_if(.., |(on, _)| *on == session).collect();
+                    let was_in_time = came.iter().any(|(_, target)| body.get("targetId").is_none_or(|id| id == target));
                     watched.late.extend((!was_in_time).then(|| session.clone()));
                 }
                 Habit::EventBeforeReply { event, method } if *event == name => {
-                    if is_outstanding(method) && !watched.in_time.contains(&session) {
-                        watched.in_time.push(session.clone());
+                    if is_outstanding(method) && watched.in_time.len() < KEPT_IDS {
+                        watched.in_time.push((session.clone(), body["targetInfo"]["targetId"].clone()));
                     }
                     watched.tested |= watched.late.contains(&session) && !is_outstanding(method);
                 }
