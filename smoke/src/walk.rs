@@ -191,7 +191,11 @@ async fn conditional_breakpoint(ui: &Frontend) -> Outcome {
 }
 
 async fn pause_on_exceptions(ui: &Frontend) -> Outcome {
-    let toggle = async || ui.click("the box for caught exceptions", ".pause-on-caught-exceptions >> input").await;
+    let toggle = async || {
+        ui.click("the box for caught exceptions", ".pause-on-caught-exceptions >> input").await?;
+        // Its row takes the focus a frame later, and would take it from the console's prompt.
+        ui.appears("the focus on that box's row", ".pause-on-caught-exceptions:focus").await
+    };
     toggle().await?;
     enter(ui, "debuggee.recover()").await?;
     paused_at(ui, "throw new Error(message);").await?;
