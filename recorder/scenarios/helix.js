@@ -1,7 +1,7 @@
 // Takes real Helix through the session of editor.js. It runs in a private tmux, which is both its pty and its screen.
 
-import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { drive, until } from "./editor.js";
 
@@ -19,20 +19,21 @@ F9 = "dap_toggle_breakpoint"
 
 await drive(async (session) => {
   configure(session);
+  const [socket, log] = [join(session.scratch, "tmux"), join(session.scratch, "helix.log")];
+  const env = { ...process.env, XDG_CONFIG_HOME: session.scratch, XDG_CACHE_HOME: session.scratch };
+  // In the foreground, it ends with this process's group even if that is killed.
+  const server = spawn("tmux", ["-D", "-f", "/dev/null", "-S", socket], { env, stdio: "ignore" });
+  session.defer(() => server.kill());
+  await until("its terminal", () => existsSync(socket));
   /** @param {string[]} words */
-  const tmux = (...words) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(session.scratch, "tmux"), ...words], {
-      encoding: "utf8",
-      env: { ...process.env, XDG_CONFIG_HOME: session.scratch, XDG_CACHE_HOME: session.scratch },
-    });
+  const tmux = (...words) => execFileSync("tmux", ["-u", "-S", socket, ...words], { encoding: "utf8", env });
   const screen = () => tmux("capture-pane", "-p");
   /** The last two rows: the cursor's position, and the latest message. */
   const status = () => screen().split("\n").slice(-3, -1).map((row) => row.trim());
   /** @param {string} command */
   const enter = (command) => tmux("send-keys", "-l", `:${command}\r`);
 
-  tmux("new-session", "-d", "-x", "160", "-y", "60", "hx", `${session.program}:${session.line}`);
-  session.defer(() => tmux("kill-server"));
+  tmux("new-session", "-d", "-x", "160", "-y", "60", "hx", "-v", "--log", log, `${session.program}:${session.line}`);
   tmux("set-option", "remain-on-exit", "on");
   await until("the program", () => status()[0] === `${session.line}:1`);
   tmux("send-keys", "F9", "g", "g");
@@ -65,7 +66,8 @@ await drive(async (session) => {
     },
     async finish() {
       tmux("send-keys", "F5");
-      await until("the end of the session", () => /Debugging session ended|Terminated debugging session/.test(status()[1]));
+      // On the screen, the program's last output may cover the news.
+      await until("the end of the session", () => /<- DAP .*"disconnect"/.test(readFileSync(log, "utf8")));
     },
     screenshot: async (file) => writeFileSync(file, screen()),
   };

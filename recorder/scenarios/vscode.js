@@ -7,7 +7,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { DEADLINE, drive, until } from "./editor.js";
 
 const TARGET = join(import.meta.dirname, "../../target");
@@ -90,7 +90,9 @@ async function serve({ scratch, command, port, request, arguments: args, defer }
   // It has a terminal, and any user of this machine can reach its port.
   const password = randomUUID();
   const home = { XDG_CONFIG_HOME: scratch, XDG_DATA_HOME: scratch, XDG_CACHE_HOME: scratch };
-  const env = { ...process.env, ...home, PASSWORD: password, EXTENSIONS_GALLERY: "{}" };
+  // On any Node but its own, its extension host hangs.
+  const PATH = join(TARGET, "peers/editors/bin") + delimiter + process.env.PATH;
+  const env = { ...process.env, ...home, PATH, PASSWORD: password, EXTENSIONS_GALLERY: "{}" };
   const profile = ["--user-data-dir", join(scratch, "data"), "--extensions-dir", join(scratch, "extensions")];
   const install = ["--install-extension", join(TARGET, "debugspec-runner.vsix")];
   execFileSync("code-server", [...profile, ...install], { env, timeout: DEADLINE });

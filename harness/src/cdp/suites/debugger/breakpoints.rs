@@ -51,7 +51,7 @@ pub fn cases() -> Vec<Case> {
         ),
         required(
             "breakpoint_by_pattern",
-            Client("DevTools sets breakpoints in the files of a Node target by urlRegex"),
+            Client("VS Code's JavaScript debugger sets its breakpoints by urlRegex"),
             "A breakpoint by urlRegex is set in the script that matches, and in no other.",
             async |peer: &mut Debuggee| {
                 let other = peer.program.clone();
