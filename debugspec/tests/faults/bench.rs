@@ -23,7 +23,7 @@ pub struct Bench {
     good: Good,
     /// For CDP. An adapter is started for each session.
     server: Option<Server>,
-    /// At first, those of the suites.
+    /// At first, those of the suites, and for DAP those of the replays too.
     pub cases: Vec<Case>,
 }
 
@@ -41,7 +41,8 @@ pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(),
     installed::live_test(name, need.as_slice(), move || {
         let target = match (good, need) {
             (Good::Adapter(_) | Good::Host, _) => {
-                return test(&mut Bench { good, server: None, cases: dap::suites::cases() });
+                let cases = [dap::suites::cases(), debugspec_replay::dap::cases(&[], &[])?].concat();
+                return test(&mut Bench { good, server: None, cases });
             }
             (_, Some(preset)) => ServerFile::named(preset)?.target,
             (_, None) => Target::command(RUNNER.map(Into::into).into())?,

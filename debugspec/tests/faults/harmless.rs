@@ -33,7 +33,6 @@ pub fn trials() -> Vec<Trial> {
     };
     let on_dap = |name, variations: Vec<Variation>| {
         bench::trial(&format!("harmless::dap::{name}"), Good::Adapter("runner-dap"), move |bench| {
-            bench.cases.extend(debugspec_replay::dap::cases(&[], &[])?);
             raises_nothing(bench, &variations, 100)
         })
     };

@@ -94,7 +94,7 @@ fn a_captured_session_replays(folder: &Folder) {
     folder.run("recorder capture --server runner-dap -o mine.jsonl -- sh client.sh {url}").says(0, "Wrote mine.jsonl");
     folder.run("recorder show mine.jsonl").says(0, "setBreakpoints");
     folder
-        .run("debugspec check --server runner-dap --recording mine.jsonl --filter 'replay::*::mine' --json r.json")
+        .run("debugspec check --server runner-dap --recording mine.jsonl --filter replay::mine --json r.json")
         .says(0, "");
     let verdicts = verdicts(&folder.json("r.json"));
     let of = |end| verdicts.iter().find(|(name, _)| name.ends_with(end)).map(|(_, verdict)| verdict.as_str());
