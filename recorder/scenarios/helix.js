@@ -45,7 +45,7 @@ await drive(async (session) => {
     },
     async position() {
       const [position, message] = status();
-      // After a `thread` event, Helix leaves the cursor where it was at the first stop.
+      // Helix 25.07 leaves the cursor where it was at the first stop.
       return message.includes("stopped because of") ? position : undefined;
     },
     async locals() {

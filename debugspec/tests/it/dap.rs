@@ -121,4 +121,8 @@ fn lldb_over_tcp(folder: &Folder) {
     let cases = "--filter dap::envelope::unknown_command --filter dap::framing::split_* --filter replay::helix";
     folder.run(&format!("debugspec check --server s.toml --json r.json {cases}")).says(1, "the adapter died");
     passes(folder, "dap::framing::split_header");
+    // It sends no thread event.
+    folder
+        .run("debugspec check --server s.toml --filter client::helix --require-client helix")
+        .says(1, "no thread event");
 }

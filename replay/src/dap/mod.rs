@@ -93,7 +93,12 @@ fn case(
 fn verdict(recorded: &Recorded, replayed: &Replayed) -> ClientResult {
     // Neither editor reads the seq of what it is sent.
     let doubt = replayed.findings.iter().find(|finding| finding.rule != rule::SEQ);
+    // The protocol makes the event optional, so the replay goes on without it, but this release does not.
+    let wants_thread = recorded.client() == "helix" && recorded.header.client.version.starts_with("25.07");
     let (verdict, step, because) = match (&replayed.obstacle, doubt) {
+        (None, _) if wants_thread && !replayed.seen.contains("thread") => {
+            (ClientVerdict::Breaks, Some("scopes".into()), Some("no thread event came, so it selects no thread"))
+        }
         (Some((step, stop @ Stop::Failed(_))), _) => (ClientVerdict::Breaks, Some(step.clone()), Some(stop.message())),
         (Some((step, stop)), _) => (ClientVerdict::Unknown, Some(step.clone()), Some(stop.message())),
         (None, Some(finding)) => (ClientVerdict::Unknown, None, Some(finding.failure.message.as_str())),

@@ -141,8 +141,12 @@ impl Agent<'_> {
         let channel = &self.session.channel;
         match request.command.as_str() {
             "initialize" => channel.emit("initialized", Json::Null),
+            "launch" => self.announce_thread(),
             "attach" => match self.controller.exit_status() {
-                None => self.controller.tell_of_stop(&self.client),
+                None => {
+                    self.announce_thread();
+                    self.controller.tell_of_stop(&self.client);
+                }
                 status => channel.terminate(status),
             },
             "terminate" => self.end_program(),

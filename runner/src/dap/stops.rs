@@ -82,6 +82,11 @@ impl Agent<'_> {
         }))
     }
 
+    /// The event is optional, but without it Helix 25.07 selects no thread at the first stop.
+    pub fn announce_thread(&self) {
+        self.session.channel.emit("thread", json!({ "reason": "started", "threadId": THREAD }));
+    }
+
     pub fn announce_stop(&self, stop: &Stop) {
         self.session.stop.replace(Some(stop.reason.clone()));
         let (reason, details) = match &stop.reason {

@@ -98,10 +98,14 @@ impl Editor {
         Some(message)
     }
 
-    /// The body of the response, which must come next and be a success.
+    /// The body of the response, which must come next and be a success. A session begins with its thread.
     #[track_caller]
     pub fn call(&mut self, command: &str, arguments: Value) -> Value {
-        self.exchange(command, arguments, true)["body"].take()
+        let body = self.exchange(command, arguments, true)["body"].take();
+        if ["launch", "attach"].contains(&command) {
+            assert_eq!(self.event("thread"), json!({ "reason": "started", "threadId": 1 }));
+        }
+        body
     }
 
     /// For a request that takes only the thread, or nothing.

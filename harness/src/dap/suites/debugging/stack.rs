@@ -21,6 +21,15 @@ pub fn cases() -> Vec<Case> {
             "The thread that has stopped is among the threads, each of which has an id of its own.",
             async |Paused(peer): &mut Paused| expect_thread(peer).await,
         ),
+        advisory(
+            "thread_is_announced",
+            Client("Helix 25.07, which otherwise selects no thread at the first stop, and cannot show it or step"),
+            "A thread event comes before the first stop.",
+            async |Ready(peer): &mut Ready| {
+                let stopped = peer.run_to(&[Mark::Stop]).await?;
+                ensure(peer.backlog("thread").any(|event| event.order < stopped.order), "no thread event came")
+            },
+        ),
         required(
             "threads_while_running",
             Client("VS Code, whose pause button needs a thread"),
