@@ -4,7 +4,10 @@ mod browse;
 mod check;
 mod init;
 mod manifest;
+mod protocol;
 mod recorder;
+mod report;
+mod repro;
 mod runner;
 mod smoke;
 mod target;
@@ -35,6 +38,9 @@ enum Command {
     List(browse::List),
     Explain(browse::Explain),
     Manifest(manifest::Manifest),
+    Repro(repro::Repro),
+    Protocol(protocol::Protocol),
+    Report(report::Report),
 }
 
 pub fn debugspec() -> ExitCode {
@@ -50,6 +56,9 @@ pub fn debugspec() -> ExitCode {
         Command::List(list) => list.run(),
         Command::Explain(explain) => explain.run(),
         Command::Manifest(manifest) => manifest.run(),
+        Command::Repro(repro) => repro.run(),
+        Command::Protocol(protocol) => protocol.run(),
+        Command::Report(report) => report.run(),
     })
 }
 

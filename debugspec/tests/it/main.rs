@@ -5,8 +5,12 @@ mod check;
 mod clients;
 mod dap;
 mod editors;
+mod import;
+mod protocol;
 mod recorder;
 mod replay;
+mod report;
+mod repro;
 mod runner;
 mod smoke;
 mod support;
@@ -22,8 +26,12 @@ fn main() -> std::process::ExitCode {
         clients::trials(),
         dap::trials(),
         editors::trials(),
-        replay::trials(),
+        import::trials(),
+        protocol::trials(),
         recorder::trials(),
+        replay::trials(),
+        report::trials(),
+        repro::trials(),
         runner::trials(),
         smoke::trials(),
         wire::trials(),

@@ -1,0 +1,7 @@
+//! `recorder import`.
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    Vec::new()
+}

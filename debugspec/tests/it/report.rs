@@ -1,0 +1,7 @@
+//! `--html` and `debugspec report`.
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    Vec::new()
+}

@@ -1,0 +1,7 @@
+//! `debugspec repro`.
+
+use libtest_mimic::Trial;
+
+pub fn trials() -> Vec<Trial> {
+    Vec::new()
+}
