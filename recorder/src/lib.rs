@@ -7,6 +7,7 @@ pub mod capture;
 pub mod child;
 pub mod clients;
 pub mod diff;
+pub mod import;
 mod journal;
 pub mod needs;
 pub mod npm;

@@ -2,6 +2,7 @@
 
 mod capture;
 mod diff;
+mod import;
 mod needs;
 mod show;
 mod wiretap;
@@ -33,6 +34,7 @@ struct Recorder {
 #[derive(Subcommand)]
 enum Command {
     Capture(capture::Capture),
+    Import(import::Import),
     Show(show::Show),
     Diff(diff::Diff),
     Needs(needs::Needs),
@@ -50,6 +52,7 @@ pub fn recorder() -> ExitCode {
             runtime.shutdown_background();
             ended
         }
+        Command::Import(import) => import.run(),
         Command::Show(show) => show.run(),
         Command::Diff(diff) => diff.run(),
         Command::Needs(needs) => schedule::runtime().block_on(needs.run()),

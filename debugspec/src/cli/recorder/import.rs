@@ -1,0 +1,42 @@
+//! `recorder import`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use debugspec_harness::{Protocol, Result};
+
+/// Turn the log of a client or an adapter into a recording
+///
+/// It reads the logs of Playwright, Puppeteer, js-debug, debugpy and Helix, exports of the DevTools Protocol Monitor,
+/// and HAR files. It finds out which it has, and says what it changed or left out.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  DEBUG=pw:protocol node test.js 2>bug.log\n  recorder import bug.log -o bug.jsonl")]
+pub struct Import {
+    log: PathBuf,
+
+    /// The recording to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// The messages to take from a log that has both, as js-debug's does [default: cdp]
+    #[arg(long, value_parser = PossibleValuesParser::new(["cdp", "dap"]).map(protocol))]
+    protocol: Option<Protocol>,
+
+    /// Do not redact cookies, authorization headers, passwords and tokens
+    #[arg(long)]
+    keep_secrets: bool,
+}
+
+impl Import {
+    pub fn run(self) -> Result<ExitCode> {
+        let summary = debugspec_recorder::import::convert(&self.log, &self.output, self.protocol, self.keep_secrets)?;
+        // Standard output may be where the recording goes.
+        eprintln!("{summary}");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn protocol(name: String) -> Protocol {
+    if name == "dap" { Protocol::Dap } else { Protocol::Cdp }
+}

@@ -1,0 +1,279 @@
+//! The messages that a log has of each protocol, spooled to disk until its end shows what the recording is.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{BufWriter, Cursor, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use debugspec_handshakes::{Entry, Fixtures, Header, Part, Reader, Software, What};
+use debugspec_harness::traffic::Side;
+use debugspec_harness::{Error, Protocol, Result, json, text};
+use regex::bytes::Regex;
+use serde_json::Value;
+
+use super::Import;
+use super::connections::{Connections, MAX_CONNECTIONS};
+use super::inference::{Correction, Findings};
+use super::logged::{self, Form, Logged, Origin};
+use super::markers::pattern;
+use super::mend::{self, Text};
+use super::summary::{Note, Notes, Summary};
+
+/// The first commands of Playwright to Firefox, to WebKit and over WebDriver BiDi, which it logs as it does CDP.
+const NOT_CDP: [&str; 3] = ["Browser.enable", "Playwright.enable", "session.new"];
+
+pub struct Conversations {
+    path: PathBuf,
+    cdp: Option<Conversation>,
+    dap: Option<Conversation>,
+    /// Those that are about the log, and not about one protocol's messages.
+    notes: Notes,
+    debugpy_version: Option<String>,
+}
+
+struct Conversation {
+    spool: BufWriter<File>,
+    entries: usize,
+    forms: BTreeSet<Form>,
+    connections: Connections,
+    corrections: Vec<(usize, Correction)>,
+    notes: Notes,
+    /// What the summary says if the other protocol is chosen.
+    if_left_out: Notes,
+    /// The log's time of the first message, and the latest time since that.
+    clock: (Option<i64>, u64),
+    client: Option<String>,
+    product: Option<String>,
+}
+
+/// What the end of a log showed about earlier entries, by their position.
+#[derive(Default)]
+pub struct Amendments {
+    corrections: HashMap<usize, Vec<Correction>>,
+    /// The connection that ends with an entry.
+    ends: HashMap<usize, u32>,
+}
+
+impl Conversations {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.into(), cdp: None, dap: None, notes: Notes::default(), debugpy_version: None }
+    }
+
+    pub fn note(&mut self, note: Note, line: usize) {
+        self.notes.add(note, line);
+    }
+
+    /// Accounts for a line that holds no message.
+    pub fn pass_over(&mut self, line: usize, text: &[u8]) {
+        static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\sdebugpy (\d[\w.+]{0,30})\s*$"));
+        // The last line of a message of Puppeteer's is only a bracket.
+        static NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*$|^\]\s*$|\s\]\s*$"));
+        if let Some(version) = VERSION.captures(text) {
+            self.debugpy_version = Some(String::from_utf8_lossy(&version[1]).into());
+        }
+        if !self.pass_over_remainder(line, text) && !NOTHING.is_match(text) {
+            self.note(Note::Other, line);
+        }
+    }
+
+    /// Accounts for text that is no message, if it looks like a part of one.
+    pub fn pass_over_remainder(&mut self, line: usize, text: &[u8]) -> bool {
+        static ENVELOPE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#""(?:sessionId|seq|request_seq)":|"id":\d|"method":"[A-Z]\w+\.|"\}\}"#));
+        static OTHER_LOGGER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"pw:[a-oq-z]|"tag":|helix_"#));
+        let is_fragment = ENVELOPE.is_match(text) && !OTHER_LOGGER.is_match(text);
+        if is_fragment {
+            self.note(Note::Fragment, line);
+        }
+        is_fragment
+    }
+
+    /// The lines so far have turned out to be the start of a JSON document.
+    pub fn forget_passed_over(&mut self) {
+        self.notes.remove(Note::Other);
+        self.notes.remove(Note::Fragment);
+    }
+
+    pub fn past_limit(&self, line: usize, limit: json::Error) -> Error {
+        Error::at_line(&self.path, line, format!("the message {limit}"))
+    }
+
+    pub fn text(&mut self, origin: Origin, text: Text) -> Result<()> {
+        let (line, form) = (origin.line, origin.channel.form);
+        if let Text::Whole(whole) = text {
+            match logged::parse(whole) {
+                Ok(message) => return self.add(Logged { origin, message, cut: None }),
+                // That may be the very bug that is reported.
+                Err(json::Error::Syntax(_)) if form.is_verbatim() && origin.from == Side::Server => {
+                    return self.add(Logged { origin, message: whole.into(), cut: None });
+                }
+                Err(json::Error::Syntax(_)) => {}
+                Err(limit) => return Err(self.past_limit(line, limit)),
+            }
+        }
+        let mended = mend::mend(text, origin.from).map_err(|limit| self.past_limit(line, limit))?;
+        match mended.filter(|(message, _)| is_usable(message, &origin)) {
+            Some((message, cut)) => self.add(Logged { origin, message, cut: Some(cut) })?,
+            None => self.note(Note::Unreadable, line),
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, logged: Logged) -> Result<()> {
+        let Origin { line, protocol, ref channel, .. } = logged.origin;
+        if channel.form == Form::Playwright && NOT_CDP.iter().any(|method| logged.message["method"] == *method) {
+            let cause = "Playwright is talking to Firefox or WebKit here, and not in CDP: make the log with Chromium";
+            return Err(Error::at_line(&self.path, line, cause));
+        }
+        let conversation = match if protocol == Protocol::Cdp { &mut self.cdp } else { &mut self.dap } {
+            Some(conversation) => conversation,
+            none => none.insert(Conversation::new().map_err(spool_failed)?),
+        };
+        conversation.add(logged).map_err(spool_failed)?;
+        if conversation.connections.all.len() > MAX_CONNECTIONS {
+            return Err(Error::at_line(
+                &self.path,
+                line,
+                format!("more than the limit of {MAX_CONNECTIONS} connections"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Where both are there the log is of js-debug, and what people ask about is the runtime behind it.
+    pub fn finish(mut self, wanted: Option<Protocol>) -> Result<Import> {
+        let protocol = wanted.unwrap_or(if self.cdp.is_some() { Protocol::Cdp } else { Protocol::Dap });
+        let (cdp, dap) = (self.cdp.take(), self.dap.take());
+        let (chosen, other) = if protocol == Protocol::Cdp { (cdp, dap) } else { (dap, cdp) };
+        let Some(mut chosen) = chosen else { return Err(self.nothing_found(other.map(|_| protocol))) };
+        let header = chosen.header(protocol, self.debugpy_version);
+        let mut amendments = Amendments::default();
+        for (position, correction) in chosen.corrections {
+            amendments.corrections.entry(position).or_default().push(correction);
+        }
+        for (number, connection) in (1..).zip(chosen.connections.all) {
+            // Left open, a client that attaches to every new page would hold up those of the next.
+            amendments.ends.extend((connection.last + 1 < chosen.entries).then_some((connection.last, number)));
+            connection.ledger.finish(&mut chosen.notes);
+        }
+        let mut summary = Summary::new(protocol);
+        summary.forms = chosen.forms;
+        for notes in [chosen.notes, self.notes].into_iter().chain(other.map(|other| other.if_left_out)) {
+            summary.notes.append(notes);
+        }
+        let mut spool = chosen.spool.into_inner().map_err(|cause| spool_failed(cause.into_error()))?;
+        spool.rewind().map_err(spool_failed)?;
+        let reader = Reader::new(&self.path, Cursor::new(json::to_string(&header) + "\n").chain(spool))?;
+        Ok(Import { header, reader, amendments, summary })
+    }
+
+    fn nothing_found(&self, missing: Option<Protocol>) -> Error {
+        let cause = match missing {
+            Some(protocol) => &format!("has no message of {protocol}, only of the other protocol"),
+            None if self.notes.has(Note::Internal) => {
+                "has only messages between debugpy's own processes: the editor's are in debugpy.adapter-*.log"
+            }
+            None if self.notes.has(Note::OtherFrames) => "none of its WebSockets speaks CDP or DAP",
+            None if self.notes.has(Note::Unreadable) => "too little is left of the messages in it",
+            None => {
+                "has no protocol message. These are read, unpacked: the logs of Playwright (DEBUG=pw:protocol), Puppeteer \
+                 (DEBUG or NODE_DEBUG=puppeteer:*), js-debug, debugpy and Helix (hx -v), Protocol Monitor and HAR files"
+            }
+        };
+        Error::in_file(&self.path, cause)
+    }
+}
+
+impl Conversation {
+    fn new() -> std::io::Result<Self> {
+        let (forms, connections, corrections, notes, if_left_out, clock, client, product) = Default::default();
+        let spool = BufWriter::new(tempfile::tempfile()?);
+        Ok(Self { spool, entries: 0, forms, connections, corrections, notes, if_left_out, clock, client, product })
+    }
+
+    fn add(&mut self, mut logged: Logged) -> std::io::Result<()> {
+        let Origin { line, from, millis, .. } = logged.origin;
+        let form = logged.origin.channel.form;
+        let choice = self.connections.choose(&logged);
+        let elapsed = millis.map(|millis| millis.saturating_sub(*self.clock.0.get_or_insert(millis)));
+        let is_late = elapsed.is_some_and(|elapsed| elapsed < self.clock.1 as i64);
+        self.clock.1 = self.clock.1.max(elapsed.unwrap_or(0).max(0) as u64);
+        let connection = choice.index as u32 + 1;
+        if choice.is_new {
+            self.write(What::Open { connection, path: logged.origin.channel.path.clone() })?;
+        }
+        let is_text = logged.message.is_string();
+        let notes = [
+            (Note::Mended, logged.cut.is_some()),
+            (Note::Overlap, choice.is_guess),
+            (Note::Reordered, choice.is_new && is_late && form == Form::Har),
+            (Note::NotJson, is_text),
+            (Note::Shapeless, !is_text && Part::of(&logged.message, from == Side::Client) == Part::Other),
+        ];
+        notes.into_iter().filter(|(_, applies)| *applies).for_each(|(note, _)| self.notes.add(note, line));
+        self.if_left_out.add(Note::OtherProtocol, line);
+        self.forms.insert(form);
+        let chosen = &mut self.connections.all[choice.index];
+        let mut findings = Findings { notes: &mut self.notes, corrections: &mut self.corrections };
+        chosen.ledger.enter(&mut logged, self.entries, &mut findings);
+        chosen.last = self.entries;
+        let message = logged.message;
+        self.learn_names(&message);
+        self.write(match from {
+            Side::Client => What::Send { connection, message },
+            Side::Server => What::Receive { connection, message },
+        })
+    }
+
+    fn learn_names(&mut self, message: &Value) {
+        let name = |value: &Value| value.as_str().map(|name| text::clip(name, 100));
+        if message["command"] == "initialize" && self.client.is_none() {
+            let id = name(&message["arguments"]["clientID"]);
+            self.client = id.map(|id| if id == "hx" { "helix".into() } else { id });
+        }
+        if message["result"]["protocolVersion"].is_string() && self.product.is_none() {
+            self.product = name(&message["result"]["product"]);
+        }
+    }
+
+    fn write(&mut self, what: What) -> std::io::Result<()> {
+        self.entries += 1;
+        writeln!(self.spool, "{}", json::to_string(&Entry { millis: self.clock.1, what }))
+    }
+
+    fn header(&self, protocol: Protocol, debugpy_version: Option<String>) -> Header {
+        let (client, server) = self.forms.first().map(|form| form.parties(protocol)).unwrap_or_default();
+        let client = Software::from_product(client.or(self.client.as_deref()));
+        let mut server = Software::from_product(server.or(self.product.as_deref()));
+        if let Some(version) = debugpy_version.filter(|_| server.name == "debugpy") {
+            server.version = version;
+        }
+        Header { protocol, ..Header::new(client, None, server, Fixtures::default()) }
+    }
+}
+
+impl Amendments {
+    /// The entry as it should be, and any that follows from it.
+    pub fn apply(&mut self, position: usize, mut entry: Entry) -> impl Iterator<Item = Entry> + use<> {
+        if let What::Send { message, .. } = &mut entry.what {
+            self.corrections.remove(&position).into_iter().flatten().for_each(|correction| correction.apply(message));
+        }
+        let close = |connection| Entry { millis: entry.millis, what: What::Close { connection, by: Side::Client } };
+        let end = self.ends.remove(&position).map(close);
+        std::iter::once(entry).chain(end)
+    }
+}
+
+/// Whether what is left of a message still says what it is.
+fn is_usable(message: &Value, origin: &Origin) -> bool {
+    match Part::of(message, origin.from == Side::Client) {
+        Part::Command { id, .. } | Part::Reply { id, .. } if origin.protocol == Protocol::Dap => !id.is_null(),
+        Part::Reply { body, .. } => !body.is_null(),
+        part => part != Part::Other,
+    }
+}
+
+fn spool_failed(cause: std::io::Error) -> Error {
+    Error::new(format!("cannot write a temporary file in {}: {cause}", std::env::temp_dir().display()))
+}

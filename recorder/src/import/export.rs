@@ -1,0 +1,182 @@
+//! The files that DevTools saves: the rows of its Protocol Monitor, and the WebSocket messages in a HAR file.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use debugspec_harness::traffic::Side;
+use debugspec_harness::{Protocol, Result, json};
+use serde_json::Value;
+
+use super::conversation::Conversations;
+use super::lines::{Lines, MAX_MESSAGE_BYTES};
+use super::logged::{self, Channel, Form, Logged, Origin};
+use super::mend::Text;
+use super::objects::{Found, Objects};
+use super::summary::Note;
+
+const TEXT_OPCODE: u8 = 1;
+
+#[derive(Default)]
+pub struct Export {
+    objects: Objects,
+    has_rows: bool,
+    /// The Monitor has a reply in its command's row. It waits here, by time and then by row, for its turn.
+    replies: BTreeMap<(i64, usize), Logged>,
+    rows: usize,
+    /// The path of the last socket that a HAR file asked for.
+    requested: String,
+    sockets: usize,
+    socket: Socket,
+}
+
+#[derive(Default)]
+struct Socket {
+    path: String,
+    /// Unknown until a message has the shape of one.
+    protocol: Option<Protocol>,
+}
+
+impl Export {
+    pub fn is_within_row(&self) -> bool {
+        self.has_rows && self.objects.open().is_some()
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.has_rows
+    }
+
+    pub fn line(&mut self, lines: &mut Lines, found: &mut Conversations) -> Result<()> {
+        let had_rows = self.has_rows;
+        loop {
+            for byte in lines.text() {
+                match self.objects.feed(*byte, lines.number()) {
+                    Some(Found::Object { line, text }) => self.object(line, &text, found)?,
+                    Some(Found::Socket) => {
+                        self.sockets += 1;
+                        self.socket = Socket { path: std::mem::take(&mut self.requested), protocol: None };
+                    }
+                    None => {}
+                }
+            }
+            if self.objects.open().is_some_and(|(_, size)| size > MAX_MESSAGE_BYTES) {
+                return Err(lines.message_too_large());
+            }
+            if !lines.next_piece()? {
+                break;
+            }
+        }
+        if self.has_rows && !had_rows {
+            found.forget_passed_over();
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, found: &mut Conversations) -> Result<()> {
+        if let Some((line, _)) = self.objects.open().filter(|_| self.has_rows) {
+            found.note(Note::Unreadable, line);
+        }
+        self.release_replies(i64::MAX, found)
+    }
+
+    fn object(&mut self, line: usize, bytes: &[u8], found: &mut Conversations) -> Result<()> {
+        let text = String::from_utf8_lossy(bytes);
+        let row = match logged::parse(&text) {
+            Ok(row) => row,
+            Err(json::Error::Syntax(_)) if !self.has_rows => return Ok(()),
+            Err(json::Error::Syntax(_)) => {
+                found.note(Note::Unreadable, line);
+                return Ok(());
+            }
+            Err(limit) => return Err(found.past_limit(line, limit)),
+        };
+        match row["type"].as_str() {
+            _ if row["requestTime"].is_number() && row["method"].is_string() => self.exchange(line, &row, found)?,
+            Some("send" | "receive") if row["data"].is_string() => self.frame(line, &row, found)?,
+            // Earlier releases of the Monitor save each message by itself.
+            Some(way @ ("send" | "recv")) if row["domain"].is_string() => {
+                let from = if way == "send" { Side::Client } else { Side::Server };
+                let keys = ["id", "method", "params", "result", "error"].map(|key| (key, key));
+                found.add(monitored(line, None, from, &row, &keys))?;
+            }
+            _ => {
+                let url = row["url"].as_str().and_then(|url| url.split_once("://")).map(|(_, rest)| rest);
+                if let Some(path) = url.and_then(|rest| rest.get(rest.find('/')?..)) {
+                    self.requested = path.into();
+                }
+                return Ok(());
+            }
+        }
+        if matches!(text, Cow::Owned(_)) {
+            found.note(Note::NotUtf8, line);
+        }
+        self.has_rows = true;
+        Ok(())
+    }
+
+    fn exchange(&mut self, line: usize, row: &Value, found: &mut Conversations) -> Result<()> {
+        let time = |key: &str| row[key].as_f64().unwrap_or_default() as i64;
+        let sent = time("requestTime");
+        // Within one millisecond, a reply is taken to follow the events and to come before the next command.
+        if row["id"].is_null() {
+            self.release_replies(sent.saturating_sub(1), found)?;
+            return found.add(monitored(
+                line,
+                Some(sent),
+                Side::Server,
+                row,
+                &[("method", "method"), ("params", "result")],
+            ));
+        }
+        self.release_replies(sent, found)?;
+        found.add(monitored(line, Some(sent), Side::Client, row, &["id", "method", "params"].map(|key| (key, key))))?;
+        if ["result", "error", "elapsedTime"].iter().any(|key| !row[key].is_null()) {
+            let answered = sent.saturating_add(time("elapsedTime"));
+            let reply =
+                monitored(line, Some(answered), Side::Server, row, &["id", "result", "error"].map(|key| (key, key)));
+            self.rows += 1;
+            self.replies.insert((answered, self.rows), reply);
+        }
+        Ok(())
+    }
+
+    fn release_replies(&mut self, until: i64, found: &mut Conversations) -> Result<()> {
+        while let Some(first) = self.replies.first_entry().filter(|first| first.key().0 <= until) {
+            found.add(first.remove())?;
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, line: usize, row: &Value, found: &mut Conversations) -> Result<()> {
+        // It was JSON in a string of JSON, so its lone surrogates and their mark are hidden once already.
+        let data: String = serde_json::from_str(&json::render(&row["data"])).unwrap_or_default();
+        self.socket.protocol = self.socket.protocol.or_else(|| protocol_of(&json::parse(&data).ok()?));
+        let is_text = row.get("opcode").is_none_or(|opcode| opcode == TEXT_OPCODE) && !data.is_empty();
+        let Some(protocol) = self.socket.protocol.filter(|_| is_text) else {
+            found.note(Note::OtherFrames, line);
+            return Ok(());
+        };
+        let channel = Channel { path: self.socket.path.clone(), ..Channel::new(Form::Har, self.sockets.to_string()) };
+        let from = if row["type"] == "send" { Side::Client } else { Side::Server };
+        let millis = row["time"].as_f64().map(|seconds| (seconds * 1000.0) as i64);
+        found.text(Origin { line, millis, protocol, channel, from }, Text::Whole(&data))
+    }
+}
+
+/// A message made of a row: each of its `keys` with the row's key that has the value.
+fn monitored(line: usize, millis: Option<i64>, from: Side, row: &Value, keys: &[(&str, &str)]) -> Logged {
+    let session = Some(("sessionId", "sessionId")).filter(|_| row["sessionId"] != "");
+    let fields = keys.iter().chain(&session).filter(|(_, key)| !row[key].is_null());
+    let message = fields.map(|(name, key)| (*name, row[key].clone())).collect();
+    let channel = Channel::new(Form::ProtocolMonitor, "");
+    Logged { origin: Origin { line, millis, protocol: Protocol::Cdp, channel, from }, message, cut: None }
+}
+
+fn protocol_of(message: &Value) -> Option<Protocol> {
+    let is_cdp_name = |name: &str| name.starts_with(char::is_uppercase) && name.contains('.');
+    let is_reply = message["id"].is_number() && (message["result"].is_object() || message["error"].is_object());
+    match message["type"].as_str() {
+        Some("request" | "response" | "event") if message["seq"].is_number() => Some(Protocol::Dap),
+        _ if message["method"].as_str().is_some_and(is_cdp_name) => Some(Protocol::Cdp),
+        _ => (is_reply && message["jsonrpc"].is_null()).then_some(Protocol::Cdp),
+    }
+}

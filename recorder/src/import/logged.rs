@@ -1,0 +1,100 @@
+//! A message as a log gives it, whatever the form of that log.
+
+use debugspec_harness::traffic::Side;
+use debugspec_harness::{Protocol, json};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Form {
+    Playwright,
+    Puppeteer,
+    ProtocolMonitor,
+    Har,
+    JsDebug,
+    Debugpy,
+    Helix,
+}
+
+/// What a log says of where a message went.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Channel {
+    pub form: Form,
+    /// Tells it from the log's other channels: a process id, or the logger's name for a connection.
+    pub label: String,
+    /// That of the socket's URL, if the log has it.
+    pub path: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub line: usize,
+    /// On the log's own clock.
+    pub millis: Option<i64>,
+    pub protocol: Protocol,
+    pub channel: Channel,
+    pub from: Side,
+}
+
+pub struct Logged {
+    pub origin: Origin,
+    pub message: Value,
+    pub cut: Option<Cut>,
+}
+
+/// What is known of the loss in a message that was cut short.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cut {
+    /// The last fields of its envelope may be missing.
+    pub lost_end: bool,
+    /// As much of its `sessionId` as there is, if that is where it was cut.
+    pub session_start: String,
+}
+
+impl Form {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Playwright => "a log of Playwright",
+            Self::Puppeteer => "a log of Puppeteer",
+            Self::ProtocolMonitor => "an export of the DevTools Protocol Monitor",
+            Self::Har => "a HAR file",
+            Self::JsDebug => "a trace of js-debug",
+            Self::Debugpy => "a log of debugpy",
+            Self::Helix => "a log of Helix",
+        }
+    }
+
+    /// The client and the server, where only one program writes this form.
+    pub fn parties(self, protocol: Protocol) -> (Option<&'static str>, Option<&'static str>) {
+        match (self, protocol) {
+            (Self::Playwright, _) => (Some("playwright"), None),
+            (Self::Puppeteer, _) => (Some("puppeteer"), None),
+            (Self::ProtocolMonitor, _) => (Some("devtools"), None),
+            (Self::Helix, _) => (Some("helix"), None),
+            (Self::JsDebug, Protocol::Cdp) => (Some("js-debug"), None),
+            (Self::JsDebug, Protocol::Dap) => (None, Some("js-debug")),
+            (Self::Debugpy, _) => (None, Some("debugpy")),
+            (Self::Har, _) => (None, None),
+        }
+    }
+
+    /// Whether the messages of several connections stand in it with nothing to tell them apart.
+    pub fn mixes_connections(self) -> bool {
+        matches!(self, Self::Playwright | Self::Puppeteer)
+    }
+
+    /// Whether it has what the server wrote, and not what the client made of that.
+    pub fn is_verbatim(self) -> bool {
+        matches!(self, Self::Puppeteer | Self::Helix | Self::Har)
+    }
+}
+
+impl Channel {
+    pub fn new(form: Form, label: impl Into<String>) -> Self {
+        Self { form, label: label.into(), path: String::new() }
+    }
+}
+
+/// The brackets stand for the levels that its line adds, so that whatever is written can be read again.
+pub fn parse(text: &str) -> Result<Value, json::Error> {
+    json::parse_as::<[[Value; 1]; 1]>(&format!("[[{text}]]")).map(|[[value]]| value)
+}

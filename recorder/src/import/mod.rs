@@ -1,0 +1,106 @@
+//! From the log that came with a bug report to a recording.
+//!
+//! `text_log` and `export` find the messages, and `mend` closes those that were cut short. A `Conversation` sorts them
+//! into connections and spools them to disk, because the header, and what a logger cut off, are known only later.
+
+mod connections;
+mod conversation;
+mod export;
+mod extent;
+mod inference;
+mod lines;
+mod literal;
+mod logged;
+mod markers;
+mod mend;
+mod objects;
+mod save;
+mod summary;
+mod text_log;
+
+use std::path::Path;
+
+use debugspec_handshakes::{Entry, Header, Reader, Recording};
+use debugspec_harness::{Error, Protocol, Result};
+
+use conversation::Conversations;
+use export::Export;
+use lines::Lines;
+use summary::Note;
+pub use summary::Summary;
+use text_log::TextLog;
+
+/// Reads a log of any known form, or a recording. Nothing is redacted.
+pub fn read(path: &Path) -> Result<(Recording, Summary)> {
+    let mut entries = Vec::new();
+    let mut import = Import::open(path, None)?;
+    import.drain(|entry| {
+        entries.push(entry);
+        Ok(())
+    })?;
+    Ok((Recording { header: import.header, entries, cut_line: import.reader.cut_line() }, import.summary))
+}
+
+/// Writes a log as a recording, holding one message at a time. `protocol` chooses in a log that has both.
+pub fn convert(log: &Path, output: &Path, protocol: Option<Protocol>, keep_secrets: bool) -> Result<Summary> {
+    if output.canonicalize().is_ok_and(|output| log.canonicalize().is_ok_and(|log| log == output)) {
+        return Err(Error::in_file(output, "is the log itself: name another file to write"));
+    }
+    let mut import = Import::open(log, protocol)?;
+    let mut draft = save::Draft::create(output, &import.header, keep_secrets)?;
+    import.drain(|entry| draft.write(entry))?;
+    import.summary.redacted = draft.finish()?;
+    Ok(import.summary)
+}
+
+/// A log that has been read to its end, and whose entries wait on disk.
+struct Import {
+    header: Header,
+    reader: Reader,
+    amendments: conversation::Amendments,
+    summary: Summary,
+}
+
+impl Import {
+    fn open(path: &Path, protocol: Option<Protocol>) -> Result<Self> {
+        let mut lines = Lines::open(path)?;
+        if lines.start_a_recording()? {
+            let reader = Reader::new(path, lines.into_reader())?;
+            let header = reader.header.clone();
+            if let Some(wanted) = protocol.filter(|wanted| *wanted != header.protocol) {
+                return Err(Error::in_file(path, format!("is a recording of {}, not of {wanted}", header.protocol)));
+            }
+            return Ok(Self { summary: Summary::new(header.protocol), header, reader, amendments: Default::default() });
+        }
+        let mut found = Conversations::new(path);
+        let (mut text_log, mut export) = (TextLog::default(), Export::default());
+        while lines.advance()? {
+            if !export.is_within_row() && text_log.line(&mut lines, &mut found)? {
+                continue;
+            }
+            if text_log.has_messages() || !export.has_rows() {
+                found.pass_over(lines.number(), lines.text());
+            }
+            // Among the lines of a logger, JSON is some other program's output.
+            if !text_log.has_messages() {
+                export.line(&mut lines, &mut found)?;
+            }
+        }
+        text_log.finish(&mut found)?;
+        export.finish(&mut found)?;
+        found.finish(protocol)
+    }
+
+    fn drain(&mut self, mut take: impl FnMut(Entry) -> Result<()>) -> Result<()> {
+        for (position, entry) in self.reader.by_ref().enumerate() {
+            for entry in self.amendments.apply(position, entry?) {
+                self.summary.count(&entry.what);
+                take(entry)?;
+            }
+        }
+        if let Some(line) = self.reader.cut_line() {
+            self.summary.notes.add(Note::Unreadable, line);
+        }
+        Ok(())
+    }
+}
