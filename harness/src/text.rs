@@ -14,12 +14,16 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Reads a whole text file, with or without a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
+    read_up_to(path, MAX_FILE_BYTES)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::in_file(path, cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::in_file(path, format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    if bytes.len() as u64 > limit {
+        return Err(Error::in_file(path, format!("larger than the limit of {} MiB", limit >> 20)));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

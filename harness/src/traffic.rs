@@ -1,13 +1,18 @@
 //! The last messages on the wire, kept to show with a failure.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 
 use crate::text;
 
-const KEPT_LINES: usize = 12;
+const SHOWN_LINES: usize = 12;
+/// Enough to still hold the command of a reply, where a client has sent a hundred at once.
+const KEPT_LINES: usize = 256;
 const LINE_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,11 +28,45 @@ pub struct Line {
     pub connection: u32,
     pub from: Side,
     pub text: String,
+    /// How many messages passed between this one and the next that is shown.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_out_after: usize,
 }
 
 /// A handle on the log that all connections of one case write to.
 #[derive(Clone, Debug, Default)]
 pub struct Traffic(Arc<Mutex<Log>>);
+
+impl Line {
+    /// As much of the message as can be read, since a long one is kept only in part.
+    pub(crate) fn keys(&self) -> Map<String, Value> {
+        struct Keys<'a>(&'a mut Map<String, Value>);
+
+        impl<'de> Visitor<'de> for Keys<'_> {
+            type Value = ();
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+                while let Some(key) = entries.next_key::<String>()? {
+                    // The key counts even if its value is cut short.
+                    let value = self.0.entry(key).or_insert(Value::Null);
+                    *value = entries.next_value()?;
+                }
+                Ok(())
+            }
+        }
+
+        // A long frame is logged after its size in brackets.
+        let sized = self.text.strip_prefix('[').and_then(|text| text.split_once(" bytes] "));
+        let text = sized.map_or(self.text.as_str(), |(_, start)| start);
+        let mut keys = Map::new();
+        let _ = serde_json::Deserializer::from_str(text).deserialize_map(Keys(&mut keys));
+        keys
+    }
+}
 
 impl Traffic {
     pub fn next_connection(&self) -> u32 {
@@ -42,12 +81,18 @@ impl Traffic {
             if log.lines.len() == KEPT_LINES {
                 log.lines.pop_front();
             }
-            log.lines.push_back(Line { connection, from, text: text::clip(text, LINE_BYTES) });
+            log.lines.push_back(Line { connection, from, text: text::clip(text, LINE_BYTES), left_out_after: 0 });
         });
     }
 
+    /// The last messages, after the command that the very last one answers if that came earlier.
     pub fn tail(&self) -> Vec<Line> {
-        self.with(|log| log.lines.iter().cloned().collect())
+        self.with(|log| {
+            let start = log.lines.len().saturating_sub(SHOWN_LINES);
+            let command = log.command_of_last_line().filter(|&index| index < start);
+            let command = command.map(|index| Line { left_out_after: start - index - 1, ..log.lines[index].clone() });
+            command.into_iter().chain(log.lines.range(start..).cloned()).collect()
+        })
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut Log) -> T) -> T {
@@ -59,4 +104,42 @@ impl Traffic {
 struct Log {
     connections: u32,
     lines: VecDeque<Line>,
+}
+
+impl Log {
+    fn command_of_last_line(&self) -> Option<usize> {
+        let reply = self.lines.back().filter(|line| line.from == Side::Server)?;
+        let keys = reply.keys();
+        let mut id_keys = [("id", "id"), ("request_seq", "seq")].into_iter();
+        let (id, key) = id_keys.find_map(|(in_reply, in_command)| Some((keys.get(in_reply)?, in_command)))?;
+        let spelling = id.to_string();
+        self.lines.iter().rposition(|line| {
+            let may_be = line.from == Side::Client && line.connection == reply.connection;
+            may_be && line.text.contains(&spelling) && line.keys().get(key) == Some(id)
+        })
+    }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_of_the_last_reply_is_shown_however_early_it_was() {
+        for (command, reply) in [(r#"{"id":7}"#, r#"{"id":7}"#), (r#"{"seq":7}"#, r#"{"seq":1,"request_seq":7}"#)] {
+            let traffic = Traffic::default();
+            traffic.push(1, Side::Client, command);
+            traffic.push(2, Side::Client, command);
+            (0..SHOWN_LINES + 3).for_each(|_| traffic.push(1, Side::Client, r#"{"id":77,"seq":77}"#));
+            assert_eq!(traffic.tail().len(), SHOWN_LINES);
+            traffic.push(1, Side::Server, reply);
+            let tail = traffic.tail();
+            assert_eq!(tail[0], Line { connection: 1, from: Side::Client, text: command.into(), left_out_after: 5 });
+            assert_eq!(tail.len(), SHOWN_LINES + 1);
+        }
+    }
 }

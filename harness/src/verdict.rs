@@ -11,10 +11,11 @@ use crate::case::{Case, Level};
 use crate::context::{Attempt, Cx};
 use crate::finding::Finding;
 use crate::outcome::{Diff, Failure, Lack, Outcome, Stop};
+use crate::report::Screenshot;
 use crate::run::Settings;
 use crate::traffic::Line;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,
@@ -33,7 +34,9 @@ pub struct CaseResult {
     pub verdict: Verdict,
     pub message: String,
     pub millis: u64,
+    #[serde(default)]
     pub requirement: String,
+    #[serde(default)]
     pub source: String,
     /// Why the failure is accepted, as the known-failure list says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,9 +47,26 @@ pub struct CaseResult {
     pub traffic: Vec<Line>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stderr: Vec<String>,
+    /// The command that runs this case alone, if it went wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<Screenshot>,
+}
+
+impl CaseResult {
+    /// Whether it fails only because it is listed as a known failure and no longer is one.
+    pub fn is_stale_known_failure(&self) -> bool {
+        self.verdict == Verdict::Fail && self.reason.is_some()
+    }
 }
 
 impl Verdict {
+    /// Whether the case went wrong, even if that does not fail the run.
+    pub fn is_problem(self) -> bool {
+        self >= Self::Warn
+    }
+
     pub fn fails_run(self, strict: bool) -> bool {
         matches!(self, Self::Fail | Self::Error) || (strict && self == Self::Warn)
     }
@@ -79,7 +99,22 @@ pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
     let Failure { message, diff, traffic, stderr } = failure;
     let (name, requirement, source) = (case.name.clone(), case.requirement.clone(), case.source.to_string());
     let millis = started.elapsed().as_millis() as u64;
-    CaseResult { name, level, verdict, message, millis, requirement, source, reason: None, diff, traffic, stderr }
+    let (reason, rerun, screenshot) = (None, None, None);
+    CaseResult {
+        name,
+        level,
+        verdict,
+        message,
+        millis,
+        requirement,
+        source,
+        reason,
+        diff,
+        traffic,
+        stderr,
+        rerun,
+        screenshot,
+    }
 }
 
 async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {

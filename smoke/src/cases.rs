@@ -1,7 +1,7 @@
 //! A case for each step of each live client. The steps of one client share one run of it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use debugspec_handshakes::{What, bundled};
 use debugspec_harness::case::{Case, Source, required};
@@ -25,7 +25,8 @@ impl Smoke {
     /// A failed step leaves its screenshot and its traffic in `evidence`.
     pub fn new(evidence: &Path) -> Result<Self> {
         let live = |client, name, scenario, subject, steps| {
-            Arc::new(Live { client, name, scenario, subject, steps, evidence: PathBuf::from(evidence) })
+            let (evidence, screenshots) = (PathBuf::from(evidence), Mutex::default());
+            Arc::new(Live { client, name, scenario, subject, steps, evidence, screenshots })
         };
         let named = |steps: &[&str]| steps.iter().map(|&step| step.into()).collect();
         let walk = WALK.iter().map(|step| step.name.into()).collect();
@@ -49,6 +50,17 @@ impl Smoke {
     /// What the results of a run say about each client. One whose steps were not all selected is left out.
     pub fn clients(&self, results: &[CaseResult]) -> Vec<ClientResult> {
         self.runs.iter().filter_map(|live| client_result(live, results)).collect()
+    }
+
+    /// Gives the results of a run in this process the screenshots that it took.
+    pub fn illustrate(&self, results: &mut [CaseResult]) {
+        for live in &self.runs {
+            for (name, screenshot) in live.screenshots.lock().unwrap_or_else(PoisonError::into_inner).drain() {
+                if let Some(result) = results.iter_mut().find(|result| result.name == name) {
+                    result.screenshot = Some(screenshot);
+                }
+            }
+        }
     }
 }
 

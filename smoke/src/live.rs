@@ -1,12 +1,15 @@
 //! One run of one real client through the recording proxy, and the evidence of each step that fails.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use debugspec_handshakes::{Entry, Header, What, Writer};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::report::Screenshot;
 use debugspec_harness::traffic::{Side, Traffic};
 use debugspec_harness::{Result, json, text};
 use debugspec_recorder::capture::{Capture, Driver, Options, listen};
@@ -27,6 +30,8 @@ pub struct Live {
     pub subject: Subject,
     pub steps: Vec<String>,
     pub evidence: PathBuf,
+    /// By the name of their case, from a run in this process.
+    pub screenshots: Mutex<HashMap<String, Screenshot>>,
 }
 
 #[derive(Clone, Copy)]
@@ -145,9 +150,14 @@ impl Live {
                 capture.step(step.name).await;
                 let mut outcome = (step.run)(frontend).await;
                 if let Err(Stop::Failed(failure)) = &mut outcome {
-                    let file = self.evidence_file(step.name, "png");
-                    text::write(&file, frontend.screenshot().await?)?;
+                    let (file, png) = (self.evidence_file(step.name, "png"), frontend.screenshot().await?);
+                    text::write(&file, &png)?;
                     failure.message += &format!("\nscreenshot: {}", file.display());
+                    self.keep_screenshot(step.name, &png);
+                } else if step.name == PICTURED_STEP
+                    && let Ok(png) = frontend.screenshot().await
+                {
+                    self.keep_screenshot(step.name, &png);
                 }
                 let goes_on = outcome.is_ok() || step.optional;
                 outcomes.push(outcome);
@@ -158,6 +168,11 @@ impl Live {
             Ok(outcomes)
         });
         walked.await?
+    }
+
+    fn keep_screenshot(&self, step: &str, png: &[u8]) {
+        let mut screenshots = self.screenshots.lock().unwrap_or_else(PoisonError::into_inner);
+        screenshots.insert(self.case_name(step), Screenshot::new(png));
     }
 
     fn keep_traffic(&self, step: &str, header: &Header, entries: &[Entry], failure: &mut Failure) -> Result<()> {
@@ -194,3 +209,6 @@ impl Live {
 
 /// The timeout is for one answer, and a step is many answers and the client's own work.
 const PATIENCE_FACTOR: u32 = 3;
+
+/// The report shows this step even if it passes: the frontend is paused, with its panes full.
+const PICTURED_STEP: &str = "console_on_frame";

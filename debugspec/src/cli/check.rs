@@ -7,19 +7,20 @@ use std::sync::Arc;
 
 use debugspec_harness::case::Case;
 use debugspec_harness::known::KnownFailures;
-use debugspec_harness::report::{Report, junit, terminal};
+use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
 use debugspec_harness::verdict::{CaseResult, Verdict};
 use debugspec_harness::{Error, Protocol, Result, schedule, text};
 
 use debugspec_replay::ANSWERS_SOMETHING;
 
+use super::report::ReportFiles;
 use super::target::TargetArgs;
 use crate::{FAILED, Suite};
 
 const EXAMPLES: &str = "Examples:
   debugspec check --server chromium --filter 'replay::*'
-  debugspec check --url http://127.0.0.1:9222 --json report.json
+  debugspec check --url http://127.0.0.1:9222 --html report.html
   debugspec check --known-failures known.toml --bless -- ./my-server --port {port}
   debugspec check --dap -- ./my-adapter";
 
@@ -63,13 +64,8 @@ pub struct Check {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
-    /// Write the report as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-
-    /// Write the report as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    files: ReportFiles,
 
     /// With --url, also run the cases that can take a server down
     #[arg(long)]
@@ -102,9 +98,9 @@ impl Check {
             known = bless(&run, file, &mut results)?;
         }
         results.iter_mut().for_each(|result| known.apply(result));
-        let report = Report::new(&run, results);
+        let report = Report::new(&run, results).with_reruns(|name| self.rerun(name));
 
-        let mut text = terminal::render(&report, |name| self.rerun(name)) + "\n";
+        let mut text = terminal::render(&report) + "\n";
         if !left_out.is_empty() {
             text +=
                 &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
@@ -120,12 +116,7 @@ impl Check {
         }
         text.extend(blessed_file.map(|file| format!("Wrote {}.\n", file.display())));
         super::print(&format!("{text}{}\n", terminal::summary(&report)));
-        if let Some(file) = &self.json {
-            text::write(file, report.to_json())?;
-        }
-        if let Some(file) = &self.junit {
-            text::write(file, junit::render(&report, |name| self.rerun(name))?)?;
-        }
+        self.files.write(&report)?;
         Ok(if report.failures().next().is_some() { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }
 

@@ -1,14 +1,96 @@
-//! `debugspec report`.
+//! `debugspec report`, and the report files of the commands that run cases.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use debugspec_harness::{Error, Result};
+use debugspec_harness::report::changes::{Changes, compare};
+use debugspec_harness::report::merge::{Merged, merge};
+use debugspec_harness::report::{self, html, junit, markdown, terminal};
+use debugspec_harness::{Error, Result, text};
+
+use crate::FAILED;
+
+const EXAMPLES: &str = "Examples:
+  debugspec report check.json smoke.json --html report.html
+  debugspec report shard-*.json --markdown \"$GITHUB_STEP_SUMMARY\"
+  debugspec report new.json --against old.json
+
+Exit status: 1 if a case failed, or with --against if a case failed that did not before.";
+
+/// Merge stored reports into a matrix of servers by clients and suites
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Report {
+    /// What `check --json` or `smoke --json` wrote; those of one server are merged
+    #[arg(required = true, value_name = "RUN.json")]
+    runs: Vec<PathBuf>,
+
+    /// Write one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Write Markdown, for a CI summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+
+    /// Show what broke and what was fixed since this report; give it once for each file
+    #[arg(long, value_name = "OLD.json")]
+    against: Vec<PathBuf>,
+}
 
 #[derive(clap::Args)]
-pub struct Report {}
+pub(super) struct ReportFiles {
+    /// Write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Write the report as one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
 
 impl Report {
     pub fn run(self) -> Result<ExitCode> {
-        Err(Error::new("`debugspec report` is not built yet"))
+        // `--html *.json` would otherwise overwrite the first report.
+        if let Some(file) = self.html.iter().chain(&self.markdown).find(|it| it.extension() == Some("json".as_ref())) {
+            return Err(Error::in_file(file, "is named like a report to read: give --html or --markdown its own file"));
+        }
+        let (runs, old_runs) = (load(&self.runs)?, load(&self.against)?);
+        let servers = merge(&runs);
+        let changes = if old_runs.is_empty() { Vec::new() } else { compare(&merge(&old_runs), &servers)? };
+        super::print(&terminal::overview(&servers, &changes));
+        if let Some(file) = &self.html {
+            text::write(file, html::render(&servers, &changes)?)?;
+        }
+        if let Some(file) = &self.markdown {
+            text::write(file, markdown::render(&servers, &changes))?;
+        }
+        let failed = if changes.is_empty() {
+            servers.iter().any(Merged::failed)
+        } else {
+            changes.iter().any(Changes::newly_failed)
+        };
+        Ok(if failed { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }
+}
+
+impl ReportFiles {
+    /// A file that cannot be written does not cost the others, since a run may have taken minutes.
+    pub fn write(&self, report: &report::Report) -> Result<()> {
+        let page = || html::render(&merge(std::slice::from_ref(report)), &[]);
+        let written = [
+            self.json.as_ref().map(|file| text::write(file, report.to_json())),
+            self.junit.as_ref().map(|file| text::write(file, junit::render(report)?)),
+            self.html.as_ref().map(|file| text::write(file, page()?)),
+        ];
+        written.into_iter().flatten().collect()
+    }
+}
+
+fn load(files: &[PathBuf]) -> Result<Vec<report::Report>> {
+    files.iter().map(|file| report::Report::load(file)).collect()
 }

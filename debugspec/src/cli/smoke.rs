@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_harness::known::KnownFailures;
-use debugspec_harness::report::{Report, junit, terminal};
+use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::{Run, Settings, select};
 use debugspec_harness::verdict::Verdict;
 use debugspec_harness::{Error, Protocol, Result, text};
 
+use super::report::ReportFiles;
 use super::target::TargetArgs;
 use crate::FAILED;
 
 const EXAMPLES: &str = "Examples:
-  debugspec smoke --server node
+  debugspec smoke --server node --html smoke.html
   debugspec smoke --filter smoke::puppeteer::page --url http://127.0.0.1:9222";
 
 /// Run the real DevTools frontend and real clients against a server
@@ -33,13 +34,8 @@ pub struct Smoke {
     #[arg(long, value_name = "FOLDER", default_value = "debugspec-smoke")]
     evidence: PathBuf,
 
-    /// Write the report as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-
-    /// Write the report as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    files: ReportFiles,
 
     #[command(flatten)]
     target: TargetArgs,
@@ -53,20 +49,16 @@ impl Smoke {
         settings.target.must_speak(Protocol::Cdp)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
         let mut results = super::check::run_with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
+        smoke.illustrate(&mut results);
         let clients = smoke.clients(&results);
         results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
-        let report = Report { clients, ..Report::new(&run, results) };
+        let report = Report { clients, ..Report::new(&run, results) }.with_reruns(|name| self.rerun(name));
 
         let frontend = report.cases.iter().find(|case| case.name == FIRST_CASE && case.verdict == Verdict::Pass);
         let frontend = frontend.map(|case| format!("Frontend: {}\n", text::printable(&case.message)));
-        let cases = terminal::render(&report, |name| self.rerun(name));
+        let cases = terminal::render(&report);
         super::print(&format!("{cases}\n{}{}\n", frontend.unwrap_or_default(), terminal::summary(&report)));
-        if let Some(file) = &self.json {
-            text::write(file, report.to_json())?;
-        }
-        if let Some(file) = &self.junit {
-            text::write(file, junit::render(&report, |name| self.rerun(name))?)?;
-        }
+        self.files.write(&report)?;
         match report.failures().map(|case| case.verdict).min() {
             Some(Verdict::Error) => Err(Error::new("some clients could not be run")),
             Some(_) => Ok(ExitCode::from(FAILED)),

@@ -72,6 +72,8 @@ fn planted_faults_fail_their_steps(folder: &Folder) {
     assert_eq!(steps_with(&report, "fail"), ["console", "call_stack", "scopes"]);
     assert_eq!(steps_with(&report, "pass").len(), 17);
     assert!(std::fs::read(folder.path("debugspec-smoke/devtools.walk.scopes.png")).unwrap().starts_with(b"\x89PNG"));
+    let pictured = report["cases"].as_array().unwrap().iter().filter(|case| case["screenshot"].is_string());
+    assert_eq!(pictured.count(), 4, "one for each failed step, and one of the paused frontend");
     folder.run("recorder show --full debugspec-smoke/devtools.walk.console.jsonl").says(0, r#""value":"10""#);
 }
 

@@ -1,9 +1,13 @@
 //! Whether each real client will work, and what to build next so that it does.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::UNKNOWN_VERSION;
+use crate::manifest::Kind;
+use crate::outcome::Stop;
 use crate::text::{clip, printable};
 
 /// Whether one real client will get through one scenario.
@@ -36,7 +40,35 @@ pub struct MissingMethod {
     pub fatal: Option<bool>,
 }
 
+/// A verdict as pages and tables show it, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Standing {
+    Compatible,
+    Unknown,
+    /// The server lacks the kind of session that the scenario is about, which is no fault in it.
+    #[serde(rename = "n/a")]
+    Inapplicable,
+    Breaks,
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 impl ClientResult {
+    pub(super) fn standing(&self) -> Standing {
+        let lacks = |kind| self.because.as_deref() == Some(Stop::lacks_kind(kind).message());
+        match self.verdict {
+            ClientVerdict::Compatible => Standing::Compatible,
+            _ if Kind::ALL.into_iter().any(lacks) => Standing::Inapplicable,
+            ClientVerdict::Unknown => Standing::Unknown,
+            ClientVerdict::Breaks => Standing::Breaks,
+        }
+    }
+
     /// Such as `breaks at new_page: Audits.enable answered -32601`.
     pub fn describe(&self) -> String {
         let verdict = match self.verdict {
@@ -59,33 +91,56 @@ impl MissingMethod {
 
 /// A line for each client and scenario, then the methods that they miss.
 pub fn render(clients: &[ClientResult]) -> String {
-    let label =
-        |result: &ClientResult| printable(&format!("{} {}, {}", result.client, result.version, result.scenario));
+    let label = |ClientResult { client, version, scenario, .. }: &ClientResult| {
+        let version = if version == UNKNOWN_VERSION { String::new() } else { format!(" {version}") };
+        printable(&format!("{client}{version}, {scenario}"))
+    };
     let width = clients.iter().map(|result| label(result).len()).max().unwrap_or(0);
     let line =
         |result| format!("  {:width$}  {}\n", label(result), printable(&clip(&ClientResult::describe(result), 200)));
     let mut text: String =
         clients.first().map(|_| "Clients:\n".to_owned()).into_iter().chain(clients.iter().map(line)).collect();
 
-    let mut methods: BTreeMap<&str, (usize, BTreeSet<&str>)> = BTreeMap::new();
-    for (result, missing) in
-        clients.iter().flat_map(|result| result.missing_methods.iter().map(move |missing| (result, missing)))
-    {
-        let (urgency, fatal_to) = methods.entry(&missing.method).or_insert((missing.urgency(), BTreeSet::new()));
-        *urgency = missing.urgency().min(*urgency);
-        fatal_to.extend(missing.fatal.unwrap_or(false).then_some(result.client.as_str()));
+    let Backlog { fatal, unmeasured, harmless } = Backlog::of(clients);
+    if !(fatal.is_empty() && unmeasured.is_empty() && harmless.is_empty()) {
+        text += "Methods still to build:\n";
     }
-    text.extend(methods.first_key_value().map(|_| "Methods still to build:\n"));
-    let with_urgency = |wanted| methods.iter().filter(move |(_, (urgency, _))| *urgency == wanted);
-    for (method, (_, fatal_to)) in with_urgency(0) {
-        text += &printable(&format!(
-            "  {method}, without which {} breaks\n",
-            Vec::from_iter(fatal_to.iter().copied()).join(" or ")
-        ));
+    for (method, fatal_to) in fatal {
+        text += &printable(&format!("  {method}, without which {} breaks\n", fatal_to.join(" or ")));
     }
-    for (urgency, title) in [(1, "effect not measured"), (2, "clients do without")] {
-        let names: Vec<_> = with_urgency(urgency).map(|(method, _)| *method).collect();
+    for (names, title) in [(unmeasured, "effect not measured"), (harmless, "clients do without")] {
         text.extend(names.first().map(|_| printable(&format!("  {title}: {}\n", names.join(", ")))));
     }
     text
+}
+
+/// The methods that clients send and the server lacks, each under the worst that it does to any of them.
+#[derive(Default, Serialize)]
+pub(super) struct Backlog<'a> {
+    /// Each with the clients that break without it.
+    fatal: Vec<(&'a str, Vec<&'a str>)>,
+    unmeasured: Vec<&'a str>,
+    harmless: Vec<&'a str>,
+}
+
+impl<'a> Backlog<'a> {
+    pub fn of(clients: impl IntoIterator<Item = &'a ClientResult>) -> Self {
+        let mut methods: BTreeMap<&str, (usize, BTreeSet<&str>)> = BTreeMap::new();
+        for result in clients {
+            for missing in &result.missing_methods {
+                let (urgency, fatal_to) = methods.entry(&missing.method).or_insert((usize::MAX, BTreeSet::new()));
+                *urgency = missing.urgency().min(*urgency);
+                fatal_to.extend(missing.fatal.unwrap_or(false).then_some(result.client.as_str()));
+            }
+        }
+        let mut backlog = Self::default();
+        for (method, (urgency, fatal_to)) in methods {
+            match urgency {
+                0 => backlog.fatal.push((method, Vec::from_iter(fatal_to))),
+                1 => backlog.unmeasured.push(method),
+                _ => backlog.harmless.push(method),
+            }
+        }
+        backlog
+    }
 }

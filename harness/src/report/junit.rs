@@ -10,12 +10,11 @@ use crate::text::printable;
 use crate::verdict::{CaseResult, Verdict};
 use crate::{Error, Result};
 
-/// `rerun` gives the command that reruns a case.
-pub fn render(report: &Report, rerun: impl Fn(&str) -> String) -> Result<String> {
+pub fn render(report: &Report) -> Result<String> {
     let mut suites: BTreeMap<&str, Vec<TestCase>> = BTreeMap::new();
     for result in &report.cases {
         let suite = result.name.rsplit_once("::").map_or("", |(suite, _)| suite);
-        let mut case = TestCase::new(printable(&result.name), status(result, report.strict, &rerun(&result.name)));
+        let mut case = TestCase::new(printable(&result.name), status(result, report.strict));
         case.set_classname(printable(suite)).set_time(Duration::from_millis(result.millis));
         if result.verdict == Verdict::Warn && !report.strict {
             case.set_system_out(printable(&format!("warn: {}", result.message)));
@@ -31,7 +30,7 @@ pub fn render(report: &Report, rerun: impl Fn(&str) -> String) -> Result<String>
     junit.to_string().map_err(Error::new)
 }
 
-fn status(result: &CaseResult, strict: bool, rerun: &str) -> TestCaseStatus {
+fn status(result: &CaseResult, strict: bool) -> TestCaseStatus {
     let mut status = match result.verdict {
         Verdict::Unsupported | Verdict::Known => TestCaseStatus::skipped(),
         Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
@@ -39,6 +38,7 @@ fn status(result: &CaseResult, strict: bool, rerun: &str) -> TestCaseStatus {
         _ => return TestCaseStatus::success(),
     };
     status.set_type(result.verdict.to_string()).set_message(printable(&result.message));
+    let rerun = result.rerun.as_deref().unwrap_or_default();
     status.set_description(anstream::adapter::strip_str(&terminal::describe(result, rerun)).to_string());
     status
 }

@@ -6,7 +6,9 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use similar::{ChangeTag, TextDiff};
 
-use super::Report;
+use super::changes::Changes;
+use super::merge::Merged;
+use super::{Counts, Report, group};
 use crate::outcome::Diff;
 use crate::text::printable;
 use crate::traffic::Side;
@@ -27,7 +29,7 @@ pub fn progress_bar(cases: usize) -> ProgressBar {
 pub fn describe(result: &CaseResult, rerun: &str) -> String {
     let mut lines = vec![heading(result)];
     lines.extend(indented(&result.message));
-    if result.verdict < Verdict::Warn {
+    if !result.verdict.is_problem() {
         return lines.join("\n") + "\n";
     }
     let label = |label: &str, text: &str| format!("  {BOLD}{label}{BOLD:#} {}", printable(text)).trim_end().to_owned();
@@ -40,9 +42,10 @@ pub fn describe(result: &CaseResult, rerun: &str) -> String {
         lines.extend(diff_lines(diff));
     }
     let several = result.traffic.windows(2).any(|pair| pair[0].connection != pair[1].connection);
-    let traffic = result.traffic.iter().map(|line| {
+    let traffic = result.traffic.iter().flat_map(|line| {
         let connection = if several { format!("{} ", line.connection) } else { String::new() };
-        format!("{connection}{} {}", if line.from == Side::Client { '→' } else { '←' }, line.text)
+        let message = format!("{connection}{} {}", if line.from == Side::Client { '→' } else { '←' }, line.text);
+        [message].into_iter().chain((line.left_out_after > 0).then(|| format!("… {} more", line.left_out_after)))
     });
     let stderr = result.stderr.iter().map(|line| format!("| {line}"));
     for (title, evidence) in [("last messages:", traffic.collect::<Vec<_>>()), ("server's stderr:", stderr.collect())] {
@@ -53,13 +56,13 @@ pub fn describe(result: &CaseResult, rerun: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Each distinct problem once, then a count for each suite. `rerun` gives the command that reruns a case.
-pub fn render(report: &Report, rerun: impl Fn(&str) -> String) -> String {
+/// Each distinct problem once, then a count for each suite.
+pub fn render(report: &Report) -> String {
     let mut sections = Vec::new();
     for verdict in [Verdict::Warn, Verdict::Error, Verdict::Fail] {
-        for same in by_message(report.cases.iter().filter(|case| case.verdict == verdict)) {
+        for same in group(report.cases.iter().filter(|case| case.verdict == verdict), |case| &case.message) {
             let mut section = if verdict.fails_run(report.strict) || report.cases.len() == 1 {
-                describe(same[0], &rerun(&same[0].name))
+                describe(same[0], same[0].rerun.as_deref().unwrap_or_default())
             } else {
                 [heading(same[0])].into_iter().chain(indented(&same[0].message)).map(|line| line + "\n").collect()
             };
@@ -79,8 +82,25 @@ pub fn render(report: &Report, rerun: impl Fn(&str) -> String) -> String {
 
 /// The closing line, such as `node (node.js/v24.1.0): 80 pass, 2 fail`.
 pub fn summary(report: &Report) -> String {
-    let server = printable(&format!("{} ({})", report.server.name, report.server.version));
+    let server = printable(&report.server.label());
     format!("{BOLD}{server}{BOLD:#}: {}", counts(&report.counts()))
+}
+
+/// What `debugspec report` prints: for each server its counts, and what has changed.
+pub fn overview(servers: &[Merged], changes: &[Changes]) -> String {
+    let mut lines = Vec::new();
+    for (index, merged) in servers.iter().enumerate() {
+        lines.push(format!("{BOLD}{}{BOLD:#}: {}", printable(&merged.server.label()), counts(&merged.counts())));
+        let disputes = merged.disputes.iter();
+        lines.extend(disputes.map(|it| printable(&format!("  the runs disagree on {}: {}", it.name, it.verdicts))));
+        let Some(changes) = changes.get(index) else { continue };
+        for list in changes.lists() {
+            lines.push(format!("  {BOLD}{}:{BOLD:#}", list.title));
+            lines.extend(list.changes.iter().map(|it| printable(&format!("    {}: {}", it.name, it.transition))));
+        }
+        lines.extend(changes.remarks().iter().map(|remark| format!("  {remark}")));
+    }
+    lines.join("\n") + "\n"
 }
 
 fn heading(result: &CaseResult) -> String {
@@ -105,19 +125,8 @@ fn diff_lines(diff: &Diff) -> Vec<String> {
     TextDiff::from_lines(&expected, &actual).iter_all_changes().map(line).collect()
 }
 
-fn by_message<'a>(results: impl Iterator<Item = &'a CaseResult>) -> Vec<Vec<&'a CaseResult>> {
-    let mut groups: Vec<Vec<&CaseResult>> = Vec::new();
-    for result in results {
-        match groups.iter_mut().find(|group| group[0].message == result.message) {
-            Some(group) => group.push(result),
-            None => groups.push(vec![result]),
-        }
-    }
-    groups
-}
-
 fn suite_table(report: &Report) -> String {
-    let mut suites: BTreeMap<&str, BTreeMap<Verdict, usize>> = BTreeMap::new();
+    let mut suites: BTreeMap<&str, Counts> = BTreeMap::new();
     for case in &report.cases {
         let suite = case.name.rsplit_once("::").map_or(case.name.as_str(), |(suite, _)| suite);
         let suite = if suite.starts_with("client") { "client" } else { suite };
@@ -127,7 +136,7 @@ fn suite_table(report: &Report) -> String {
     suites.iter().map(|(suite, verdicts)| format!("{:width$}  {}\n", printable(suite), counts(verdicts))).collect()
 }
 
-fn counts(counts: &BTreeMap<Verdict, usize>) -> String {
+fn counts(counts: &Counts) -> String {
     let styled = |(verdict, count): (&Verdict, &usize)| format!("{0}{count} {verdict}{0:#}", style(*verdict));
     counts.iter().map(styled).collect::<Vec<_>>().join(", ")
 }

@@ -1,0 +1,96 @@
+//! What the templates are given of one server.
+
+use minijinja::{Value, context};
+use similar::{ChangeTag, TextDiff};
+
+use crate::outcome::Diff;
+use crate::report::causes::causes;
+use crate::report::changes::Changes;
+use crate::report::clients::Backlog;
+use crate::report::coverage::{Domain, domains};
+use crate::report::matrix::Tone;
+use crate::report::merge::{Case, Client, Merged};
+use crate::report::timeline::timeline;
+use crate::report::{count, group};
+use crate::verdict::Verdict;
+
+pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value {
+    let causes = causes(merged).into_iter().map(|cause| {
+        let cases = list(&cause.cases, evidence);
+        context! { title => cause.title, verdict => cause.verdict, fails_run => cause.fails_run, cases }
+    });
+    let suite = |cases: &Vec<Case>| {
+        let counts = Vec::from_iter(count(cases.iter().map(|case| case.result.verdict)));
+        context! { name => cases[0].suite(), counts, cases => list(cases, evidence) }
+    };
+    let client = |scenarios: &Vec<Vec<Client>>| list(scenarios, |verdicts| list(verdicts, |it| scenario(merged, it)));
+    let changes = changes.map(|changes| {
+        let old = changes.old.as_ref().filter(|old| *old != merged.server).map(|old| old.label());
+        context! { old, lists => changes.lists(), remarks => changes.remarks() }
+    });
+    let results = merged.cases.iter().map(|case| case.result);
+    context! {
+        id => format!("s{index}"),
+        name => merged.server.name,
+        version => merged.server.known_version(),
+        protocol => merged.server.protocol.to_string(),
+        reports => merged.reports,
+        total => merged.cases.len(),
+        failed => merged.cases.iter().filter(|case| case.fails_run).count(),
+        counts => Vec::from_iter(merged.counts()),
+        changes,
+        disputes => merged.disputes,
+        clients => list(&group(merged.scenarios(), |verdicts| verdicts[0].scenario().0), client),
+        backlog => Backlog::of(merged.clients.iter().map(|client| client.result)),
+        causes => causes.collect::<Vec<_>>(),
+        suites => list(&merged.suites(), suite),
+        domains => list(&domains(merged), domain),
+        pictures => results.filter(|it| it.screenshot.is_some() && !it.verdict.is_problem()).collect::<Vec<_>>(),
+    }
+}
+
+fn list<T>(items: &[T], view: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(view).collect()
+}
+
+fn scenario(merged: &Merged, &Client { result, live }: &Client) -> Value {
+    // A user's own recording has no client in the names of its cases.
+    let prefixes = match live {
+        true => vec![format!("smoke::{}::{}::", result.client, result.scenario)],
+        false => {
+            vec![format!("replay::{}::{}::", result.client, result.scenario), format!("replay::{}::", result.scenario)]
+        }
+    };
+    let cases = merged.cases.iter().map(|case| case.result);
+    let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
+    let case = result.because.as_ref().and_then(|because| {
+        let telling = own.clone().filter(|case| case.verdict != Verdict::Pass && case.message.contains(because));
+        telling.min_by_key(|case| !case.verdict.is_problem()).or_else(|| own.find(|case| case.verdict.is_problem()))
+    });
+    let standing = result.standing();
+    let case = case.map(|case| &case.name);
+    context! { live, standing, tone => Tone::from(standing), case, ..Value::from_serialize(result) }
+}
+
+fn domain(domain: &Domain) -> Value {
+    let counts = Vec::from_iter(count(domain.commands.iter().map(|command| command.verdict)));
+    context! { counts, ..Value::from_serialize(domain) }
+}
+
+fn evidence(Case { result, .. }: &Case) -> Value {
+    let changed_lines = result.diff.as_ref().map(changed_lines);
+    context! { changed_lines, timeline => timeline(&result.traffic, &result.message), ..Value::from_serialize(result) }
+}
+
+fn changed_lines(diff: &Diff) -> Value {
+    let (expected, actual) = (format!("{}\n", diff.expected), format!("{}\n", diff.actual));
+    let line = |change: similar::Change<&str>| {
+        let side = match change.tag() {
+            ChangeTag::Delete => "expected",
+            ChangeTag::Insert => "received",
+            ChangeTag::Equal => "both",
+        };
+        context! { side, text => change.value().trim_end() }
+    };
+    TextDiff::from_lines(&expected, &actual).iter_all_changes().map(line).collect()
+}

@@ -1,0 +1,40 @@
+//! Reading a report that was stored.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{FORMAT, Report};
+use crate::{Error, Result, text};
+
+/// Has room for a run of the largest recording in which every case fails.
+const MAX_BYTES: u64 = 256 << 20;
+
+impl Report {
+    pub fn load(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object")]
+        struct Versioned {
+            format: u32,
+        }
+        let text = text::read_up_to(path, MAX_BYTES)?;
+        let refuse = |cause: serde_json::Error| {
+            let cause = match cause {
+                _ if text.trim().is_empty() => "is empty".into(),
+                cause if cause.is_eof() => format!("is cut short at line {}", cause.line()),
+                cause => format!("is damaged, or is not a report of `check --json` or `smoke --json`: {cause}"),
+            };
+            Error::in_file(path, text::clip(&cause, 400))
+        };
+        // The version comes first: what a later format changes would otherwise be reported as damage.
+        let Versioned { format } = serde_json::from_str(&text).map_err(refuse)?;
+        if !(1..=FORMAT).contains(&format) {
+            return Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {FORMAT}")));
+        }
+        let report: Self = serde_json::from_str(&text).map_err(refuse)?;
+        if report.cases.is_empty() {
+            return Err(Error::in_file(path, "has no cases"));
+        }
+        Ok(report)
+    }
+}
