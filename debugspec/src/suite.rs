@@ -25,7 +25,7 @@ use crate::catalogue;
 #[must_use]
 pub struct Suite {
     server: Result<ServerFile>,
-    protocol: Option<PathBuf>,
+    model: Option<Result<Arc<Model>>>,
     filters: Vec<String>,
     required_clients: Vec<String>,
     #[cfg(feature = "smoke")]
@@ -98,7 +98,7 @@ impl Suite {
 
     /// Judges messages by the protocol's official JSON in this file or folder, not by the pinned revision.
     pub fn protocol(self, path: impl Into<PathBuf>) -> Self {
-        Self { protocol: Some(path.into()), ..self }
+        Self { model: Some(Model::load(&path.into()).map(Arc::new)), ..self }
     }
 
     /// Keeps only the cases that this glob, or another that is given, matches.
@@ -163,10 +163,10 @@ impl Suite {
     }
 
     pub(crate) fn new(server: Result<ServerFile>) -> Self {
-        let (protocol, filters, prefix, strict, allow_crash, allow_navigation, skipped) = Default::default();
+        let (model, filters, prefix, strict, allow_crash, allow_navigation, skipped) = Default::default();
         Self {
             server,
-            protocol,
+            model,
             filters,
             required_clients: Vec::new(),
             #[cfg(feature = "smoke")]
@@ -179,6 +179,11 @@ impl Suite {
         }
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn model(self, model: Option<Arc<Model>>) -> Self {
+        Self { model: model.map(Ok), ..self }
+    }
+
     /// Reads all the files. Nothing is started yet.
     pub(crate) fn prepare(&self) -> Result<Run> {
         let ServerFile { target, manifest, own_manifest, known_failures, recordings } = self.server.clone()?;
@@ -187,7 +192,7 @@ impl Suite {
             target,
             manifest: manifest.as_deref().map(Manifest::load).or_else(own_manifest).transpose()?,
             known_failures: known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default(),
-            model: self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new),
+            model: self.model.clone().transpose()?,
             strict: self.strict,
             allow_crash: self.allow_crash,
             allow_navigation: self.allow_navigation,

@@ -40,8 +40,8 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
 
-    /// Judge messages by the protocol's official JSON in this file or folder, not by the pinned revision
-    #[arg(long, value_name = "PATH")]
+    /// Judge by another revision: a file or folder of official JSON, an npm version, or a server's URL
+    #[arg(long, value_name = "REVISION")]
     protocol: Option<PathBuf>,
 
     /// Failures that are accepted, each with its reason
@@ -131,12 +131,14 @@ impl Check {
             return Err(Error::new("--bless needs a file to write: give --known-failures FILE"));
         }
         server.known_failures.take_if(|file| self.bless && !file.exists());
+        let model = super::protocol::model(self.protocol.as_deref(), server.target.protocol)?;
         let suite = Suite::new(Ok(server))
+            .model(model)
             .strict(self.strict)
             .allow_crash(self.allow_crash)
             .allow_navigation(self.allow_navigation);
         let suite = self.require_client.iter().fold(suite, Suite::require_client);
-        Ok((Arc::new(self.protocol.iter().fold(suite, Suite::protocol).prepare()?), blessed_file))
+        Ok((Arc::new(suite.prepare()?), blessed_file))
     }
 
     fn execute(&self, run: &Arc<Run>, cases: &[&Case]) -> Result<Vec<CaseResult>> {

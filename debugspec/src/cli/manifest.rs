@@ -8,7 +8,6 @@ use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::schema::Model;
 use debugspec_harness::{Error, Protocol, Result, manifest, schedule, text};
 use debugspec_replay::{Measured, measure};
 
@@ -28,8 +27,8 @@ pub struct Manifest {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Try the commands of the official JSON in this file or folder, not those of the pinned revision
-    #[arg(long, value_name = "PATH")]
+    /// Try the commands of another revision: a file or folder of official JSON, an npm version, or a server's URL
+    #[arg(long, value_name = "REVISION")]
     protocol: Option<PathBuf>,
 
     #[command(flatten)]
@@ -38,8 +37,9 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn run(self) -> Result<ExitCode> {
-        let model = self.protocol.as_deref().map(Model::load).transpose()?.map(Arc::new);
-        let run = Run::new(Settings { model, ..Settings::new(self.target.resolve()?.target) }, Vec::new());
+        let target = self.target.resolve()?.target;
+        let model = super::protocol::model(self.protocol.as_deref(), target.protocol)?;
+        let run = Run::new(Settings { model, ..Settings::new(target) }, Vec::new());
         let cx = Cx::new(Arc::new(run));
         let run = cx.run();
         let bar = terminal::progress_bar(run.model().commands.len());

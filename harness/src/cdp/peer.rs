@@ -11,6 +11,7 @@ use crate::finding::Finding;
 use crate::json::weight;
 use crate::manifest::Kind;
 use crate::outcome::{Failure, Outcome, Stop};
+use crate::schema::Model;
 use crate::ws::{End, Frame, Incoming, Socket};
 
 const MAX_PONGS: usize = 1000;
@@ -82,9 +83,19 @@ impl Peer {
 
     /// Sends a command without waiting for its reply.
     pub async fn start(&mut self, method: &str, params: Value) -> Outcome<Command> {
+        params.as_object().into_iter().flatten().try_for_each(|(name, _)| self.needs_parameter(method, name))?;
         let command = self.command(method, params);
         self.submit(&command).await?;
         Ok(command)
+    }
+
+    /// Cases are written for the pinned revision. One that uses what an older revision lacks does not apply under that.
+    pub fn needs_parameter(&self, method: &str, name: &str) -> Outcome {
+        let has = |model: &Model| Some(model.commands.get(method)?.parameters.iter().any(|field| field.name == name));
+        if has(&self.link.model) == Some(false) && has(&Model::pinned()) == Some(true) {
+            return Err(Stop::unsupported(format!("in this revision of the protocol, {method} has no {name}")));
+        }
+        Ok(())
     }
 
     /// Sends one command for each set of parameters, all in one write.

@@ -1,5 +1,7 @@
 //! Walking a value beside its shape: to find where it breaks the schema, and to make a value that does not.
 
+use std::cell::Cell;
+
 use serde_json::{Value, json};
 
 use super::{Base, Model, Shape};
@@ -8,6 +10,8 @@ use crate::{json, text};
 
 /// More would only repeat one mistake for each item of a long list.
 const MAX_BREACHES: usize = 16;
+/// In a user's own protocol file, a type may require itself.
+const MAX_EXAMPLE_OBJECTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step<'a> {
@@ -67,9 +71,15 @@ impl Model {
 
     /// The simplest object with all the required fields.
     pub fn example(&self, fields: &[Shape]) -> Value {
+        self.example_within(fields, &Cell::new(MAX_EXAMPLE_OBJECTS))
+    }
+
+    fn example_within(&self, fields: &[Shape], objects_left: &Cell<usize>) -> Value {
+        let Some(left) = objects_left.get().checked_sub(1) else { return json!({}) };
+        objects_left.set(left);
         let required = fields.iter().filter(|field| !field.optional);
         let value = |shape: &Shape| match shape.base {
-            Base::Any | Base::Object => self.example(&shape.properties),
+            Base::Any | Base::Object => self.example_within(&shape.properties, objects_left),
             Base::Array => json!([]),
             Base::Boolean => json!(false),
             Base::Integer | Base::Number => json!(0),

@@ -21,10 +21,11 @@ pub(super) fn add(model: &mut Model, definitions: &Map<String, Value>) {
         if let Some(stem) = stem("Request") {
             let returns = definitions.get(&format!("{stem}Response")).map(|response| field(response, "body"));
             let (name, parameters) = (lower_first(stem), field(definition, "arguments"));
-            model.commands.insert(name.clone(), Operation { name, parameters, returns: returns.unwrap_or_default() });
+            let returns = returns.unwrap_or_default();
+            model.commands.insert(name.clone(), Operation { name, parameters, returns, ..Operation::default() });
         } else if let Some(name) = stem("Event").map(lower_first) {
             let parameters = field(definition, "body");
-            model.events.insert(name.clone(), Operation { name, parameters, returns: Vec::new() });
+            model.events.insert(name.clone(), Operation { name, parameters, ..Operation::default() });
         } else if !["Request", "Response", "Event", "ProtocolMessage"].iter().any(|suffix| name.ends_with(suffix)) {
             model.types.insert(name.clone(), schema.shape(name, definition));
         }
@@ -46,14 +47,22 @@ impl<'a> Schema<'a> {
             // A choice of types allows anything.
             shape.base = Base::deserialize(&part["type"]).unwrap_or(shape.base);
             shape.choices = Vec::deserialize(&part["enum"]).unwrap_or_default();
-            shape.items = part.get("items").map(|items| Box::new(self.shape("", items)));
+            shape.items = part.get("items").map(|items| Box::new(self.inner("", items)));
             for (name, property) in part["properties"].as_object().into_iter().flatten() {
                 let optional = required.iter().all(|required| *required != name);
                 shape.properties.retain(|inherited| inherited.name != *name);
-                shape.properties.push(Shape { optional, ..self.shape(name, property) });
+                shape.properties.push(Shape { optional, ..self.inner(name, property) });
             }
         }
         shape
+    }
+
+    /// A field or an item. Its `allOf` may name the type that holds it, so that is referred to and not copied in.
+    fn inner(&self, name: &str, definition: &'a Value) -> Shape {
+        match definition.pointer("/allOf/0") {
+            Some(first) => self.inner(name, first),
+            None => self.shape(name, definition),
+        }
     }
 
     /// What a definition is made of, the most general part first.

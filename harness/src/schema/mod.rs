@@ -1,8 +1,11 @@
-//! The facts of a protocol revision, and the check of a message against them.
+//! The facts of a protocol revision, the check of a message against them, and the changes between two revisions.
 
+mod changes;
 mod check;
+mod compare;
 mod definitions;
 mod model;
 
+pub use changes::{Action, Change, Item, changes};
 pub use check::{Breach, Place, Step, render_path};
 pub use model::{Base, Model, Operation, Shape};

@@ -14,15 +14,21 @@ use crate::{Error, Protocol, Result, text};
 #[derive(Debug, Default)]
 pub struct Model {
     pub protocol: Protocol,
+    /// The version of the npm package that it was made from. The official files do not say.
+    pub revision: Option<String>,
     pub commands: BTreeMap<String, Operation>,
     pub events: BTreeMap<String, Operation>,
     pub types: BTreeMap<String, Shape>,
 }
 
 /// A command or an event.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Operation {
     pub name: String,
+    #[serde(default)]
+    pub deprecated: bool,
+    #[serde(default)]
+    pub experimental: bool,
     #[serde(default)]
     pub parameters: Vec<Shape>,
     #[serde(default)]
@@ -36,6 +42,8 @@ pub struct Shape {
     #[serde(alias = "id")]
     pub name: String,
     pub optional: bool,
+    pub deprecated: bool,
+    pub experimental: bool,
     #[serde(rename = "type")]
     pub base: Base,
     /// The full name of the type that this one stands for.
@@ -50,7 +58,9 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Base {
+    /// Releases of 2018 give each reference the type `$ref`.
     #[default]
+    #[serde(alias = "$ref")]
     Any,
     Array,
     Boolean,
@@ -99,7 +109,15 @@ impl Model {
     }
 
     fn add(&mut self, text: &str) -> serde_json::Result<()> {
-        let domains = match serde_json::from_str(text)? {
+        let mut file: File = serde_json::from_str(text)?;
+        self.revision = file.revision.take();
+        if !self.commands.is_empty() && file.domains.is_some() != (self.protocol == Protocol::Cdp) {
+            return Err(serde_json::Error::custom(format!(
+                "it is not of {}, as the files beside it are",
+                self.protocol
+            )));
+        }
+        let domains = match file {
             File { domains: Some(domains), .. } => domains,
             File { definitions: Some(definitions), .. } => {
                 self.protocol = Protocol::Dap;
@@ -143,6 +161,7 @@ impl Shape {
 
 #[derive(Deserialize)]
 struct File {
+    revision: Option<String>,
     domains: Option<Vec<Domain>>,
     definitions: Option<Map<String, Value>>,
 }

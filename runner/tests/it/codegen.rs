@@ -1,4 +1,4 @@
-//! Keeps the generated protocol layer, the manifest and the tests in step.
+//! Keeps the links to the protocol, the manifest and the tests in step.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,11 +6,13 @@ use std::fs;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-use crate::generator::{DOCUMENTATION, find, generate, names};
+use crate::generator::{find, names};
 use crate::support::{files_in, in_crate};
 
+const DOCUMENTATION: &str = "https://chromedevtools.github.io/devtools-protocol/tot/";
+
 pub fn trials() -> Vec<Trial> {
-    trials![the_protocol_layer_is_fresh, protocol_links_lead_somewhere, every_claim_has_a_test]
+    trials![protocol_links_lead_somewhere, every_claim_has_a_test]
 }
 
 pub fn manifest() -> Value {
@@ -19,18 +21,6 @@ pub fn manifest() -> Value {
 
 pub fn model() -> Value {
     serde_json::from_slice(&fs::read(in_crate("../harness/protocol/cdp.json")).unwrap()).unwrap()
-}
-
-fn the_protocol_layer_is_fresh() {
-    let fresh = generate(&model(), &manifest());
-    if std::env::var_os("UPDATE_PROTOCOL").is_some() {
-        files_in("src/cdp/protocol").iter().for_each(|file| fs::remove_file(file).unwrap());
-        fresh.iter().for_each(|(name, text)| fs::write(in_crate("src/cdp/protocol").join(name), text).unwrap());
-    }
-    assert!(
-        texts("src/cdp/protocol") == fresh,
-        "stale: run `UPDATE_PROTOCOL=1 cargo test -p debugspec-runner codegen`"
-    );
 }
 
 fn protocol_links_lead_somewhere() {
@@ -51,9 +41,7 @@ fn protocol_links_lead_somewhere() {
 }
 
 fn every_claim_has_a_test() {
-    let mut tests = texts("tests/it");
-    tests.remove("generator.rs");
-    let (manifest, tests): (_, String) = (manifest(), tests.into_values().collect());
+    let (manifest, tests): (_, String) = (manifest(), texts("tests/it").into_values().collect());
     let claims = ["engine", "browser"]
         .into_iter()
         .flat_map(|kind| ["methods", "events"].map(|list| names(&manifest, kind, list)));

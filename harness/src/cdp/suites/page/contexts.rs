@@ -61,6 +61,7 @@ pub fn cases() -> Vec<Case> {
             Schema("Runtime.ExecutionContextDescription"),
             "The uniqueId of a context that a navigation ended is not used again, and nothing is evaluated under it.",
             async |tab: &mut Tab| {
+                tab.needs_parameter("Runtime.evaluate", "uniqueContextId")?;
                 tab.goto("/form.html").await?;
                 let old = field("the context", &tab.main_context().await?.params["context"], "uniqueId")?;
                 tab.goto("/second.html").await?;
