@@ -1,11 +1,15 @@
-//! All that is particular to Unix: child processes and scratch folders that never outlive the tool.
+//! All that depends on the operating system: above all, child processes and scratch folders that never outlive the tool.
 //!
 //! Each child leads its own process group, so that a wrapper script's children end with it. That also hides it from
 //! Ctrl-C and from a test runner's kill, so a watchdog shell holds the other end of a pipe and cleans up when the pipe
 //! closes, however this process ends.
 
+#[cfg(not(unix))]
+compile_error!("debugspec needs a Unix, such as Linux. On Windows, use WSL.");
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+pub use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
@@ -84,6 +88,21 @@ pub fn is_running(id: i32) -> bool {
 
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
+}
+
+/// Whether shortcuts take the Command key in place of Control.
+pub const HAS_COMMAND_KEY: bool = cfg!(target_os = "macos");
+
+/// What Chrome for Testing calls this platform, and where its archive has the program.
+pub fn chrome_for_testing() -> crate::Result<(&'static str, &'static str)> {
+    const MAC_PROGRAM: &str = "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing";
+    match (std::env::consts::OS, std::env::consts::ARCH) {
+        ("linux", "x86_64") => Ok(("linux64", "chrome")),
+        ("linux", "aarch64") => Ok(("linux-arm64", "chrome")),
+        ("macos", "x86_64") => Ok(("mac-x64", MAC_PROGRAM)),
+        ("macos", "aarch64") => Ok(("mac-arm64", MAC_PROGRAM)),
+        (system, machine) => Err(crate::Error::new(format!("there is none for {system} on {machine}"))),
+    }
 }
 
 static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);

@@ -29,7 +29,7 @@ impl Script {
         let lay_out = || {
             let folder = platform::scratch()?;
             SCENARIOS.extract(&folder)?;
-            std::os::unix::fs::symlink(&installed.modules, folder.path().join("node_modules"))?;
+            platform::symlink(&installed.modules, folder.path().join("node_modules"))?;
             Ok(folder)
         };
         let folder =

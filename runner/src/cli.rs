@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::program::{self, Program};
 use crate::{Error, Start, Target, cdp, dap};
@@ -20,11 +20,16 @@ const DAP_PORT: u16 = 52477;
 const DAP_PORT_STEP: usize = 10;
 const COULD_NOT_RUN: u8 = 2;
 
+const EXAMPLES: &str = "Examples:
+  debugspec-runner --inspect-brk app.js
+  debugspec-runner --debug-wait app.js
+  debugspec-runner --dap-stdio";
+
 type Problem = Box<dyn std::error::Error + Send + Sync>;
 
 /// Runs a JavaScript file on QuickJS, and lets Chrome DevTools, an editor or any other CDP or DAP client debug it
 #[derive(Parser)]
-#[command(name = "debugspec-runner", version)]
+#[command(name = "debugspec-runner", version, after_help = EXAMPLES)]
 struct Arguments {
     /// Listen for CDP clients. ADDR is PORT or HOST:PORT, and port 0 takes a free one
     #[arg(long, group = "cdp", requires = "file", value_name = "ADDR", value_parser = address)]
@@ -49,6 +54,11 @@ struct Arguments {
     /// A script, or a module if it ends in .mjs or uses module syntax. Without it, DAP clients launch their own
     #[arg(required_unless_present_any = ["debug", "debug_wait", "debug_port", "dap_stdio"])]
     file: Option<PathBuf>,
+}
+
+/// The description of the command line, for shell completions.
+pub fn command() -> clap::Command {
+    Arguments::command()
 }
 
 /// Runs the command line, whose first item is the program's name.

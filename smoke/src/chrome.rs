@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use debugspec_harness::server::{Reach, ServerFile, Target};
-use debugspec_harness::{Error, Result, installed};
+use debugspec_harness::{Error, Result, installed, platform};
 use debugspec_recorder::cache;
 
 /// How to start the browser, and the words that tell the user which one it is.
@@ -35,16 +35,9 @@ pub async fn find() -> Result<(Target, String)> {
 const PINNED: &str = "156.0.8078.47";
 const SITE: &str = "https://storage.googleapis.com/chrome-for-testing-public";
 const MAX_ARCHIVE_BYTES: u64 = 1 << 30;
-const MAC_PROGRAM: &str = "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing";
 
 fn fetch() -> Result<PathBuf> {
-    let (platform, program) = match (std::env::consts::OS, std::env::consts::ARCH) {
-        ("linux", "x86_64") => ("linux64", "chrome"),
-        ("linux", "aarch64") => ("linux-arm64", "chrome"),
-        ("macos", "x86_64") => ("mac-x64", MAC_PROGRAM),
-        ("macos", "aarch64") => ("mac-arm64", MAC_PROGRAM),
-        (system, machine) => return Err(Error::new(format!("there is none for {system} on {machine}"))),
-    };
+    let (platform, program) = platform::chrome_for_testing()?;
     let folder = cache::folder()?.join(format!("chrome@{PINNED}"));
     let program = Path::new(&format!("chrome-{platform}")).join(program);
     if !folder.exists() {

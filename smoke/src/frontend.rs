@@ -11,7 +11,7 @@ use chromiumoxide::cdp::browser_protocol::input::{
 };
 use chromiumoxide::cdp::browser_protocol::page::CaptureScreenshotParams;
 use debugspec_harness::outcome::{Outcome, Stop};
-use debugspec_harness::text;
+use debugspec_harness::{platform, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ pub enum Key {
 pub enum Modifier {
     None = 0,
     /// Command on macOS, as the frontend expects there.
-    Control = if cfg!(target_os = "macos") { 4 } else { 2 },
+    Control = if platform::HAS_COMMAND_KEY { 4 } else { 2 },
 }
 
 impl Frontend {

@@ -13,8 +13,17 @@ use debugspec_harness::{Error, Protocol, Result};
 use super::target::DEFAULT_FILE;
 use crate::catalogue;
 
+const LIST_EXAMPLES: &str = "Examples:
+  debugspec list --filter 'dap::*'
+  debugspec list --recording mine.jsonl --filter replay::mine";
+
+const EXPLAIN_EXAMPLES: &str = "Examples:
+  debugspec explain cdp::ws::fragmented_text
+  debugspec explain 'dap::framing::*'";
+
 /// Print the name of each case
 #[derive(clap::Args)]
+#[command(after_help = LIST_EXAMPLES)]
 pub struct List {
     /// Only the cases that match, such as 'replay::puppeteer::*'
     #[arg(long, value_name = "GLOB")]
@@ -26,6 +35,7 @@ pub struct List {
 
 /// Say what a case requires, and who says so
 #[derive(clap::Args)]
+#[command(after_help = EXPLAIN_EXAMPLES)]
 pub struct Explain {
     /// Its name, or a glob
     case: String,

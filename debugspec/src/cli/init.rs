@@ -10,8 +10,13 @@ use debugspec_harness::{Error, Result};
 
 use super::target::DEFAULT_FILE;
 
+const EXAMPLES: &str = "Examples:
+  debugspec init
+  debugspec init --dap";
+
 /// Write a commented debugspec.toml in this folder
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Init {
     /// For a debug adapter
     #[arg(long)]

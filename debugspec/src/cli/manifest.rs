@@ -20,8 +20,13 @@ const HEADING: &str = "# A listed method must be answered, and every other must 
 
 const DAP_HEADING: &str = "# The adapter must go on claiming each of these.\n";
 
+const EXAMPLES: &str = "Examples:
+  debugspec manifest -o manifest.toml -- ./my-server --port {port}
+  debugspec manifest --dap -- ./my-adapter";
+
 /// Measure which of the protocol's commands a server has, or which capabilities an adapter claims, and write a manifest
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Manifest {
     /// Write it to this file, not to standard output
     #[arg(long, short, value_name = "FILE")]

@@ -2,6 +2,7 @@
 
 mod browse;
 mod check;
+mod completions;
 mod init;
 mod manifest;
 mod protocol;
@@ -19,12 +20,17 @@ use clap::{Parser, Subcommand};
 use debugspec_harness::{platform, schedule};
 pub use recorder::recorder;
 
+const AFTER_HELP: &str =
+    "Exit status: 0 if nothing failed, 1 if the server failed, 2 if debugspec could not do its job.
+
+Examples:
+  debugspec check                                 # the built-in server
+  debugspec check -- ./my-server --port {port}
+  debugspec explain cdp::ws::fragmented_text";
+
 /// Tells the author of a debug server whether real clients will work with it.
 #[derive(Parser)]
-#[command(name = "debugspec", version)]
-#[command(
-    after_help = "Exit status: 0 if nothing failed, 1 if the server failed, 2 if debugspec could not do its job."
-)]
+#[command(name = "debugspec", version, after_help = AFTER_HELP)]
 struct Debugspec {
     #[command(subcommand)]
     command: Command,
@@ -41,6 +47,7 @@ enum Command {
     Repro(repro::Repro),
     Protocol(protocol::Protocol),
     Report(report::Report),
+    Completions(completions::Completions),
 }
 
 pub fn debugspec() -> ExitCode {
@@ -59,6 +66,7 @@ pub fn debugspec() -> ExitCode {
         Command::Repro(repro) => repro.run(),
         Command::Protocol(protocol) => protocol.run(),
         Command::Report(report) => report.run(),
+        Command::Completions(completions) => completions.run(),
     })
 }
 

@@ -3,9 +3,11 @@
 mod bad_input;
 mod check;
 mod clients;
+mod command_line;
 mod dap;
 mod editors;
 mod import;
+mod platform;
 mod protocol;
 mod recorder;
 mod replay;
@@ -24,9 +26,11 @@ fn main() -> std::process::ExitCode {
         bad_input::trials(),
         check::trials(),
         clients::trials(),
+        command_line::trials(),
         dap::trials(),
         editors::trials(),
         import::trials(),
+        platform::trials(),
         protocol::trials(),
         recorder::trials(),
         replay::trials(),

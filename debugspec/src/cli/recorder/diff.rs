@@ -9,9 +9,14 @@ use debugspec_harness::Result;
 use debugspec_recorder::diff::{self, Usage};
 use debugspec_recorder::show::{one_line, title};
 
+const EXAMPLES: &str = "The needs of x.jsonl are read from x.needs.json, if that is there.
+
+Examples:
+  recorder diff puppeteer-24.jsonl puppeteer-26.jsonl";
+
 /// Show the methods, parameters and needs that are new in a recording, and those that are gone
 #[derive(clap::Args)]
-#[command(after_help = "The needs of x.jsonl are read from x.needs.json, if that is there.")]
+#[command(after_help = EXAMPLES)]
 pub struct Diff {
     old: PathBuf,
     new: PathBuf,

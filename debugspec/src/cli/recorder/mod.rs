@@ -22,11 +22,16 @@ use debugspec_smoke::Devtools;
 use super::runner;
 use super::target::TargetArgs;
 
+const AFTER_HELP: &str = "Exit status: 0 on success, 1 if the client failed, 2 if the recorder could not do its job.
+
+Examples:
+  recorder capture --client puppeteer@latest -o latest.jsonl
+  recorder show latest.jsonl";
+
 /// Records what real clients say to a debug server.
 #[derive(Parser)]
-#[command(name = "recorder", version)]
-#[command(after_help = "Exit status: 0 on success, 1 if the client failed, 2 if the recorder could not do its job.")]
-struct Recorder {
+#[command(name = "recorder", version, after_help = AFTER_HELP)]
+pub struct Recorder {
     #[command(subcommand)]
     command: Command,
 }

@@ -8,8 +8,13 @@ use debugspec_handshakes::Reader;
 use debugspec_harness::{Result, json};
 use debugspec_recorder::show::{Narrator, Summary, title};
 
+const EXAMPLES: &str = "Examples:
+  recorder show mine.jsonl
+  recorder show mine.jsonl --json";
+
 /// Print a recording as a conversation
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Show {
     file: PathBuf,
 
