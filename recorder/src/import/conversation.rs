@@ -206,6 +206,7 @@ impl Conversation {
         let is_text = logged.message.is_string();
         let notes = [
             (Note::Mended, logged.cut.is_some()),
+            (Note::Incomplete, logged.cut.is_some() && breaks_schema(&logged)),
             (Note::Overlap, choice.is_guess),
             (Note::Reordered, choice.is_new && is_late && form == Form::Har),
             (Note::NotJson, is_text),
@@ -272,6 +273,16 @@ fn is_usable(message: &Value, origin: &Origin) -> bool {
         Part::Reply { body, .. } => !body.is_null(),
         part => part != Part::Other,
     }
+}
+
+fn breaks_schema(Logged { origin, message, .. }: &Logged) -> bool {
+    let model = origin.protocol.model();
+    let (operation, params) = match Part::of(message, origin.from == Side::Client) {
+        Part::Command { name, params, .. } => (model.commands.get(name), params),
+        Part::Event { name, body } => (model.events.get(name), body),
+        _ => return false,
+    };
+    operation.is_some_and(|operation| !model.check(&operation.name, &operation.parameters, params).is_empty())
 }
 
 fn spool_failed(cause: std::io::Error) -> Error {

@@ -11,7 +11,7 @@ use super::conversation::Conversations;
 use super::lines::{Lines, MAX_MESSAGE_BYTES};
 use super::logged::{self, Channel, Form, Logged, Origin};
 use super::mend::Text;
-use super::objects::{Found, Objects};
+use super::objects::{Found, Object, Objects, ROW_KEYS};
 use super::summary::Note;
 
 const TEXT_OPCODE: u8 = 1;
@@ -20,6 +20,7 @@ const TEXT_OPCODE: u8 = 1;
 pub struct Export {
     objects: Objects,
     has_rows: bool,
+    margin: Vec<u8>,
     /// The Monitor has a reply in its command's row. It waits here, by time and then by row, for its turn.
     replies: BTreeMap<(i64, usize), Logged>,
     rows: usize,
@@ -37,49 +38,53 @@ struct Socket {
 }
 
 impl Export {
-    pub fn is_within_row(&self) -> bool {
-        self.has_rows && self.objects.open().is_some()
-    }
-
     pub fn has_rows(&self) -> bool {
         self.has_rows
     }
 
     pub fn line(&mut self, lines: &mut Lines, found: &mut Conversations) -> Result<()> {
-        let had_rows = self.has_rows;
+        let mut margin = self.margin_of(lines.text());
         loop {
-            for byte in lines.text() {
+            for byte in &lines.text()[std::mem::take(&mut margin)..] {
                 match self.objects.feed(*byte, lines.number()) {
-                    Some(Found::Object { line, text }) => self.object(line, &text, found)?,
+                    Some(Found::Object(object)) => self.object(&object, found)?,
                     Some(Found::Socket) => {
                         self.sockets += 1;
                         self.socket = Socket { path: std::mem::take(&mut self.requested), protocol: None };
                     }
-                    None => {}
+                    Some(Found::Stray) if self.has_rows => found.note(Note::Unreadable, lines.number()),
+                    Some(Found::Stray) | None => {}
                 }
             }
-            if self.objects.open().is_some_and(|(_, size)| size > MAX_MESSAGE_BYTES) {
+            if self.objects.open().is_some_and(|object| object.text.len() > MAX_MESSAGE_BYTES) {
                 return Err(lines.message_too_large());
             }
             if !lines.next_piece()? {
-                break;
+                return Ok(());
             }
         }
-        if self.has_rows && !had_rows {
-            found.forget_passed_over();
-        }
-        Ok(())
     }
 
     pub fn finish(&mut self, found: &mut Conversations) -> Result<()> {
-        if let Some((line, _)) = self.objects.open().filter(|_| self.has_rows) {
-            found.note(Note::Unreadable, line);
+        if let Some(object) = self.objects.open().filter(|_| self.has_rows) {
+            found.note(Note::Unreadable, object.line);
         }
         self.release_replies(i64::MAX, found)
     }
 
-    fn object(&mut self, line: usize, bytes: &[u8], found: &mut Conversations) -> Result<()> {
-        let text = String::from_utf8_lossy(bytes);
+    /// How much of a line is a prefix, such as that of CI. A bracket that has a line to itself shows what that is.
+    fn margin_of(&mut self, line: &[u8]) -> usize {
+        if let [before @ .., b'{' | b'['] = line.trim_ascii_end()
+            && self.objects.open().is_none()
+            && memchr::memmem::find(before, b"\":").is_none()
+        {
+            self.margin = before.trim_ascii_end().into();
+        }
+        if line.first() == self.margin.first() { self.margin.len().min(line.len()) } else { 0 }
+    }
+
+    fn object(&mut self, object: &Object, found: &mut Conversations) -> Result<()> {
+        let (line, text) = (object.line, String::from_utf8_lossy(&object.text));
         let row = match logged::parse(&text) {
             Ok(row) => row,
             Err(json::Error::Syntax(_)) if !self.has_rows => return Ok(()),
@@ -99,6 +104,9 @@ impl Export {
                 found.add(monitored(line, None, from, &row, &keys))?;
             }
             _ => {
+                if self.has_rows && ROW_KEYS.iter().any(|key| row.get(key).is_some()) {
+                    found.note(Note::Unreadable, line);
+                }
                 let url = row["url"].as_str().and_then(|url| url.split_once("://")).map(|(_, rest)| rest);
                 if let Some(path) = url.and_then(|rest| rest.get(rest.find('/')?..)) {
                     self.requested = path.into();
@@ -106,10 +114,15 @@ impl Export {
                 return Ok(());
             }
         }
+        if !std::mem::replace(&mut self.has_rows, true) {
+            found.forget_passed_over();
+            if !object.is_first {
+                found.note(Note::NoStart, line);
+            }
+        }
         if matches!(text, Cow::Owned(_)) {
             found.note(Note::NotUtf8, line);
         }
-        self.has_rows = true;
         Ok(())
     }
 
@@ -157,7 +170,8 @@ impl Export {
         };
         let channel = Channel { path: self.socket.path.clone(), ..Channel::new(Form::Har, self.sockets.to_string()) };
         let from = if row["type"] == "send" { Side::Client } else { Side::Server };
-        let millis = row["time"].as_f64().map(|seconds| (seconds * 1000.0) as i64);
+        // DevTools counts seconds since 1970, and Playwright milliseconds.
+        let millis = row["time"].as_f64().map(|time| if time < 1e11 { time * 1000.0 } else { time } as i64);
         found.text(Origin { line, millis, protocol, channel, from }, Text::Whole(&data))
     }
 }

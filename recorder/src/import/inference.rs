@@ -11,6 +11,7 @@ use debugspec_harness::traffic::Side;
 use serde_json::{Value, json};
 
 use super::logged::{Cut, Logged};
+use super::stand_ins::StandIns;
 use super::summary::{Note, Notes};
 
 /// Each reply that answers nothing is tried on this many cut commands.
@@ -41,6 +42,7 @@ pub struct Ledger {
     contexts: HashMap<Option<String>, Value>,
     /// The objects that came of cut scripts, with the position and line of each script.
     homeless: HashMap<String, (usize, usize)>,
+    stand_ins: StandIns,
 }
 
 /// Whether the client sent it, its id as JSON, and its session.
@@ -84,11 +86,13 @@ impl Ledger {
             }
             (Part::Reply { id, .. }, _) => {
                 let key = (!is_client, id.to_string(), session_of(message));
-                let is_answer = (cut.is_none() && self.outstanding.remove(&key).is_some())
-                    || (cut.is_some() && self.cut_reply(message, line, findings))
-                    || self.settle_doubt(message, cut.is_some(), line, findings);
-                if !is_answer {
-                    findings.notes.add(Note::Unasked, line);
+                let asked_at = match cut {
+                    None => self.outstanding.remove(&key),
+                    Some(_) => self.cut_reply(message, line, findings),
+                };
+                match asked_at.or_else(|| self.settle_doubt(message, cut.is_some(), line, findings)) {
+                    Some(asked_at) => self.stand_ins.reply(message, asked_at),
+                    None => findings.notes.add(Note::Unasked, line),
                 }
             }
             (Part::Event { .. }, Some(cut)) if session_of(message).is_none() => {
@@ -99,6 +103,18 @@ impl Ledger {
             }
             _ => {}
         }
+        if is_client && self.stand_ins.command(message, line) {
+            findings.notes.add(Note::Dependent, line);
+        }
+        self.learn_sessions(message);
+    }
+
+    pub fn finish(self, notes: &mut Notes) {
+        self.outstanding.into_values().for_each(|line| notes.add(Note::Unanswered, line));
+        self.doubts.into_iter().for_each(|doubt| doubt.give_up(notes));
+    }
+
+    fn learn_sessions(&mut self, message: &Value) {
         let given = [&message["sessionId"], &message["params"]["sessionId"], &message["result"]["sessionId"]];
         for session in given.into_iter().filter_map(Value::as_str) {
             if message["method"] == "Target.detachedFromTarget" && message["params"]["sessionId"] == session {
@@ -109,11 +125,6 @@ impl Ledger {
             }
         }
         self.last_session = session_of(message).or(self.last_session.take());
-    }
-
-    pub fn finish(self, notes: &mut Notes) {
-        self.outstanding.into_values().for_each(|line| notes.add(Note::Unanswered, line));
-        self.doubts.into_iter().for_each(|doubt| doubt.give_up(notes));
     }
 
     fn cut_command(&mut self, message: &mut Value, cut: &Cut, position: usize, line: usize, findings: &mut Findings) {
@@ -143,8 +154,8 @@ impl Ledger {
         }
     }
 
-    /// Gives a reply the envelope of its command, if that one is whole.
-    fn cut_reply(&mut self, message: &mut Value, line: usize, findings: &mut Findings) -> bool {
+    /// Gives a reply the envelope of its command, if that one is whole, and returns the command's line.
+    fn cut_reply(&mut self, message: &mut Value, line: usize, findings: &mut Findings) -> Option<usize> {
         let id = message.get("id").map(Value::to_string);
         let key = match &id {
             Some(id) => {
@@ -155,22 +166,22 @@ impl Ledger {
             }
             None => self.last_command.clone(),
         };
-        let Some((_, asked, session)) = key.filter(|key| self.outstanding.remove(key).is_some()) else { return false };
+        let ((_, asked, session), asked_at) = self.outstanding.remove_entry(&key?)?;
         if id.is_none() || session != session_of(message) {
             set_envelope(message, serde_json::from_str(&asked).unwrap_or_default(), session);
             findings.notes.add(if id.is_some() { Note::Inferred } else { Note::Guessed }, line);
         }
-        true
+        Some(asked_at)
     }
 
-    /// Takes a reply that answers no whole command for that of a cut one.
-    fn settle_doubt(&mut self, reply: &mut Value, is_cut: bool, line: usize, findings: &mut Findings) -> bool {
+    /// Takes a reply that answers no whole command for that of a cut one, and returns that one's line.
+    fn settle_doubt(&mut self, reply: &mut Value, is_cut: bool, line: usize, findings: &mut Findings) -> Option<usize> {
         let session = session_of(reply);
         let is_unsure = is_cut && session.is_none();
         let may_be = |doubt: &Doubt| is_unsure || session.as_deref().unwrap_or("").starts_with(&doubt.session_start);
         let index = self.doubts.iter().position(|doubt| doubt.id == reply["id"] && may_be(doubt));
         let index = index.or_else(|| self.doubts.iter().position(|doubt| !doubt.is_id_known && may_be(doubt)));
-        let Some(doubt) = index.and_then(|index| self.doubts.remove(index)) else { return false };
+        let doubt = self.doubts.remove(index?)?;
         if let Some(object) = reply["result"]["result"]["objectId"].as_str().filter(|_| doubt.lacks_context) {
             self.homeless.insert(object.into(), (doubt.position, doubt.line));
         }
@@ -182,7 +193,7 @@ impl Ledger {
         }
         findings.notes.add(if is_unsure { Note::Guessed } else { Note::Inferred }, doubt.line);
         findings.corrections.push((doubt.position, Correction::Envelope { id, session }));
-        true
+        Some(doubt.line)
     }
 
     fn guess_session(&self, message: &Value, Cut { session_start, .. }: &Cut) -> Option<String> {

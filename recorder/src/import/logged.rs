@@ -1,8 +1,14 @@
 //! A message as a log gives it, whatever the form of that log.
 
+use std::borrow::Cow;
+
 use debugspec_harness::traffic::Side;
 use debugspec_harness::{Protocol, json};
 use serde_json::Value;
+
+use super::extent::Extent;
+
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Form {
@@ -94,7 +100,20 @@ impl Channel {
     }
 }
 
-/// The brackets stand for the levels that its line adds, so that whatever is written can be read again.
 pub fn parse(text: &str) -> Result<Value, json::Error> {
-    json::parse_as::<[[Value; 1]; 1]>(&format!("[[{text}]]")).map(|[[value]]| value)
+    // The brackets stand for the levels that its line adds, so that whatever is written can be read again.
+    json::parse_as::<[[Value; 1]; 1]>(&format!("[[{}]]", with_plain_spaces(text))).map(|[[value]]| value)
+}
+
+/// JSON that was copied from a web page is indented with no-break spaces. Those in its strings stay.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if !text.contains(NO_BREAK_SPACE) {
+        return text.into();
+    }
+    let mut extent = Extent::default();
+    let plain = |part: &str| {
+        part.bytes().for_each(|byte| _ = extent.ends_with(byte));
+        if extent.is_in_string() { part.into() } else { part.replace(NO_BREAK_SPACE, " ") }
+    };
+    text.split_inclusive(NO_BREAK_SPACE).map(plain).collect::<String>().into()
 }

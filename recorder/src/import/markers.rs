@@ -11,7 +11,8 @@ use super::logged::{Channel, Form, Origin};
 
 pub struct Marker {
     pub origin: Origin,
-    /// Where the message starts in the line.
+    /// Where the marker and where the message starts in the line.
+    pub start: usize,
     pub end: usize,
     /// How many bytes something other than the logger has put in front of each line of the message.
     pub margin: usize,
@@ -21,6 +22,11 @@ pub struct Marker {
 
 /// A colour, whose escape character a paste may have lost or spelled out.
 pub const COLOUR: &str = r"(?:\x1b|\^\[|\\u001b|\\x1b|\\033|[\x80-\xff]{1,3})?\[[\d;]*m";
+
+/// Every marker has one of these in it, and lies within `REACH` bytes of that.
+static HINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"pw:protocol|puppeteer:protocol|PUPPETEER:PROTOCOL| DAP \{| (?:-->|<--) \{|"tag":"#));
+const REACH: usize = 200;
 
 /// Patterns match bytes, so that a line need not be UTF-8.
 pub fn pattern(source: &str) -> Regex {
@@ -32,7 +38,8 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
     static MARKERS: LazyLock<[(Form, Regex); 5]> = LazyLock::new(|| {
         // An arrow is often lost to a console's code page, and `?` or other letters stand in its place.
         let gap = format!(r"(?:{COLOUR}|[ \t?\x10\x11\x80-\xff])*");
-        let puppeteer = format!(r"(?i:puppeteer:protocol):?{gap}(?<way>SEND|RECV){gap}(?:(?<label>\d+):{gap})?");
+        let puppeteer =
+            format!(r"(?:puppeteer:protocol|PUPPETEER:PROTOCOL):?{gap}(?<way>SEND|RECV){gap}(?:(?<label>\d+):{gap})?");
         let debugpy = r"(?<label>(?:Client|IDE|(?<inner>Server|Launcher|Adapter))(?:\[[^\]]*\]|-\d+)?)";
         [
             (Form::Playwright, format!(r"pw:protocol{gap}(?<way>SEND|RECV){gap}")),
@@ -43,10 +50,14 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
         ]
         .map(|(form, source)| (form, pattern(&source)))
     });
-    let found = MARKERS.iter().filter_map(|(form, marker)| Some((marker.find(line)?.start(), *form, marker)));
-    let (start, form, marker) = found.min_by_key(|(start, ..)| *start)?;
-    let parts = marker.captures_at(line, start)?;
-    let end = parts.name("json").map_or(parts.get_match().end(), |json| json.start());
+    // Trying each marker on all the rest would take quadratic time, in a log that has lost its line ends.
+    let (start, form, parts) = HINT.find_iter(line).find_map(|hint| {
+        let (near, from) = (&line[..line.len().min(hint.end() + REACH)], hint.start().saturating_sub(REACH));
+        let found = MARKERS.iter().filter_map(|(form, marker)| Some((*form, marker.captures_at(near, from)?)));
+        let found = found.map(|(form, parts)| (parts.get_match().start(), form, parts));
+        found.min_by_key(|(start, ..)| *start).filter(|(start, form, parts)| !is_quoted(line, *start, *form, parts))
+    })?;
+    let end = end_of(&parts);
     let (before, way) = (&line[..start], text(&parts, "way"));
     let from = match way {
         "SEND" | "->" | "-->" | "cdp.send" | "dap.receive" => Side::Client,
@@ -69,7 +80,20 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
         _ => (text(&parts, "label"), wall_clock(before), 0),
     };
     let origin = Origin { line: number, millis, protocol, channel: Channel::new(form, label), from };
-    Some(Marker { origin, end, margin, is_internal: parts.name("inner").is_some() })
+    Some(Marker { origin, start, end, margin, is_internal: parts.name("inner").is_some() })
+}
+
+fn end_of(marker: &Captures) -> usize {
+    marker.name("json").map_or(marker.get_match().end(), |json| json.start())
+}
+
+/// A message may hold the text of a log, as when a page prints one. The quotes in that text are escaped.
+fn is_quoted(line: &[u8], start: usize, form: Form, marker: &Captures) -> bool {
+    static MESSAGE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r#"^(?:\[|{COLOUR}|\s)*(?:['"`]?\{{\s*(?:"[a-z]|$)|$)|^\]"#)));
+    let payload = &line[end_of(marker)..];
+    let may_be_quoted = line[..start].contains(&b'"') || (!form.is_verbatim() && payload.starts_with(b"{"));
+    may_be_quoted && !MESSAGE.is_match(payload)
 }
 
 /// Where `D+00001.032:` stands, and its milliseconds.

@@ -1,6 +1,6 @@
 //! Making JSON again of a message that was cut short. No value is made up, and none that is whole is changed.
 
-use debugspec_handshakes::elide::SCRIPT_KEYS;
+use debugspec_handshakes::elide::{self, SCRIPT_KEYS};
 use debugspec_harness::json;
 use debugspec_harness::traffic::Side;
 use serde_json::{Map, Value};
@@ -61,12 +61,15 @@ pub fn mend(text: Text, from: Side) -> Result<Option<(Value, Cut)>, json::Error>
     }
     let mut message = Value::Object(message);
     // It may have lost arguments, and would do something else without them.
-    if let Some(function) = message.pointer_mut("/params/functionDeclaration")
-        && let Some(source) = function.as_str().filter(|source| debugspec_handshakes::elide::parts(source).is_none())
-    {
-        *function = elided(source.len());
-    }
+    elide_function(&mut message);
     Ok(Some((message, cut)))
+}
+
+/// Whether the command had a function that was not elided yet.
+pub fn elide_function(command: &mut Value) -> bool {
+    let Some(function) = command.pointer_mut("/params/functionDeclaration") else { return false };
+    let length = function.as_str().filter(|source| elide::parts(source).is_none()).map(str::len);
+    length.map(|length| *function = elided(length)).is_some()
 }
 
 fn elided(length: usize) -> Value {

@@ -15,6 +15,7 @@ mod markers;
 mod mend;
 mod objects;
 mod save;
+mod stand_ins;
 mod summary;
 mod text_log;
 
@@ -75,7 +76,7 @@ impl Import {
         let mut found = Conversations::new(path);
         let (mut text_log, mut export) = (TextLog::default(), Export::default());
         while lines.advance()? {
-            if !export.is_within_row() && text_log.line(&mut lines, &mut found)? {
+            if text_log.line(&mut lines, &mut found)? {
                 continue;
             }
             if text_log.has_messages() || !export.has_rows() {

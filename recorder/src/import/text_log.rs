@@ -128,15 +128,17 @@ impl TextLog {
         let Some(mut open) = self.open.take() else { return Ok(part) };
         open.last_line = number;
         if open.extent.is_none()
-            && let Some(quote) = part.iter().position(|byte| matches!(byte, b'\'' | b'"' | b'`'))
+            && let Some(quote) = opening_quote(part)
         {
             open.extent.insert(Extent::default()).ends_with(part[quote]);
             part = &part[quote + 1..];
         }
-        // No string or bracket can be followed across the gap, but such a message has a line to itself.
-        let has_gap =
-            open.marker.origin.channel.form == Form::Playwright && memchr::memmem::find(part, GAP.as_bytes()).is_some();
-        let end = if has_gap { Some(part.len()) } else { open.extent.as_mut().and_then(|extent| extent.feed(part)) };
+        let end = open.extent.as_mut().and_then(|extent| extent.feed(part));
+        let gap = memchr::memmem::find(&part[..end.unwrap_or(part.len())], GAP.as_bytes())
+            .filter(|_| open.marker.origin.channel.form == Form::Playwright);
+        // No string or bracket can be followed across the gap, so the message is taken to reach to the next one.
+        let end =
+            gap.map(|gap| markers::find(&part[gap..], number).map_or(part.len(), |next| gap + next.start)).or(end);
         let Some(end) = end else {
             if let Some(extent) = &open.extent {
                 open.text.extend(part);
@@ -158,7 +160,7 @@ impl TextLog {
         }
         match after.and_then(|after| str::from_utf8(after.name("missing")?.as_bytes()).ok()?.parse().ok()) {
             Some(missing) => open.emit(found, |head| Text::Cut { head, missing })?,
-            None if has_gap => open.emit(found, |text| Text::Gapped(text))?,
+            None if gap.is_some() => open.emit(found, |text| Text::Gapped(text))?,
             None => open.emit(found, |text| Text::Whole(text))?,
         }
         Ok(&part[end..])
@@ -185,6 +187,12 @@ impl Open {
         }
         found.text(origin, kind(&if self.is_literal { literal::unescape(&text).into() } else { text }))
     }
+}
+
+/// The prefix of a line may have quotes too, but not in front of a brace.
+fn opening_quote(line: &[u8]) -> Option<usize> {
+    let is_quote = |byte: &u8| matches!(byte, b'\'' | b'"' | b'`');
+    line.windows(2).position(|pair| is_quote(&pair[0]) && pair[1] == b'{').or_else(|| line.iter().position(is_quote))
 }
 
 /// JSON cannot hold an escape character, so this changes no message. A stripper for terminals would take DEL too.
