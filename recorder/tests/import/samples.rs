@@ -1,0 +1,106 @@
+//! The logs of real programs, as they wrote them.
+
+use debugspec_handshakes::What;
+use debugspec_harness::Protocol;
+use serde_json::Value;
+
+use crate::{imported, messages, read, sample};
+
+/// Each sample, text that it has once for each command, and its client.
+pub const SAMPLES: [(&str, &str, &str); 11] = [
+    ("playwright.log", "SEND ►", "playwright"),
+    ("playwright-terminal.log", "SEND ►", "playwright"),
+    ("puppeteer-13-twice.log", "SEND ►", "puppeteer"),
+    ("puppeteer-24.log", "SEND ►", "puppeteer"),
+    ("puppeteer-24-terminal.log", r#"{"method":"#, "puppeteer"),
+    ("puppeteer-26.log", "SEND ►", "puppeteer"),
+    ("monitor.json", "\n    \"id\":", "devtools"),
+    ("devtools.har", r#""type":"send""#, "unknown"),
+    ("js-debug.json", "cdp.send", "js-debug"),
+    ("debugpy.log", "Client[1] -->", "debugspec"),
+    ("helix.log", "-> DAP {", "helix"),
+];
+
+#[test]
+fn every_command_is_there() {
+    for (name, command, client) in SAMPLES {
+        let log = sample(name);
+        let (recording, summary) = read(&log).unwrap();
+        let is_dap = matches!(client, "debugspec" | "helix");
+        assert_eq!(
+            (recording.header.client.name.as_str(), recording.header.protocol == Protocol::Dap),
+            (client, is_dap)
+        );
+        // On a terminal, the marker of Puppeteer 24 stands on every line of a message.
+        let wanted = match name {
+            "puppeteer-24-terminal.log" => {
+                log.lines().filter(|line| line.contains("SEND") && line.contains(command)).count()
+            }
+            _ => log.matches(command).count(),
+        };
+        assert_eq!(messages(recording).iter().filter(|(_, is_sent, _)| *is_sent).count(), wanted, "{name}");
+        assert!(wanted > 2 && summary.contains(&format!(": {wanted} commands")), "{name}: {summary}");
+        for loss in ["too little", "parts of messages", "guessed", "not JSON"] {
+            assert!(!summary.contains(loss), "{name}: {summary}");
+        }
+        if name.starts_with('p') {
+            assert!(!summary.contains("kept:"), "{name}: {summary}");
+        }
+    }
+}
+
+#[test]
+fn puppeteer_24_gives_the_scripts_that_26_logs_plainly() {
+    let scripts = |name| -> Vec<Value> {
+        let scripts =
+            imported(sample(name)).0.into_iter().map(|(_, _, message)| message["params"]["expression"].clone());
+        scripts.filter(Value::is_string).collect()
+    };
+    let plain = scripts("puppeteer-26.log");
+    assert!(plain[0].as_str().unwrap().contains("é😀\\n' + \"\\\\\u{7f}"));
+    for name in ["puppeteer-24.log", "puppeteer-24-terminal.log"] {
+        let mut quoted = scripts(name);
+        let long = std::mem::replace(&mut quoted[2], plain[2].clone());
+        assert!(long.as_str().unwrap().starts_with("/*elided 10"), "{long}");
+        assert_eq!(quoted, plain);
+    }
+}
+
+#[test]
+fn a_second_connection_follows_the_end_of_the_first() {
+    let (recording, _) = read(sample("puppeteer-13-twice.log")).unwrap();
+    let close = recording.entries.iter().position(|entry| matches!(entry.what, What::Close { connection: 1, .. }));
+    assert!(matches!(recording.entries[close.unwrap() + 1].what, What::Open { connection: 2, .. }));
+    let all = messages(recording);
+    let commands =
+        |number| all.iter().filter(move |(on, is_sent, _)| *on == number && *is_sent).map(|sent| &sent.2["method"]);
+    assert!(commands(1).eq(commands(2)));
+}
+
+/// Both files are of one conversation, of which the Monitor saw the end.
+#[test]
+fn the_monitors_rows_become_the_messages_that_were_on_the_socket() {
+    let ((rows, _), (frames, _)) = (imported(sample("monitor.json")), imported(sample("devtools.har")));
+    for (_, is_sent, message) in &rows {
+        let same = |frame: &Value| ["id", "method", "result", "error"].iter().all(|key| frame[key] == message[key]);
+        let has_same_params = |frame: &Value| frame["params"] == message["params"] || frame["params"].is_null();
+        assert!(
+            frames.iter().any(|(_, sent, frame)| sent == is_sent && same(frame) && has_same_params(frame)),
+            "{message}"
+        );
+    }
+    let position = |key: &str, text: &str| rows.iter().position(|row| row.2[key].to_string().contains(text)).unwrap();
+    assert!(position("method", "Runtime.evaluate") < position("method", "consoleAPICalled"));
+    assert!(position("method", "consoleAPICalled") < position("result", "42"));
+}
+
+#[test]
+fn the_header_and_the_times_come_from_the_log() {
+    let (playwright, debugpy) = (read(sample("playwright.log")).unwrap().0, read(sample("debugpy.log")).unwrap().0);
+    assert_eq!((playwright.header.server.name.as_str(), debugpy.header.server.name.as_str()), ("Chrome", "debugpy"));
+    assert!(debugpy.header.server.version.starts_with("1."));
+    for recording in [playwright, debugpy] {
+        assert!(recording.entries.is_sorted_by_key(|entry| entry.millis));
+        assert!((1..300_000).contains(&recording.entries.last().unwrap().millis));
+    }
+}
