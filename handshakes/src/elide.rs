@@ -68,7 +68,8 @@ fn command(message: &mut Value) {
     }
 }
 
-fn from_server(value: &mut Value) {
+/// Elides the sources, images and other long strings in a message from a server.
+pub fn from_server(value: &mut Value) {
     match value {
         Value::String(text) if text.len() > LONG => replace(text),
         Value::Array(items) => items.iter_mut().for_each(from_server),

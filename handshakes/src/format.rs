@@ -11,6 +11,9 @@ use crate::Part;
 
 pub const FORMAT: u32 = 1;
 
+/// The key that marks a message which the recorded server should have sent, and did not.
+pub const EXPECTED: &str = "expected";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     pub header: Header,
@@ -32,6 +35,18 @@ pub struct Header {
     /// Whether the client's own scripts were left out.
     #[serde(default)]
     pub elided: bool,
+    /// Set in a recording that exists to show one bug.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The method or event at fault, if it is any one's fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+    /// What the faulty server did.
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -135,7 +150,8 @@ impl Names {
 
 impl Header {
     pub fn new(client: Software, scenario: Option<String>, server: Software, fixtures: Fixtures) -> Self {
-        Self { format: FORMAT, protocol: Protocol::Cdp, client, scenario, server, fixtures, elided: false }
+        let (format, protocol) = (FORMAT, Protocol::Cdp);
+        Self { format, protocol, client, scenario, server, fixtures, elided: false, finding: None }
     }
 }
 

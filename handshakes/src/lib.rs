@@ -13,7 +13,7 @@ pub mod redact;
 mod write;
 
 pub use bundled::{Bundled, bundled};
-pub use format::{Entry, FORMAT, Fixtures, Header, Http, Names, Recording, Software, What};
+pub use format::{EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, Recording, Software, What};
 pub use part::Part;
 pub use read::Reader;
 pub use rebase::Rebase;

@@ -20,7 +20,12 @@ pub fn runtime() -> tokio::runtime::Runtime {
 
 /// Runs one case. No server is started if the case can do with results that others have shared.
 pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
-    let work = || runtime().block_on(judge(&Cx::new(Arc::clone(run)), case));
+    with_context(run, async |cx| judge(cx, case).await)
+}
+
+/// Does some work in a context of its own, whose server ends with it.
+pub fn with_context<T: Send>(run: &Arc<Run>, work: impl AsyncFnOnce(&Cx) -> T + Send) -> T {
+    let work = || runtime().block_on(work(&Cx::new(Arc::clone(run))));
     std::thread::scope(|scope| finish(spawn(scope, work)))
 }
 

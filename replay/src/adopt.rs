@@ -192,7 +192,8 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn is_work(method: &str) -> bool {
+/// Whether a command does more than set a session up.
+pub fn is_work(method: &str) -> bool {
     let looks = matches!(method, "Page.captureScreenshot" | "Page.printToPDF" | "DOM.getDocument" | "Debugger.enable");
     looks || events::navigates(method) || events::runs_script(method) || events::domain(method) == "Input"
 }

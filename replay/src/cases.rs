@@ -13,7 +13,7 @@ use debugspec_harness::outcome::{Failure, Outcome, Stop};
 use debugspec_harness::{Error, Protocol, Result, text};
 
 use crate::replayed::Replayed;
-use crate::{ANSWERS_SOMETHING, clients, driver, invented, judge, safety};
+use crate::{ANSWERS_SOMETHING, clients, driver, invented, judge, repro, safety};
 
 /// Each method is a case, and a recording is untrusted.
 const MAX_NAMES: usize = 5000;
@@ -37,10 +37,10 @@ enum Body {
 
 /// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
 pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let recordings = recordings(Protocol::Cdp, files)?;
+    let (reproducers, recordings) = repro::cases(recordings(Protocol::Cdp, files)?);
     clients::check_names(&recordings, required_clients)?;
     let of_one = |recorded| Recorded::cases(recorded).into_iter().chain([clients::case(recorded, required_clients)]);
-    let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(invented::cases()).collect();
+    let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(reproducers).chain(invented::cases()).collect();
     let (source, all) = (Source::Other("every client"), recordings.clone());
     let answers = async move |cx: &mut Cx| judge::answers_something(cx, &all).await;
     cases.push(

@@ -1,5 +1,7 @@
 //! Connecting the player to a server.
 
+use std::time::Duration;
+
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
 use debugspec_harness::cdp::{Link, Message, Peer, Program};
@@ -22,8 +24,29 @@ use crate::replayed::{Cause, Obstacle, Replayed};
 use crate::safety::{Bounds, UPLOAD};
 use crate::{clients, probe};
 
+/// The deadline of a wait that has been in vain before.
+pub const HURRIED: Duration = Duration::from_secs(1);
+
+/// A recording, and how it is to be played.
+#[derive(Clone, Copy)]
+pub struct Script<'a> {
+    pub name: &'a str,
+    pub recording: &'a Recording,
+    pub needs: Option<&'a Needs>,
+    /// The message of an earlier failure. The wait that it names gets only [`HURRIED`].
+    pub failed_before: Option<&'a str>,
+}
+
 /// Replays the whole conversation, then probes each method that it left without a verdict.
 pub async fn replay(cx: &Cx, name: &str, recording: &Recording, needs: Option<&Needs>) -> Outcome<Replayed> {
+    let (bounds, _scratch) = bounds(cx)?;
+    let (plan, mut replayed) = play(cx, Script { name, recording, needs, failed_before: None }, &bounds).await?;
+    probe::remaining(cx, name, &plan, &bounds, &mut replayed).await;
+    Ok(replayed)
+}
+
+/// What a replay may reach in this run, and the scratch folder, which goes when it is dropped.
+pub fn bounds(cx: &Cx) -> Outcome<(Bounds, impl Sized + use<>)> {
     let scratch = platform::scratch().map_err(|cause| Error::new(format!("cannot make a scratch folder: {cause}")))?;
     text::write(&scratch.path().join(UPLOAD), "A file to upload.\n")?;
     let bounds = Bounds {
@@ -32,25 +55,35 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording, needs: Option<&N
         allow_navigation: cx.run().settings.allow_navigation,
         launched: cx.run().settings.target.is_launched(),
     };
-    let attempt =
-        cx.attempt(name, async |cx| Ok::<_, Stop>(converse(&cx.link().await?, recording, needs, &bounds).await)).await;
+    Ok((bounds, scratch))
+}
+
+/// Has the conversation, and sees whether the server survived it.
+pub async fn play(cx: &Cx, script: Script<'_>, bounds: &Bounds) -> Outcome<(Plan, Replayed)> {
+    let traffic = async |cx: Cx| Ok::<_, Stop>(converse(&cx.link().await?, script, bounds).await);
+    let attempt = cx.attempt(script.name, traffic).await;
     let (plan, mut replayed) = attempt.value?;
-    (replayed.findings, replayed.stderr, replayed.cut_line) = (attempt.findings, attempt.stderr, recording.cut_line);
+    let end = script.recording.entries.len().saturating_sub(1);
+    (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
+    replayed.found_at.resize(replayed.findings.len(), end);
+    replayed.cut_line = script.recording.cut_line;
     if let Some(casualty) = attempt.casualty {
         // The death explains the last obstacle, and it outweighs any before it.
         let last = replayed.obstacles.pop_if(|last| matches!(last.stop, Stop::Failed(_)));
         let last = last.unwrap_or(Obstacle {
+            entry: end,
             step: None,
             cause: Cause::Other,
             stop: Stop::failed("the conversation had ended"),
         });
-        replayed.obstacles.insert(0, Obstacle { cause: Cause::Other, stop: last.stop.at(casualty), ..last });
+        replayed.obstacles.insert(0, Obstacle { cause: Cause::Other, stop: last.stop.at(&casualty), ..last });
+        replayed.casualty = Some(casualty);
     }
-    probe::remaining(cx, name, &plan, &bounds, &mut replayed).await;
-    Ok(replayed)
+    Ok((plan, replayed))
 }
 
-async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bounds: &Bounds) -> (Plan, Replayed) {
+async fn converse(link: &Link, script: Script<'_>, bounds: &Bounds) -> (Plan, Replayed) {
+    let Script { recording, needs, failed_before, .. } = script;
     let program = link.program.clone().unwrap_or_else(Program::to_bring);
     let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
     let entries = rebased(recording, &fixtures);
@@ -67,9 +100,11 @@ async fn converse(link: &Link, recording: &Recording, needs: Option<&Needs>, bou
         lines,
         uses_program,
         program: (uses_program && link.program.is_none()).then_some(program),
+        failed_before,
+        found_at: Vec::new(),
     };
     driver.run().await;
-    let mut replayed = driver.player.finish();
+    let mut replayed = Replayed { found_at: driver.found_at, ..driver.player.finish() };
     replayed.moot = driver.habits.moot(needs);
     replayed.unmet = driver.habits.unmet(clients::is_whole(needs, &replayed));
     replayed.unmet.retain(|need| replayed.moot.iter().all(|event| event != need.habit.subject()));
@@ -104,6 +139,8 @@ struct Driver<'a> {
     uses_program: bool,
     /// The fixture program, if the recording needs it and the server has not loaded it.
     program: Option<Program>,
+    failed_before: Option<&'a str>,
+    found_at: Vec<usize>,
 }
 
 /// An open connection. If the peer has a session, that stands for the recorded connection's own.
@@ -133,7 +170,7 @@ impl Driver<'_> {
                     Ok(())
                 }
                 Action::Wait(number) => {
-                    wait = if number == wait.0 { wait } else { (number, self.link.deadline()) };
+                    wait = if number == wait.0 { wait } else { (number, self.deadline()) };
                     self.listen(wait.1).await
                 }
                 Action::Done => break,
@@ -144,6 +181,13 @@ impl Driver<'_> {
         }
         for connection in 0..self.lines.len() {
             self.close(connection).await;
+        }
+    }
+
+    fn deadline(&self) -> Instant {
+        match self.failed_before.is_some_and(|failure| failure.starts_with(&(self.player.awaited() + " did not"))) {
+            true => self.link.deadline().min(Instant::now() + HURRIED),
+            false => self.link.deadline(),
         }
     }
 
@@ -266,6 +310,9 @@ impl Driver<'_> {
     fn deliver(&mut self, connection: usize, mut message: Message) {
         if let (Message::Event(event), Some(line)) = (&mut message, &self.lines[connection]) {
             event.session.take_if(|session| line.peer.session.as_ref() == Some(session));
+        }
+        if self.link.watch.findings.count() > self.found_at.len() {
+            self.found_at.resize(self.link.watch.findings.count(), self.player.entry());
         }
         self.habits.received(&message);
         self.player.receive(connection, message);

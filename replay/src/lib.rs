@@ -22,6 +22,7 @@ mod plan;
 mod player;
 mod probe;
 mod replayed;
+pub mod repro;
 mod safety;
 mod stand_in;
 

@@ -12,6 +12,8 @@ use crate::ids::Path;
 #[derive(Debug, Default)]
 pub struct Plan {
     pub items: Vec<Item>,
+    /// For each item, the index of the recording's entry that it comes from.
+    pub entries: Vec<usize>,
     pub commands: Vec<Planned>,
     pub events: Vec<Expected>,
     pub variables: Vec<Variable>,
@@ -53,6 +55,8 @@ pub type Session = (usize, Option<usize>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Planned {
+    /// Its index among the recording's entries.
+    pub entry: usize,
     pub session: Session,
     /// None for a tab, a worker and the like, of which a manifest says nothing. Not used for a connection's own session.
     pub kind: Option<Kind>,
@@ -82,6 +86,8 @@ pub struct Planned {
 
 #[derive(Clone, Debug)]
 pub struct Expected {
+    /// Its index among the recording's entries.
+    pub entry: usize,
     pub session: Session,
     pub rule: &'static Rule,
     /// Those of the rule's `same_ids` in which the client is measured not to mind a wrong id.

@@ -28,7 +28,11 @@ pub struct Replayed {
     /// The names of the events that came.
     pub events: BTreeSet<String>,
     pub findings: Vec<Finding>,
+    /// For each of the findings, the entry of the recording that the conversation had come to.
+    pub found_at: Vec<usize>,
     pub stderr: Vec<String>,
+    /// What became of the server, if it did not survive. The first obstacle says so too.
+    pub casualty: Option<String>,
     /// How many commands were not replayed because no rule binds one of their ids.
     pub unbindable: usize,
     /// The last line of the recording, if it was cut short and left out.
@@ -37,6 +41,8 @@ pub struct Replayed {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obstacle {
+    /// The entry of the recording that holds the command or event at fault, or else that the conversation had come to.
+    pub entry: usize,
     pub step: Option<String>,
     pub cause: Cause,
     pub stop: Stop,

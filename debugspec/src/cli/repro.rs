@@ -1,14 +1,203 @@
 //! `debugspec repro`.
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use debugspec_harness::{Error, Result};
+use debugspec_handshakes::{Part, Recording, What, Writer};
+use debugspec_harness::context::Cx;
+use debugspec_harness::outcome::Stop;
+use debugspec_harness::report::terminal;
+use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::{Error, Protocol, Result, schedule, text};
+use debugspec_replay::repro::{Conversation, Departure, MAX_REPLAYS, Mending, Shrunk, shrink};
 
+use super::target::TargetArgs;
+use super::{print, runner};
+use crate::FAILED;
+
+const EXAMPLES: &str = "Examples:
+  debugspec repro report.log -- ./my-server --port {port}
+  debugspec repro report.log --shrink -o tests/bugs/screenshot-hangs.jsonl";
+
+/// How many of each sort of thing are named.
+const LISTED: usize = 5;
+
+/// Replay the log of a bug report, and cut it down to a failing case
 #[derive(clap::Args)]
-pub struct Repro {}
+#[command(after_help = EXAMPLES)]
+pub struct Repro {
+    /// A client's protocol log, or a recording
+    log: PathBuf,
+
+    /// Cut the conversation down to the fewest commands that give the same finding
+    #[arg(long)]
+    shrink: bool,
+
+    /// Write the conversation as a recording that is one case [default with --shrink: LOG's name and -repro.jsonl]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Show, shrink and write this finding, and not the first
+    #[arg(long, value_name = "N", default_value = "1", hide_default_value = true)]
+    finding: NonZeroUsize,
+
+    /// Send the browser to the reporter's own pages, and not to the fixture
+    #[arg(long)]
+    allow_navigation: bool,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
 
 impl Repro {
     pub fn run(self) -> Result<ExitCode> {
-        Err(Error::new("`debugspec repro` is not built yet"))
+        let output = self.output_file()?;
+        let (recording, summary) = debugspec_recorder::import::read(&self.log)?;
+        let protocol = recording.header.protocol;
+        let preset = if protocol == Protocol::Dap { "runner-dap" } else { runner::PRESET };
+        let target = self.target.resolve_or(|| runner::named(preset))?.target;
+        if target.protocol != protocol {
+            return Err(Error::in_file(
+                &self.log,
+                format!("is of {protocol}, and the server speaks {}", target.protocol),
+            ));
+        }
+        print(&format!("{}\n", summary.to_string().trim_end()));
+        let settings = Settings { allow_navigation: self.allow_navigation, ..Settings::new(target) };
+        let run = Arc::new(Run::new(settings, Vec::new()));
+        schedule::with_context(&run, async |cx| self.reproduce(cx, recording, output).await)
     }
+
+    fn output_file(&self) -> Result<Option<PathBuf>> {
+        let default = PathBuf::from(format!("{}-repro.jsonl", self.log.file_stem().unwrap_or_default().display()));
+        match &self.output {
+            Some(file)
+                if file.canonicalize().is_ok_and(|file| self.log.canonicalize().is_ok_and(|log| log == file)) =>
+            {
+                Err(Error::in_file(file, "is the log itself: give -o another file"))
+            }
+            None if self.shrink && default.exists() => {
+                Err(Error::in_file(&default, "is there already: name a file with -o"))
+            }
+            named => Ok(named.clone().or(self.shrink.then_some(default))),
+        }
+    }
+
+    async fn reproduce(&self, cx: &Cx, recording: Recording, output: Option<PathBuf>) -> Result<ExitCode> {
+        let (mut conversation, mut mending) = Conversation::mend(recording, self.allow_navigation)?;
+        if conversation.commands() == 0 {
+            return Err(Error::in_file(&self.log, "has no command to replay"));
+        }
+        let found = conversation.replay(cx, &mut mending).await;
+        print(&describe_mending(&mending));
+        let found = match found {
+            Err(Stop::Failed(failure)) => {
+                print(&terminal::describe_failure("before the first command", &failure));
+                return Ok(ExitCode::from(FAILED));
+            }
+            found => found.map_err(|stop| Error::new(format!("cannot replay the log: {}", stop.message())))?,
+        };
+        if found.is_empty() {
+            let unwritten = if output.is_some() { " No file was written." } else { "" };
+            let count = conversation.commands();
+            print(&format!("\nNo finding: the server kept to the rules through the {count} commands.{unwritten}\n"));
+            return Ok(ExitCode::SUCCESS);
+        }
+        let wanted = found.get(self.finding.get() - 1);
+        let wanted = wanted.ok_or_else(|| {
+            Error::new(format!("there is no finding {}: the replay made {}", self.finding, found.len()))
+        })?;
+        print(&format!("\n{}{}", describe(&conversation, wanted), list_others(&found, self.finding.get())));
+        if let Some(file) = output {
+            let reproducer = match self.shrink {
+                true => shrunk(cx, conversation, &found, wanted).await,
+                false => conversation.into_reproducer(wanted),
+            };
+            let mut writer = Writer::create(&file, &reproducer.header, false)?;
+            reproducer.entries.into_iter().try_for_each(|entry| writer.write(entry))?;
+            print(&format!("Wrote {}. `debugspec check --recording` runs it as a case.\n", file.display()));
+        }
+        Ok(ExitCode::from(FAILED))
+    }
+}
+
+/// The smallest reproducer, or else the whole conversation.
+async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Departure) -> Recording {
+    let (count, bar) = (whole.commands(), terminal::progress_bar(whole.commands()));
+    bar.set_message("commands cut");
+    let result = shrink(cx, &whole, found, wanted, &|left| bar.set_position(count.saturating_sub(left) as u64)).await;
+    bar.finish_and_clear();
+    let why_not = match result {
+        Ok(Some(Shrunk { conversation, departure, replays, kept_effects })) => {
+            let reproducer = conversation.into_reproducer(&departure);
+            let names = reproducer.entries.iter().filter_map(|entry| match (&entry.what, entry.what.part()) {
+                (What::Send { .. }, Part::Command { name, .. }) => Some(name),
+                _ => None,
+            });
+            let names: Vec<_> = names.map(|name| format!("  {}\n", text::printable(name))).collect();
+            print(&format!(
+                "\nShrunk from {count} commands to {}, in {replays} replays:\n{}",
+                names.len(),
+                names.concat()
+            ));
+            if kept_effects {
+                print("The finding is about what earlier commands did, so all that could have an effect were kept.\n");
+            }
+            if replays >= MAX_REPLAYS {
+                print("That is the limit of replays. Shrink the result again to go further.\n");
+            }
+            return reproducer;
+        }
+        Ok(None) => "the finding does not come every time, or needs a secret that is redacted".into(),
+        Err(stop) => text::printable(stop.message()),
+    };
+    print(&format!("\nCould not shrink it: {why_not}. The recording has the whole conversation.\n"));
+    whole.into_reproducer(wanted)
+}
+
+fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside }: &Mending) -> String {
+    let mut lines = Vec::new();
+    if *lost_sessions > 0 {
+        lines.push(format!("Sessions that began before the log, each replayed in a new page: {lost_sessions}."));
+    }
+    if !mapped.urls.is_empty() {
+        let urls: Vec<_> =
+            mapped.urls.iter().map(|url| text::clip(url.split('?').next().unwrap_or(url), 100)).collect();
+        lines.push(format!("Mapped to the fixture page: {}. --allow-navigation loads the real ones.", some_of(&urls)));
+    }
+    if mapped.left_out > 0 {
+        lines.push(format!("Commands left out, being about requests that only those pages make: {}.", mapped.left_out));
+    }
+    if !suspects.is_empty() {
+        lines.push(format!("Suspects in the log: {}.", some_of(suspects)));
+    }
+    if let Some(departure) = set_aside {
+        lines.push(format!("With the log's own scripts, {}.", departure.headline()));
+        lines.push("That may be for want of the reporter's page or program, so stand-ins ran in their place.".into());
+    }
+    lines.iter().map(|line| text::printable(line) + "\n").collect()
+}
+
+fn some_of(items: &[String]) -> String {
+    let rest = (items.len() > LISTED).then(|| format!("and {} more", items.len() - LISTED));
+    items.iter().take(LISTED).cloned().chain(rest).collect::<Vec<_>>().join("; ")
+}
+
+fn describe(conversation: &Conversation, departure: &Departure) -> String {
+    let place = match conversation.place_of(departure) {
+        Some((number, name)) => format!("at command {number} of {}, {name}", conversation.commands()),
+        None => "before the first command".into(),
+    };
+    let mut failure = departure.failure.clone();
+    failure.message += if departure.is_harmless { "\nThe client is not known to mind this." } else { "" };
+    terminal::describe_failure(&place, &failure)
+}
+
+fn list_others(found: &[Departure], shown: usize) -> String {
+    let others = (1..).zip(found).filter(|(number, _)| *number != shown);
+    let lines: String =
+        others.map(|(number, it)| format!("  {number}. {}\n", text::printable(it.headline()))).collect();
+    if lines.is_empty() { lines } else { format!("\nOther findings, which --finding N shows:\n{lines}") }
 }

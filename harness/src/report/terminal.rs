@@ -9,9 +9,9 @@ use similar::{ChangeTag, TextDiff};
 use super::changes::Changes;
 use super::merge::Merged;
 use super::{Counts, Report, group};
-use crate::outcome::Diff;
+use crate::outcome::{Diff, Failure};
 use crate::text::printable;
-use crate::traffic::Side;
+use crate::traffic::{Line, Side};
 use crate::verdict::{CaseResult, Verdict};
 
 const BOLD: Style = Style::new().bold();
@@ -32,28 +32,45 @@ pub fn describe(result: &CaseResult, rerun: &str) -> String {
     if !result.verdict.is_problem() {
         return lines.join("\n") + "\n";
     }
-    let label = |label: &str, text: &str| format!("  {BOLD}{label}{BOLD:#} {}", printable(text)).trim_end().to_owned();
     lines.push(label("requirement:", &format!("{} ({})", result.requirement, result.level)));
     lines.push(label("source:", &result.source));
     lines.extend(result.reason.iter().map(|reason| label("known because:", reason)));
-    if let Some(diff) = &result.diff {
+    lines.extend(evidence(result.diff.as_ref(), &result.traffic, &result.stderr));
+    lines.push(label("rerun:", rerun));
+    lines.join("\n") + "\n"
+}
+
+/// A failure that is no case's, with its evidence.
+pub fn describe_failure(place: &str, failure: &Failure) -> String {
+    let style = style(Verdict::Fail).bold();
+    let mut lines = vec![format!("{style}FAIL{style:#} {BOLD}{}{BOLD:#}", printable(place))];
+    lines.extend(indented(&failure.message).chain(evidence(failure.diff.as_ref(), &failure.traffic, &failure.stderr)));
+    lines.join("\n") + "\n"
+}
+
+fn label(label: &str, text: &str) -> String {
+    format!("  {BOLD}{label}{BOLD:#} {}", printable(text)).trim_end().to_owned()
+}
+
+fn evidence(diff: Option<&Diff>, traffic: &[Line], stderr: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(diff) = diff {
         let place = if diff.path.is_empty() { "the value" } else { &diff.path };
         lines.push(label("difference:", &format!("{place} (- expected, + received)")));
         lines.extend(diff_lines(diff));
     }
-    let several = result.traffic.windows(2).any(|pair| pair[0].connection != pair[1].connection);
-    let traffic = result.traffic.iter().flat_map(|line| {
+    let several = traffic.windows(2).any(|pair| pair[0].connection != pair[1].connection);
+    let traffic = traffic.iter().flat_map(|line| {
         let connection = if several { format!("{} ", line.connection) } else { String::new() };
         let message = format!("{connection}{} {}", if line.from == Side::Client { '→' } else { '←' }, line.text);
         [message].into_iter().chain((line.left_out_after > 0).then(|| format!("… {} more", line.left_out_after)))
     });
-    let stderr = result.stderr.iter().map(|line| format!("| {line}"));
+    let stderr = stderr.iter().map(|line| format!("| {line}"));
     for (title, evidence) in [("last messages:", traffic.collect::<Vec<_>>()), ("server's stderr:", stderr.collect())] {
         lines.extend(evidence.first().map(|_| label(title, "")));
         lines.extend(evidence.iter().map(|line| format!("    {DIM}{}{DIM:#}", printable(line).replace('\n', "\\n"))));
     }
-    lines.push(label("rerun:", rerun));
-    lines.join("\n") + "\n"
+    lines
 }
 
 /// Each distinct problem once, then a count for each suite.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use debugspec_handshakes::EXPECTED;
 use debugspec_handshakes::needs::Habit;
 use serde_json::{Value, json};
 
@@ -83,6 +84,7 @@ impl Compiler<'_> {
         let slots = ids::slots(self.model, rule.method, fields, params);
         let Some((pick, causes)) = self.timing(rule, session, params) else { return };
         let is_gate = match rule.role {
+            _ if message[EXPECTED] == true => true,
             Role::Source | Role::Incidental => false,
             // The replay itself cannot go on without these.
             Role::Load | Role::Halt => true,
@@ -97,9 +99,21 @@ impl Compiler<'_> {
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
         let unheeded = rule.same_ids.iter().copied().filter(|pointer| self.does_without(id_at(pointer))).collect();
-        let lesser_keys = self.lesser_keys(rule, params);
-        let expected =
-            Expected { session, rule, unheeded, position, key, lesser_keys, same_ids, pick, binds, causes, optional };
+        let (entry, lesser_keys) = (self.state.entry, self.lesser_keys(rule, params));
+        let expected = Expected {
+            entry,
+            session,
+            rule,
+            unheeded,
+            position,
+            key,
+            lesser_keys,
+            same_ids,
+            pick,
+            binds,
+            causes,
+            optional,
+        };
         let index = self.expect(expected, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));

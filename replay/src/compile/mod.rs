@@ -6,7 +6,7 @@ mod variables;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{EXPECTED, Entry, What};
 use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::schema::Model;
@@ -26,7 +26,10 @@ pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: 
     let survey = Survey::new(entries, bounds.launched);
     let mut compiler = Compiler { model, needs, bounds, survey: &survey, state: State::default() };
     for (position, entry) in entries.iter().enumerate() {
+        compiler.state.entry = position;
         compiler.entry(position, &entry.what);
+        let plan = &mut compiler.state.plan;
+        plan.entries.resize(plan.items.len(), position);
     }
     let stop_is_load = compiler.does_without(Habit::Event { event: LIFECYCLE.into(), name: Some("load".into()) });
     let State { plan, variables, .. } = compiler.state;
@@ -43,6 +46,8 @@ struct Compiler<'a> {
 
 #[derive(Default)]
 struct State {
+    /// The index of the entry that is being compiled.
+    entry: usize,
     plan: Plan,
     variables: Variables,
     connections: HashMap<u32, usize>,
@@ -132,7 +137,11 @@ impl Compiler<'_> {
             .flatten()
             .map(|slot| (slot.path, self.state.variables.current(&slot.kind, session, &slot.value)));
         let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
+        // Nobody knows what a script would have given if the recorded server had run it.
+        let is_open = reply.is_some_and(|(_, reply)| reply[EXPECTED] == true)
+            && (events::runs_script(method) || !result.is_object());
         let planned = Planned {
+            entry: position,
             session,
             kind,
             method: method.into(),
@@ -145,7 +154,7 @@ impl Compiler<'_> {
             gives_document: is_document(result).filter(|_| method == "DOM.resolveNode"),
             is_unheeded: self.does_without(Habit::Reply { method: method.into() })
                 || (kind == Some(Kind::Page) && self.does_without(Habit::ReplyOnPages { method: method.into() })),
-            may_throw: has_thrown(result) || params["throwOnSideEffect"] == true,
+            may_throw: is_open || has_thrown(result) || params["throwOnSideEffect"] == true,
             params,
             ..Planned::default()
         };
@@ -197,7 +206,7 @@ impl Compiler<'_> {
             history.settle();
         }
         // A server may hold its replies while a target waits for its debugger, and clients do not wait for them.
-        if history.is_waiting {
+        if history.is_waiting && message[EXPECTED] != true {
             history.deferred.push(index);
         } else {
             plan.items.push(Item::Reply(index));
@@ -231,6 +240,7 @@ impl Compiler<'_> {
         let (uses, binds) = (bound(&operation.parameters, &params), bound(&operation.returns, &result));
         binds.iter().for_each(|(_, variable)| variables.add_source(*variable, Source::Reply(index)));
         self.state.plan.commands.push(Planned {
+            entry: self.state.entry,
             session,
             method: method.into(),
             params,

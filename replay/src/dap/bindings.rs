@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 /// The arguments that hold an id. Each name is also the kind of that id.
-const KINDS: [&str; 7] =
+pub const KINDS: [&str; 7] =
     ["threadId", "frameId", "variablesReference", "sourceReference", "memoryReference", "targetId", "requestId"];
 /// These hold only for as long as the program stays stopped.
 const OF_ONE_STOP: [&str; 3] = ["frameId", "variablesReference", "targetId"];

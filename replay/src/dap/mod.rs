@@ -1,8 +1,8 @@
 //! The cases of an editor's recording: one for each request and event in it, and one for the session as a whole.
 
 mod adapt;
-mod bindings;
-mod session;
+pub(crate) mod bindings;
+pub(crate) mod session;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,14 +16,15 @@ use debugspec_harness::report::{ClientResult, ClientVerdict};
 use debugspec_harness::{Protocol, Result};
 
 use crate::cases::{Recorded, recordings};
-use crate::clients;
+use crate::driver::Script;
+use crate::{clients, repro};
 use session::Replayed;
 
 /// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
 pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let recordings = recordings(Protocol::Dap, files)?;
+    let (reproducers, recordings) = repro::cases(recordings(Protocol::Dap, files)?);
     clients::check_names(&recordings, required_clients)?;
-    Ok(recordings.iter().flat_map(|recorded| of_one(recorded, required_clients)).collect())
+    Ok(recordings.iter().flat_map(|recorded| of_one(recorded, required_clients)).chain(reproducers).collect())
 }
 
 fn of_one(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
@@ -83,7 +84,10 @@ fn case(
     let (name, group) = (format!("{}::{name}", recorded.name), recorded.name.clone());
     let (source, recorded) = (Source::Recording(recorded.describe()), Arc::clone(recorded));
     let body = async move |cx: &mut Cx| {
-        let replay = async { session::replay(cx, &recorded.name, &*recorded.recording()?).await.map(Arc::new) };
+        let replay = async {
+            let (name, recording) = (&recorded.name, &*recorded.recording()?);
+            session::replay(cx, Script { name, recording, needs: None, failed_before: None }).await.map(Arc::new)
+        };
         judge(cx, &recorded, &*Outcome::clone(&*cx.shared(&recorded.name, replay).await?)?)
     };
     required(name, source, requirement, body).in_group(&group)

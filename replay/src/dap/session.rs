@@ -1,8 +1,10 @@
 //! One replay: the editor's requests go in their order, each once all that the editor had waited for has come.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
 
-use debugspec_handshakes::{Entry, Part, Recording, What};
+use debugspec_handshakes::{Entry, Part, What};
 use debugspec_harness::context::Cx;
 use debugspec_harness::dap::{Peer, Request};
 use debugspec_harness::finding::Finding;
@@ -12,16 +14,17 @@ use serde_json::Value;
 
 use super::adapt::Adaptation;
 use super::bindings::{Bindings, Ids};
+use crate::driver::{HURRIED, Script};
 
 /// Each connection of a recording starts the adapter anew.
 const MAX_SESSIONS: usize = 20;
 
-const BEGINNING: [&str; 2] = ["launch", "attach"];
-const RESUMING: [&str; 9] =
+pub const BEGINNING: [&str; 2] = ["launch", "attach"];
+pub const RESUMING: [&str; 9] =
     ["continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue", "goto", "restartFrame", "restart"];
-const LEAVING: [&str; 2] = ["terminate", "disconnect"];
+pub const LEAVING: [&str; 2] = ["terminate", "disconnect"];
 /// An editor cannot do without these. Whether the others succeed depends on the program, which is another one here.
-const ESSENTIAL: [&str; 11] = [
+pub const ESSENTIAL: [&str; 11] = [
     "setBreakpoints",
     "setExceptionBreakpoints",
     "configurationDone",
@@ -44,20 +47,24 @@ pub struct Replayed {
     pub seen: BTreeSet<String>,
     /// Why the session could not go on, and at which request.
     pub obstacle: Option<(String, Stop)>,
+    /// The entry of the recording that holds the request or event at which the replay ended.
+    pub ended_at: usize,
     pub findings: Vec<Finding>,
+    /// For each of the findings, the entry that the session had come to.
+    pub found_at: Vec<usize>,
 }
 
-pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Replayed> {
-    let mut sessions: BTreeMap<u32, Vec<(bool, &Value)>> = BTreeMap::new();
-    for Entry { what, .. } in &recording.entries {
+pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Script<'_>) -> Outcome<Replayed> {
+    let mut sessions: BTreeMap<u32, Vec<(usize, bool, &Value)>> = BTreeMap::new();
+    for (entry, Entry { what, .. }) in recording.entries.iter().enumerate() {
         if let What::Send { connection, message } | What::Receive { connection, message } = what {
-            sessions.entry(*connection).or_default().push((matches!(what, What::Send { .. }), message));
+            sessions.entry(*connection).or_default().push((entry, matches!(what, What::Send { .. }), message));
         }
     }
     let play_all = async |cx: Cx| {
         let mut replayed = Replayed::default();
         for messages in sessions.values().take(MAX_SESSIONS) {
-            let mut session = Session::new(cx.adapter_link().await?.connect().await?, &mut replayed);
+            let mut session = Session::new(cx.adapter_link().await?.connect().await?, &mut replayed, failed_before);
             let played = session.play(messages).await;
             let (step, mut seen) = (session.step, session.peer.seen);
             replayed.seen.append(&mut seen);
@@ -80,6 +87,7 @@ pub async fn replay(cx: &Cx, name: &str, recording: &Recording) -> Outcome<Repla
             attempt.complete(failure);
         }
     }
+    replayed.found_at.resize(attempt.findings.len(), replayed.ended_at);
     Ok(Replayed { findings: attempt.findings, ..replayed })
 }
 
@@ -94,6 +102,7 @@ enum Program {
 }
 
 struct Outstanding {
+    entry: usize,
     recorded_command: String,
     request: Request,
     /// The count of resumes for which a refusal is the adapter's fault, if it ever is.
@@ -110,12 +119,15 @@ struct Session<'a> {
     outstanding: BTreeMap<i64, Outstanding>,
     begun: Option<Request>,
     step: String,
+    failed_before: Option<&'a str>,
+    timeout: Duration,
 }
 
 impl<'a> Session<'a> {
-    fn new(peer: Peer, replayed: &'a mut Replayed) -> Self {
+    fn new(peer: Peer, replayed: &'a mut Replayed, failed_before: Option<&'a str>) -> Self {
         let (adaptation, bindings, outstanding, begun) = Default::default();
         Self {
+            timeout: peer.link.target.timeout,
             peer,
             replayed,
             adaptation,
@@ -124,15 +136,18 @@ impl<'a> Session<'a> {
             outstanding,
             begun,
             step: "initialize".into(),
+            failed_before,
         }
     }
 
-    async fn play(&mut self, messages: &[(bool, &Value)]) -> Outcome {
+    async fn play(&mut self, messages: &[(usize, bool, &Value)]) -> Outcome {
         // A log may have lost its start.
-        if !messages.iter().any(|(is_sent, message)| *is_sent && message["command"] == "initialize") {
+        if !messages.iter().any(|(_, is_sent, message)| *is_sent && message["command"] == "initialize") {
             self.peer.initialize().await?;
         }
-        for &(is_sent, message) in messages {
+        for &(entry, is_sent, message) in messages {
+            self.replayed.found_at.resize(self.peer.link.watch.findings.count(), self.replayed.ended_at);
+            self.replayed.ended_at = entry;
             match Part::of(message, is_sent) {
                 Part::Command { id, name, .. } if is_sent && self.peer.link.model.commands.contains_key(name) => {
                     self.send(id.as_i64().unwrap_or_default(), name, message.get("arguments").cloned()).await?;
@@ -188,8 +203,8 @@ impl<'a> Session<'a> {
             Err(_) if was == Program::Ended => return Ok(()),
             sent => sent?,
         }
-        let due_at = is_due.then_some(self.bindings.resumes);
-        self.outstanding.insert(seq, Outstanding { recorded_command: command.into(), request, due_at });
+        let (entry, due_at) = (self.replayed.ended_at, is_due.then_some(self.bindings.resumes));
+        self.outstanding.insert(seq, Outstanding { entry, recorded_command: command.into(), request, due_at });
         Ok(())
     }
 
@@ -246,11 +261,12 @@ impl<'a> Session<'a> {
     /// The live body. A request that was refused in the recording may be refused here too.
     async fn judge(
         &mut self,
-        Outstanding { recorded_command, request, due_at }: Outstanding,
+        Outstanding { entry, recorded_command, request, due_at }: Outstanding,
         had_succeeded: bool,
     ) -> Outcome<Value> {
         let is_beginning = request.command == "initialize" || BEGINNING.contains(&request.command.as_str());
         let must_succeed = is_beginning || (had_succeeded && due_at == Some(self.bindings.resumes));
+        self.hurry_if_missed(&format!("the response to {}", request.command));
         let outcome = match must_succeed {
             true => self.peer.body(&request).await,
             false => self.peer.response(&request).await.map(|mut response| response.json["body"].take()),
@@ -264,7 +280,7 @@ impl<'a> Session<'a> {
             return Ok(Value::Null);
         }
         self.note(&recorded_command, outcome.as_ref().map(drop).map_err(Clone::clone));
-        outcome.inspect_err(|_| self.step = recorded_command)
+        outcome.inspect_err(|_| (self.step, self.replayed.ended_at) = (recorded_command, entry))
     }
 
     async fn await_stop(&mut self) -> Outcome {
@@ -274,6 +290,7 @@ impl<'a> Session<'a> {
         }
         if self.program == Program::Running {
             self.settle(|sent| sent.due_at.is_some()).await?;
+            self.hurry_if_missed("a stopped or terminated event");
             let has_stopped = self.peer.stop_or_end().await?.is_some();
             if !has_stopped && !self.peer.seen.contains("stopped") && self.adaptation.has_breakpoint() {
                 return Err(Stop::failed("the program ran past its breakpoint"));
@@ -281,6 +298,15 @@ impl<'a> Session<'a> {
             self.program = if has_stopped { Program::Stopped } else { Program::Ended };
         }
         Ok(())
+    }
+
+    /// Sets the deadline of the waits from here on.
+    fn hurry_if_missed(&mut self, awaited: &str) {
+        if let Some(failure) = self.failed_before {
+            let is_missed = failure.starts_with(&format!("{awaited} did not"));
+            let timeout = if is_missed { self.timeout.min(HURRIED) } else { self.timeout };
+            Arc::make_mut(&mut self.peer.link.target).timeout = timeout;
+        }
     }
 
     /// A failure outweighs a success, and that a request which was not sent.

@@ -97,7 +97,7 @@ impl Player<'_> {
                 }
                 _ => continue,
             };
-            self.obstacle(cause, stop);
+            self.obstacle_at(source.entry, cause, stop);
             is_explained = true;
         }
         is_explained

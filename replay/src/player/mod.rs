@@ -20,6 +20,7 @@ use crate::plan::{Item, Plan, Planned, Session};
 use crate::replayed::{Answer, Cause, Obstacle, Replayed, Sample};
 use crate::safety::{self, Bounds};
 use bind::{Awaited, EventState, Lookup};
+pub use results::THE_SCRIPT;
 use results::wrong_result;
 
 /// What the driver is to do.
@@ -167,19 +168,29 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// The entry of the recording that the conversation waits for, or has come to.
+    pub fn entry(&self) -> usize {
+        match self.awaited {
+            Some(Awaited::Reply(index)) if self.is_due(index) => self.plan.commands[self.culprit(index)].entry,
+            Some(Awaited::Event(index)) if self.events[index] == EventState::Open => self.plan.events[index].entry,
+            _ => self.plan.entries.get(self.cursor).or(self.plan.entries.last()).copied().unwrap_or_default(),
+        }
+    }
+
     /// The wait has run to its deadline, as `stop` says.
     pub fn expire(&mut self, mut stop: Stop) {
         self.add_traffic(&mut stop);
+        let entry = self.entry();
         match self.awaited.take() {
             Some(Awaited::Event(index)) => {
                 let method = self.plan.events[index].rule.method;
                 self.overlooked.insert(method);
                 if self.settle_event(index) == Ok(true) {
-                    return self.obstacle(Cause::Overlooked(method.into()), stop);
+                    return self.obstacle_at(entry, Cause::Overlooked(method.into()), stop);
                 }
                 self.events[index] = EventState::Absent;
                 self.missed.insert(method);
-                self.obstacle(Cause::MissingEvent(method.into()), stop);
+                self.obstacle_at(entry, Cause::MissingEvent(method.into()), stop);
                 // A new target that nobody lets run holds up the page that opened it.
                 if method == ATTACHED {
                     self.cursor = self.plan.items.len();
@@ -190,26 +201,23 @@ impl<'a> Player<'a> {
                 self.sample(culprit, Answer::Stopped(stop.clone()));
                 if let Planned { method, is_unheeded: true, .. } = &self.plan.commands[culprit] {
                     self.overlooked.insert(method);
-                    return self.obstacle(Cause::Overlooked(method.clone()), stop);
+                    return self.obstacle_at(entry, Cause::Overlooked(method.clone()), stop);
                 }
                 // The server may be stuck, and each further command would then cost a deadline of its own.
-                self.halt(stop);
+                self.halt_at(entry, stop);
             }
             None => self.halt(stop),
         }
     }
 
     /// Notes a departure from the recording, after which the conversation can go on.
-    pub fn obstacle(&mut self, cause: Cause, mut stop: Stop) {
-        self.add_traffic(&mut stop);
-        self.replayed.add_obstacle(Obstacle { step: self.step.clone(), cause, stop });
+    pub fn obstacle(&mut self, cause: Cause, stop: Stop) {
+        self.obstacle_at(self.entry(), cause, stop);
     }
 
     /// Ends the conversation here.
     pub fn halt(&mut self, stop: Stop) {
-        self.obstacle(Cause::Other, stop);
-        self.ready.clear();
-        self.cursor = self.plan.items.len();
+        self.halt_at(self.entry(), stop);
     }
 
     pub fn finish(mut self) -> Replayed {
@@ -218,6 +226,17 @@ impl<'a> Player<'a> {
             self.sample(index, Answer::LongPoll);
         }
         self.replayed
+    }
+
+    fn obstacle_at(&mut self, entry: usize, cause: Cause, mut stop: Stop) {
+        self.add_traffic(&mut stop);
+        self.replayed.add_obstacle(Obstacle { entry, step: self.step.clone(), cause, stop });
+    }
+
+    fn halt_at(&mut self, entry: usize, stop: Stop) {
+        self.obstacle_at(entry, Cause::Other, stop);
+        self.ready.clear();
+        self.cursor = self.plan.items.len();
     }
 
     fn take_step(&mut self, item: &Item) -> Result<(), Awaited> {
@@ -341,7 +360,7 @@ impl<'a> Player<'a> {
 
     fn report(&mut self, index: usize) {
         if let Some((cause, stop)) = self.commands[index].obstacle.take() {
-            self.obstacle(cause, stop);
+            self.obstacle_at(self.plan.commands[index].entry, cause, stop);
         }
     }
 

@@ -9,6 +9,9 @@ use crate::compile::{has_thrown, is_document};
 use crate::plan::Planned;
 use crate::stand_in;
 
+/// Stands in the message of a script that gave the wrong thing, before that script.
+pub const THE_SCRIPT: &str = "\nthe script: ";
+
 pub fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
     let method = &planned.method;
     let mut stop = match (&planned.value, result["errorText"].as_str()) {
@@ -30,7 +33,7 @@ pub fn wrong_result(planned: &Planned, result: &Value) -> Option<Stop> {
     };
     if let (Stop::Failed(failure), Some(script)) = (&mut stop, stand_in::scripts(&planned.params).next()) {
         failure.message +=
-            &format!("\nthe script: {}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
+            &format!("{THE_SCRIPT}{}", text::clip(script.lines().next().unwrap_or_default().trim_end(), 300));
     }
     Some(stop)
 }

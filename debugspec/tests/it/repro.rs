@@ -1,7 +1,0 @@
-//! `debugspec repro`.
-
-use libtest_mimic::Trial;
-
-pub fn trials() -> Vec<Trial> {
-    Vec::new()
-}

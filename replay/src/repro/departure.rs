@@ -1,0 +1,139 @@
+//! One replay of a log, read as the places at which the server misbehaved.
+
+use debugspec_handshakes::needs::{Habit, Need};
+use debugspec_harness::context::Cx;
+use debugspec_harness::finding::Finding;
+use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::{Protocol, dap};
+
+use super::log::Log;
+use crate::driver::{self, Script};
+use crate::replayed::{Cause, Obstacle};
+use crate::{clients, events};
+
+#[derive(Clone, Debug)]
+pub struct Departure {
+    /// The method or event at fault, if it is any one's fault.
+    pub about: Option<String>,
+    pub failure: Failure,
+    /// The client is known not to mind it.
+    pub is_harmless: bool,
+    pub(super) entry: usize,
+    pub(super) sort: Sort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Sort {
+    /// The command at `entry` got -32601.
+    Lack,
+    /// The command or event at `entry` did not go as it should.
+    Obstacle,
+    /// The server did not survive. It had come to `entry`, but an earlier command may be to blame.
+    Casualty,
+    /// A message broke a rule, at about `entry`. The conversation went on.
+    Breach,
+}
+
+/// The departures that stop the client, in the order of the log, and then the harmless ones.
+pub async fn find(cx: &Cx, script: Script<'_>) -> Outcome<Vec<Departure>> {
+    let log = Log::new(&script.recording.entries);
+    let mut found = match script.recording.header.protocol {
+        Protocol::Cdp => in_cdp(cx, script, &log).await?,
+        Protocol::Dap => in_dap(cx, script, &log).await?,
+    };
+    // A breach is seen while the replay waits, and explains why that wait is then in vain.
+    found.sort_by_key(|departure| (departure.is_harmless, departure.entry, departure.sort != Sort::Breach));
+    Ok(found)
+}
+
+impl Departure {
+    /// The first line of what is wrong.
+    pub fn headline(&self) -> &str {
+        self.failure.message.lines().next().unwrap_or_default()
+    }
+
+    /// Whether two runs found the same, though their ids, ports and times differ.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let words = |departure: &Self| -> Vec<String> {
+            let words = departure.headline().split_whitespace();
+            words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit())).map(Into::into).collect()
+        };
+        match (self.sort, other.sort) {
+            (Sort::Casualty, Sort::Casualty) => words(self).iter().take(3).eq(words(other).iter().take(3)),
+            (one, another) => one == another && self.about == other.about && words(self) == words(other),
+        }
+    }
+
+    fn breach(entry: usize, finding: Finding, is_harmless: bool) -> Self {
+        Self { about: finding.subject, failure: finding.failure, is_harmless, entry, sort: Sort::Breach }
+    }
+}
+
+async fn in_cdp(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Departure>> {
+    let (bounds, _scratch) = driver::bounds(cx)?;
+    let (_, replayed) = driver::play(cx, script, &bounds).await?;
+    let mut found = Vec::new();
+    for (index, Obstacle { entry, cause, stop, .. }) in replayed.obstacles.iter().enumerate() {
+        let is_spared = |habit| clients::is_needed(script.needs, &habit) == Some(false);
+        let (sort, failure) = match (cause, stop) {
+            (Cause::Unchecked, _) => continue,
+            (Cause::MissingEvent(event), _) if replayed.moot.contains(event) => continue,
+            (Cause::Refused(method), Stop::Unsupported(lack)) => {
+                let is_known = cx.run().model().commands.contains_key(method);
+                let is_suspect = log.at(*entry).is_some_and(|command| command.is_expected());
+                if is_spared(Habit::Method { method: method.clone() }) || !(is_known || is_suspect) {
+                    continue;
+                }
+                (Sort::Lack, Failure::new(&lack.reason))
+            }
+            (_, Stop::Failed(failure)) if index == 0 && replayed.casualty.is_some() => {
+                (Sort::Casualty, *failure.clone())
+            }
+            (_, Stop::Failed(failure)) => (Sort::Obstacle, *failure.clone()),
+            (_, cannot_go_on) => return Err(cannot_go_on.clone()),
+        };
+        let (about, is_harmless) = (log.at(*entry).map(|said| said.name.into()), matches!(cause, Cause::Overlooked(_)));
+        found.push(Departure { about, failure, is_harmless, entry: *entry, sort });
+    }
+    for (finding, entry) in replayed.findings.into_iter().zip(replayed.found_at) {
+        let is_harmless = clients::of_finding(script.needs, &finding).is_none();
+        found.push(Departure::breach(entry, finding, is_harmless));
+    }
+    found.extend(replayed.unmet.iter().filter_map(|need| of_need(need, script, log)));
+    found.iter_mut().for_each(|departure| departure.failure.stderr.clone_from(&replayed.stderr));
+    Ok(found)
+}
+
+/// Needs are measured in another conversation, so only those count that hold for any: orders, and the fields of what
+/// is not the result of a script.
+fn of_need(need: &Need, script: Script, log: &Log) -> Option<Departure> {
+    let subject = need.habit.subject();
+    let holds = match need.habit {
+        Habit::Field { .. } => !events::runs_script(subject) && subject != "DOM.resolveNode",
+        Habit::EventBeforeEvent { .. } | Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => true,
+        _ => false,
+    };
+    let entry = log.commands.iter().chain(&log.events).find(|said| said.name == subject).map_or(log.end, |it| it.entry);
+    let (what, client) = (clients::what_went_wrong(&need.habit), &script.recording.header.client.name);
+    let failure = Failure::new(format!("{what}, and then {client} breaks"));
+    holds.then(|| Departure { about: Some(subject.into()), failure, is_harmless: false, entry, sort: Sort::Breach })
+}
+
+async fn in_dap(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Departure>> {
+    let replayed = crate::dap::session::replay(cx, script).await?;
+    let (entry, mut found) = (replayed.ended_at, Vec::new());
+    match replayed.obstacle {
+        Some((_, Stop::Failed(failure))) => {
+            let about = log.at(entry).map(|said| said.name.into());
+            found.push(Departure { about, failure: *failure, is_harmless: false, entry, sort: Sort::Obstacle });
+        }
+        Some((_, cannot_go_on)) => return Err(cannot_go_on),
+        None => {}
+    }
+    for (finding, entry) in replayed.findings.into_iter().zip(replayed.found_at) {
+        // No editor that is bundled reads the seq of what it is sent.
+        let is_harmless = finding.rule == dap::rule::SEQ;
+        found.push(Departure::breach(entry, finding, is_harmless));
+    }
+    Ok(found)
+}

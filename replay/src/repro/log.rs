@@ -1,0 +1,180 @@
+//! Reading the entries of a log of either protocol, and adding to them.
+
+use std::collections::HashMap;
+
+use debugspec_handshakes::{EXPECTED, Entry, Part, What};
+use serde_json::{Value, json};
+
+/// Far from the ids that clients use.
+const FIRST_ADDED_ID: usize = 1 << 30;
+
+/// A connection, and a flat session on it.
+pub type Channel<'a> = (u32, Option<&'a str>);
+
+/// A command or an event.
+#[derive(Clone, Copy)]
+pub struct Said<'a> {
+    pub entry: usize,
+    pub channel: Channel<'a>,
+    pub name: &'a str,
+    pub body: &'a Value,
+    pub message: &'a Value,
+    /// For a command that was answered: the entry of the reply, and the reply.
+    pub reply: Option<(usize, &'a Value)>,
+}
+
+pub struct Log<'a> {
+    pub commands: Vec<Said<'a>>,
+    pub events: Vec<Said<'a>>,
+    pub end: usize,
+}
+
+/// Changes to a list of entries, each by the index that an entry has before any of them.
+#[derive(Default)]
+pub struct Changes {
+    added: Vec<(usize, What)>,
+    replaced: HashMap<usize, Option<What>>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(entries: &'a [Entry]) -> Self {
+        let mut log = Self { commands: Vec::new(), events: Vec::new(), end: entries.len() };
+        let mut outstanding = HashMap::new();
+        for (entry, Entry { what, .. }) in entries.iter().enumerate() {
+            let (What::Send { connection, message } | What::Receive { connection, message }) = what else { continue };
+            let channel = (*connection, message["sessionId"].as_str().filter(|session| !session.is_empty()));
+            let said = |name, body| Said { entry, channel, name, body, message, reply: None };
+            match (what, what.part()) {
+                (What::Send { .. }, Part::Command { id, name, params }) => {
+                    outstanding.insert((channel, id), log.commands.len());
+                    log.commands.push(said(name, params));
+                }
+                (What::Receive { .. }, Part::Reply { id, .. }) => {
+                    if let Some(command) = outstanding.remove(&(channel, id)) {
+                        log.commands[command].reply = Some((entry, message));
+                    }
+                }
+                (_, Part::Event { name, body }) => log.events.push(said(name, body)),
+                _ => {}
+            }
+        }
+        log
+    }
+
+    /// The command or event that an entry holds, or the command that it answers.
+    pub fn at(&self, entry: usize) -> Option<&Said<'a>> {
+        let answered_there = |said: &Said| said.reply.is_some_and(|(at, _)| at == entry);
+        self.commands.iter().chain(&self.events).find(|said| said.entry == entry || answered_there(said))
+    }
+
+    /// The commands and the events of each channel.
+    pub fn by_channel(&self) -> Vec<(Channel<'a>, Self)> {
+        let mut channels: HashMap<Channel, Self> = HashMap::new();
+        let empty = || Self { commands: Vec::new(), events: Vec::new(), end: self.end };
+        self.commands.iter().for_each(|said| channels.entry(said.channel).or_insert_with(empty).commands.push(*said));
+        self.events.iter().for_each(|said| channels.entry(said.channel).or_insert_with(empty).events.push(*said));
+        let mut channels: Vec<_> = channels.into_iter().collect();
+        channels.sort_by_key(|(channel, _)| *channel);
+        channels
+    }
+
+    /// The latest command of a name.
+    pub fn last(&self, name: &str) -> Option<&Said<'a>> {
+        self.commands.iter().rfind(|command| command.name == name)
+    }
+}
+
+impl<'a> Said<'a> {
+    /// The result of a command that succeeded, or null.
+    pub fn result(&self) -> &'a Value {
+        match self.reply.map(|(_, reply)| Part::of(reply, false)) {
+            Some(Part::Reply { is_error: false, body, .. }) => body,
+            _ => &Value::Null,
+        }
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.reply.is_some_and(|(_, reply)| matches!(Part::of(reply, false), Part::Reply { is_error: true, .. }))
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.reply.is_some() && !self.was_refused()
+    }
+
+    /// Whether this event, or the reply to this command, is one that the logged server did not send.
+    pub fn is_expected(&self) -> bool {
+        self.reply.map_or(self.message, |(_, reply)| reply)[EXPECTED] == true
+    }
+
+    /// The reply that this command should have got: a success, or else any.
+    pub fn expected_reply(&self, has_to_succeed: bool) -> What {
+        let mut reply = match self.message.get("seq") {
+            Some(seq) => {
+                json!({"type": "response", "request_seq": seq, "command": self.name, "success": has_to_succeed})
+            }
+            None if has_to_succeed => json!({"id": self.message["id"], "result": {}}),
+            None => json!({"id": self.message["id"]}),
+        };
+        reply[EXPECTED] = true.into();
+        received(self.channel, reply)
+    }
+}
+
+impl Changes {
+    pub fn add(&mut self, before: usize, what: What) {
+        self.added.push((before, what));
+    }
+
+    /// Adds a CDP command with its result.
+    pub fn add_call(&mut self, before: usize, channel: Channel, method: &str, params: Value, result: Value) {
+        let id = FIRST_ADDED_ID + self.added.len();
+        let message = on(channel, json!({"id": id, "method": method, "params": params}));
+        self.add(before, What::Send { connection: channel.0, message });
+        self.add(before, received(channel, json!({"id": id, "result": result})));
+    }
+
+    /// Adds a CDP event that the logged server should have sent.
+    pub fn expect(&mut self, before: usize, channel: Channel, method: &str, params: Value) {
+        self.add(before, received(channel, json!({"method": method, "params": params, EXPECTED: true})));
+    }
+
+    pub fn replace(&mut self, entry: usize, what: What) {
+        self.replaced.insert(entry, Some(what));
+    }
+
+    pub fn discard(&mut self, entry: usize) {
+        self.replaced.insert(entry, None);
+    }
+
+    /// Removes an event, or a command with its reply.
+    pub fn remove(&mut self, said: &Said) {
+        [said.entry].into_iter().chain(said.reply.map(|(at, _)| at)).for_each(|entry| self.discard(entry));
+    }
+
+    pub fn apply(mut self, entries: &mut Vec<Entry>) {
+        self.added.sort_by_key(|(before, _)| *before);
+        let mut added = self.added.into_iter().peekable();
+        let entry = |what| Entry { millis: 0, what };
+        for (index, old) in std::mem::take(entries).into_iter().enumerate() {
+            entries
+                .extend(std::iter::from_fn(|| added.next_if(|(before, _)| *before <= index)).map(|new| entry(new.1)));
+            entries.extend(self.replaced.remove(&index).map_or(Some(old), |new| new.map(entry)));
+        }
+        entries.extend(added.map(|(_, what)| entry(what)));
+    }
+}
+
+pub fn message_mut(entry: &mut Entry) -> Option<&mut Value> {
+    if let What::Send { message, .. } | What::Receive { message, .. } = &mut entry.what { Some(message) } else { None }
+}
+
+pub fn received(channel: Channel, message: Value) -> What {
+    What::Receive { connection: channel.0, message: on(channel, message) }
+}
+
+fn on((_, session): Channel, mut message: Value) -> Value {
+    if let Some(session) = session {
+        message["sessionId"] = session.into();
+    }
+    message
+}

@@ -1,0 +1,182 @@
+//! The events that the logged server owed its client and did not send. A client that waits for one just falls silent.
+
+use std::collections::{BTreeSet, HashSet};
+
+use debugspec_handshakes::needs::{Habit, Needs};
+use debugspec_handshakes::{EXPECTED, Entry, What};
+use serde_json::{Value, json};
+
+use super::log::{Changes, Channel, Log, Said, received};
+use super::sessions::skips_pages;
+use super::suspects::ends;
+use crate::adopt::is_work;
+use crate::clients;
+use crate::events::{self, ATTACHED, CONTEXT_CREATED, DETACHED, LIFECYCLE, RESPONSE};
+
+struct Debts<'a> {
+    needs: Option<&'a Needs>,
+    changes: Changes,
+    missing: Vec<String>,
+}
+
+/// Adds the events that are owed to a CDP log, and says which they are.
+pub fn in_cdp(entries: &mut Vec<Entry>, needs: Option<&Needs>) -> Vec<String> {
+    let (log, mut debts) = (Log::new(entries), Debts { needs, changes: Changes::default(), missing: Vec::new() });
+    debts.attach(&log);
+    debts.detach(&log);
+    for (channel, own) in log.by_channel() {
+        debts.load(channel, &own);
+        debts.contexts(channel, &own);
+    }
+    debts.changes.apply(entries);
+    debts.missing
+}
+
+/// The same for a DAP log.
+pub fn in_dap(entries: &mut Vec<Entry>) -> Vec<String> {
+    let (log, mut changes, mut missing) = (Log::new(entries), Changes::default(), Vec::new());
+    for (channel, own) in log.by_channel() {
+        let has_come = |names: &[&str], since| own.events.iter().any(|it| it.entry > since && names.contains(&it.name));
+        let leaving = own.commands.iter().find(|command| ends(command.name)).map_or(log.end, |command| command.entry);
+        let has_breakpoint = own.last("setBreakpoints").is_some_and(|it| it.body["breakpoints"][0].is_object());
+        let stops = |command: &&Said| match command.name {
+            "configurationDone" => has_breakpoint,
+            name => matches!(name, "next" | "stepIn" | "stepOut"),
+        };
+        if own.last("initialize").is_some_and(Said::succeeded) && !has_come(&["initialized"], 0) {
+            // It is this request that waits for the event.
+            let message = json!({"seq": 1 << 30, "type": "request", "command": "configurationDone"});
+            changes.add(leaving, What::Send { connection: channel.0, message });
+            missing.push("no initialized event came".into());
+        } else if let Some(cause) = own.commands.iter().rfind(stops).filter(|cause| cause.succeeded())
+            && !has_come(&["stopped", "terminated"], cause.entry)
+        {
+            let stopped = json!({"type": "event", "event": "stopped", "body": {}, EXPECTED: true});
+            changes.add(leaving.max(cause.entry + 1), received(channel, stopped));
+            missing.push(format!("no stopped event came after {}", cause.name));
+        }
+    }
+    changes.apply(entries);
+    missing
+}
+
+impl Debts<'_> {
+    fn expect(&mut self, cause: &Said, channel: Channel, method: &str, params: Value) {
+        let name = params["name"].as_str().map(Into::into);
+        // Puppeteer takes another event for a load, and the replay knows that.
+        let is_spared = clients::is_needed(self.needs, &Habit::Event { event: method.into(), name }) == Some(false);
+        if let Some((answered, _)) = cause.reply.filter(|_| !is_spared || method == LIFECYCLE) {
+            self.changes.expect(answered + 1, channel, method, params);
+            self.missing.push(format!("no fitting {method} came after {}", cause.name));
+        }
+    }
+
+    /// That of the last page that the client created.
+    fn attach(&mut self, log: &Log) {
+        let Some(creation) = log.last("Target.createTarget") else { return };
+        let (Some(target), Some((answered, _))) = (creation.result()["targetId"].as_str(), creation.reply) else {
+            return;
+        };
+        let is_switch = |command: &&Said| command.name == "Target.setAutoAttach" && command.channel == creation.channel;
+        let switch = log.commands.iter().rfind(|command| command.entry < creation.entry && is_switch(command));
+        let Some(switch) = switch.filter(|switch| switch.succeeded() && switch.body["autoAttach"] == true) else {
+            return;
+        };
+        let attached = || log.events.iter().filter(|event| event.name == ATTACHED && event.entry > creation.entry);
+        if attached().any(|event| event.body["targetInfo"]["targetId"] == target) {
+            return;
+        }
+        let announce = |session: &str, target: &str, kind: &str| json!({"sessionId": session, "targetInfo": {"targetId": target, "type": kind}, "waitingForDebugger": true});
+        if skips_pages(switch.body) && attached().all(|event| event.body["targetInfo"]["type"] != "tab") {
+            let tab = (creation.channel.0, Some("tab"));
+            self.changes.expect(answered + 1, creation.channel, ATTACHED, announce("tab", "tab", "tab"));
+            let params = json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true});
+            self.changes.add_call(answered + 1, tab, "Target.setAutoAttach", params, json!({}));
+            self.changes.add_call(answered + 1, tab, "Runtime.runIfWaitingForDebugger", json!({}), json!({}));
+        }
+        self.expect(creation, creation.channel, ATTACHED, announce("page", target, "page"));
+    }
+
+    /// That of the last page that the client closed.
+    fn detach(&mut self, log: &Log) {
+        let Some(closing) = log.last("Target.closeTarget").filter(|closing| closing.succeeded()) else { return };
+        let sessions = |name| log.events.iter().filter(move |event| event.name == name);
+        let detached: HashSet<_> = sessions(DETACHED).map(|event| &event.body["sessionId"]).collect();
+        let of_it = sessions(ATTACHED).find(|event| event.body["targetInfo"]["targetId"] == closing.body["targetId"]);
+        if let Some(session) = of_it.map(|event| &event.body["sessionId"]).filter(|it| !detached.contains(it)) {
+            self.expect(closing, closing.channel, DETACHED, json!({"sessionId": session}));
+        }
+    }
+
+    /// The course of a session's last navigation, if the client did nothing more after it.
+    fn load(&mut self, channel: Channel, own: &Log) {
+        let Some(navigation) = own.commands.iter().rfind(|command| is_work(command.name)).filter(|it| loads(it)) else {
+            return;
+        };
+        let since: Vec<_> = own.events.iter().filter(|event| event.entry > navigation.entry).collect();
+        // A page that the client holds up does not load.
+        if own.last("Fetch.enable").is_some() || since.iter().any(|event| event.name.ends_with("DialogOpening")) {
+            return;
+        }
+        let (url, result) = (&navigation.body["url"], navigation.result());
+        let (frame, loader) = (&result["frameId"], &result["loaderId"]);
+        let load = match own.last("Page.setLifecycleEventsEnabled") {
+            Some(_) => (
+                "Page.setLifecycleEventsEnabled",
+                LIFECYCLE,
+                json!({"name": "load", "frameId": frame, "loaderId": loader}),
+            ),
+            None => ("Page.enable", "Page.loadEventFired", json!({})),
+        };
+        let response =
+            ("Network.enable", RESPONSE, json!({"type": "Document", "frameId": frame, "response": {"url": url}}));
+        let commit = ("Page.enable", "Page.frameNavigated", json!({"frame": {"id": frame, "url": url}}));
+        for (enabler, method, params) in [response, commit, load] {
+            let identity = ["/name", "/frameId", "/loaderId", "/frame/id"];
+            let agrees = |event: &Said, at| {
+                params.pointer(at).is_none_or(|id| id.is_null() || event.body.pointer(at) == Some(id))
+            };
+            let has_come =
+                since.iter().any(|event| event.name == method && identity.iter().all(|at| agrees(event, at)));
+            if !has_come && own.last(enabler).is_some_and(Said::succeeded) {
+                self.expect(navigation, channel, method, params);
+            }
+        }
+    }
+
+    /// Those of a session's last document: its own, and each world that the client asked for.
+    fn contexts(&mut self, channel: Channel, own: &Log) {
+        let Some(enabling) = own.last("Runtime.enable").filter(|enabling| enabling.succeeded()) else { return };
+        let navigation = own.commands.iter().rfind(|command| events::navigates(command.name));
+        if navigation.is_some_and(|navigation| !loads(navigation)) || own.last("Fetch.enable").is_some() {
+            return;
+        }
+        let since = navigation.map_or(0, |navigation| navigation.entry);
+        let created = own.events.iter().filter(|event| event.name == CONTEXT_CREATED && event.entry > since);
+        let rule = events::rule(CONTEXT_CREATED).expect("it has a rule");
+        let mut worlds: BTreeSet<_> = created.map(|event| rule.key(event.body)).collect();
+        let asks = |command: &&Said| match command.name {
+            "Page.createIsolatedWorld" => command.entry > since,
+            name => name == "Page.addScriptToEvaluateOnNewDocument" && command.entry < since,
+        };
+        let asked = own.commands.iter().filter(asks).filter(|command| command.succeeded());
+        let named = asked.filter_map(|command| Some((command, command.body["worldName"].as_str()?)));
+        for (cause, name) in [(enabling, "")].into_iter().chain(named) {
+            let params = json!({"context": {"name": name, "auxData": {"isDefault": name.is_empty()}}});
+            if worlds.insert(rule.key(&params)) {
+                let cause = navigation.filter(|navigation| navigation.entry > cause.entry).unwrap_or(cause);
+                self.expect(cause, channel, CONTEXT_CREATED, params);
+            }
+        }
+    }
+}
+
+/// Whether a command began to load a new document.
+fn loads(command: &Said) -> bool {
+    let is_within_the_document = command.body["url"].as_str().is_some_and(|url| url.contains('#'));
+    command.name == "Page.navigate"
+        && command.succeeded()
+        && !command.is_expected()
+        && command.result().get("errorText").is_none_or(|text| text == "")
+        && (command.result().get("loaderId").is_some() || !is_within_the_document)
+}

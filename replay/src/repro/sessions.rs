@@ -1,0 +1,136 @@
+//! Giving each session of a CDP log a beginning that a replay can repeat.
+
+use std::collections::{HashMap, HashSet};
+
+use debugspec_handshakes::{Entry, What};
+use debugspec_harness::manifest::Kind;
+use serde_json::{Value, json};
+
+use super::log::{Changes, Log, Said};
+use crate::adopt::Survey;
+use crate::events::{self, ATTACHED, DETACHED};
+
+/// Mends a log that lost its start. It gives the number of sessions that were open by then.
+pub fn begin(entries: &mut Vec<Entry>) -> usize {
+    let count = attach_unannounced(entries, &HashMap::new());
+    enable_domains(entries);
+    pin_kinds(entries);
+    count
+}
+
+/// The same conversation with each page attached to by one command, where clients take up to five to attach
+/// automatically. There is none if that is how it is already.
+pub fn attached_plainly(entries: &[Entry]) -> Option<Vec<Entry>> {
+    let (log, survey) = (Log::new(entries), Survey::new(entries, false));
+    log.last("Target.setAutoAttach")?;
+    let is_plumbing = |said: &Said| {
+        matches!(said.name, "Target.setAutoAttach" | "Runtime.runIfWaitingForDebugger" | ATTACHED)
+            || said
+                .channel
+                .1
+                .is_some_and(|session| survey.sessions.contains_key(session) && survey.kind_of(session).is_none())
+            || (said.name == DETACHED && survey.kind_of(said.body["sessionId"].as_str().unwrap_or_default()).is_none())
+    };
+    let mut changes = Changes::default();
+    log.commands.iter().chain(&log.events).filter(|said| is_plumbing(said)).for_each(|said| changes.remove(said));
+    let targets = survey.sessions.iter().map(|(session, facts)| (*session, facts.target)).collect();
+    let mut plain = entries.to_vec();
+    changes.apply(&mut plain);
+    attach_unannounced(&mut plain, &targets);
+    Some(plain)
+}
+
+/// The session that a message announces.
+pub fn announced<'a>(said: &Said<'a>) -> Option<&'a str> {
+    match said.name {
+        ATTACHED => said.body["sessionId"].as_str(),
+        "Target.attachToTarget" | "Target.attachToBrowserTarget" => said.result()["sessionId"].as_str(),
+        _ => None,
+    }
+}
+
+fn attach_unannounced(entries: &mut Vec<Entry>, targets: &HashMap<&str, &str>) -> usize {
+    let (log, mut changes, mut count) = (Log::new(entries), Changes::default(), 0);
+    let known: HashSet<_> = log.commands.iter().chain(&log.events).filter_map(announced).collect();
+    let creations = log.commands.iter().filter(|command| command.name == "Target.createTarget");
+    let created: HashMap<_, _> =
+        creations.filter_map(|command| Some((command.result()["targetId"].as_str()?, command.reply?.0))).collect();
+    for ((connection, session), own) in log.by_channel() {
+        let (Some(session), Some(first)) = (session.filter(|it| !known.contains(it)), own.commands.first()) else {
+            continue;
+        };
+        let target = targets.get(session).copied().or_else(|| main_frame(&own)).unwrap_or(session);
+        let mut before = own.events.first().map_or(first.entry, |event| event.entry.min(first.entry));
+        match created.get(target) {
+            // A page that waits for its debugger is spoken to before its creation is answered.
+            Some(answered) if *answered > before => {
+                changes.add(before, entries[*answered].what.clone());
+                changes.discard(*answered);
+            }
+            Some(answered) => before = answered + 1,
+            None => {
+                let (params, result) = (json!({"url": "about:blank"}), json!({"targetId": target}));
+                changes.add_call(before, (connection, None), "Target.createTarget", params, result);
+            }
+        }
+        let (params, result) = (json!({"targetId": target, "flatten": true}), json!({"sessionId": session}));
+        changes.add_call(before, (connection, None), "Target.attachToTarget", params, result);
+        count += 1;
+    }
+    changes.apply(entries);
+    count
+}
+
+/// Its id is that of the page's target.
+fn main_frame<'a>(session: &Log<'a>) -> Option<&'a str> {
+    let navigated = session.events.iter().filter(|event| event.name == "Page.frameNavigated");
+    let main = navigated.map(|event| &event.body["frame"]).find(|frame| frame.get("parentId").is_none());
+    main.and_then(|frame| frame["id"].as_str()).or_else(|| session.last("Page.navigate")?.body["frameId"].as_str())
+}
+
+/// An event shows that its domain was enabled, though the command is not in the log.
+fn enable_domains(entries: &mut Vec<Entry>) {
+    let (log, mut changes) = (Log::new(entries), Changes::default());
+    for (channel, own) in log.by_channel() {
+        let Some(first) = own.commands.first() else { continue };
+        let heard: HashSet<_> = own.events.iter().map(|event| event.name).collect();
+        let wanted: HashSet<_> = heard.iter().flat_map(|event| events::enablers(event)).collect();
+        for method in
+            ["Page.enable", "Page.setLifecycleEventsEnabled", "Runtime.enable", "Network.enable", "Debugger.enable"]
+        {
+            let is_wanted = wanted.contains(method) || (method == "Page.enable" && heard.contains(events::LIFECYCLE));
+            if is_wanted && own.last(method).is_none() {
+                let params = if method.ends_with("Enabled") { json!({"enabled": true}) } else { json!({}) };
+                changes.add_call(first.entry, channel, method, params, json!({}));
+            }
+        }
+    }
+    changes.apply(entries);
+}
+
+/// What a socket leads to is guessed from the commands on it, and a shrunk conversation has too few to go by.
+fn pin_kinds(entries: &mut Vec<Entry>) {
+    let (survey, mut changes, mut opened) = (Survey::new(entries, false), Changes::default(), HashSet::new());
+    for (index, entry) in entries.iter().enumerate() {
+        let (What::Open { connection, .. } | What::Send { connection, .. }) = entry.what else { continue };
+        let path = match survey.connections.get(&connection) {
+            Some(Kind::Browser) => "/devtools/browser",
+            Some(Kind::Page) => "/devtools/page/page",
+            _ => continue,
+        };
+        let open = What::Open { connection, path: path.into() };
+        match &entry.what {
+            _ if !opened.insert(connection) => {}
+            What::Open { path, .. } if path.starts_with("/devtools/page/") => {}
+            What::Open { .. } => changes.replace(index, open),
+            _ => changes.add(index, open),
+        }
+    }
+    changes.apply(entries);
+}
+
+/// Whether an auto-attach with these parameters leaves pages to be found through their tabs.
+pub fn skips_pages(params: &Value) -> bool {
+    let mut filter = params["filter"].as_array().into_iter().flatten();
+    filter.find(|entry| entry["type"] == "page" || entry.get("type").is_none()).is_some_and(|it| it["exclude"] == true)
+}

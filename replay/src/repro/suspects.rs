@@ -1,0 +1,70 @@
+//! A log is usually of the failing run, so its silences and its last errors are not to be taken as the norm.
+
+use std::collections::HashMap;
+
+use debugspec_handshakes::Entry;
+use debugspec_handshakes::needs::{Habit, Needs};
+use debugspec_harness::Protocol;
+use debugspec_harness::cdp::METHOD_NOT_FOUND;
+
+use super::log::{Changes, Log, Said};
+use crate::adopt::is_work;
+use crate::dap::session::{ESSENTIAL, LEAVING};
+use crate::events::{self, Role};
+use crate::{clients, safety};
+
+/// Requires a reply to each command that got none, and a success where an error stopped the client. It says which.
+pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Option<&Needs>) -> Vec<String> {
+    let (log, mut changes, mut suspects) = (Log::new(entries), Changes::default(), Vec::new());
+    let endings: Vec<_> = log.commands.iter().filter(|command| ends(command.name)).map(|it| it.entry).collect();
+    let next_ending = |entry| endings.get(endings.partition_point(|ending| *ending <= entry)).copied();
+    let last_work = log.commands.iter().rfind(|command| is_work(command.name)).map_or(0, |command| command.entry);
+    let succeeded = log.commands.iter().filter(|command| !has_failed(command) && command.reply.is_some());
+    let last_success: HashMap<_, _> = succeeded.map(|command| (command.name, command.entry)).collect();
+    let halted = halted_at_the_end(&log);
+    for command in log.commands.iter().filter(|command| !safety::is_forbidden(command.name)) {
+        let Some((answered, reply)) = command.reply else {
+            if halted.get(&command.channel).is_none_or(|since| command.entry > *since) {
+                changes.add(next_ending(command.entry).unwrap_or(log.end), command.expected_reply(false));
+                suspects.push(format!("{} got no reply", command.name));
+            }
+            continue;
+        };
+        let is_for_good = last_success.get(command.name).is_none_or(|success| *success < command.entry)
+            && next_ending(command.entry).is_none_or(|ending| ending > answered);
+        let is_needed = clients::is_needed(needs, &Habit::Method { method: command.name.into() });
+        let is_fatal = match (protocol, is_needed) {
+            (Protocol::Dap, _) => ESSENTIAL.contains(&command.name),
+            (_, Some(true)) => true,
+            (_, Some(false)) if reply["error"]["code"] == METHOD_NOT_FOUND => false,
+            _ => last_work < answered && !ends(command.name),
+        };
+        if has_failed(command) && is_for_good && is_fatal {
+            changes.replace(answered, command.expected_reply(true));
+            suspects.push(format!("{} failed", command.name));
+        }
+    }
+    changes.apply(entries);
+    suspects
+}
+
+/// Whether a command begins the client's leaving, after which nothing is owed to it.
+pub fn ends(name: &str) -> bool {
+    events::ends_session(name) || name == "Browser.close" || LEAVING.contains(&name)
+}
+
+fn has_failed(command: &Said) -> bool {
+    command.was_refused() || command.result()["errorText"].as_str().is_some_and(|text| !text.is_empty())
+}
+
+/// The sessions that were left in a pause or a dialog, and where that began. What began it is rightly unanswered.
+fn halted_at_the_end<'a>(log: &Log<'a>) -> HashMap<super::log::Channel<'a>, usize> {
+    let halts = log.events.iter().filter(|event| events::rule(event.name).is_some_and(|rule| rule.role == Role::Halt));
+    let mut halted: HashMap<_, _> = halts.map(|event| (event.channel, event.entry)).collect();
+    for release in log.commands.iter().filter(|command| events::releases(command.name)) {
+        if halted.get(&release.channel).is_some_and(|since| *since < release.entry) {
+            halted.remove(&release.channel);
+        }
+    }
+    halted
+}
