@@ -11,7 +11,7 @@ use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
 use debugspec_harness::{Error, Protocol, Result, schedule, text};
-use debugspec_replay::repro::{Conversation, Departure, MAX_REPLAYS, Mending, Shrunk, shrink};
+use debugspec_replay::repro::{Conversation, Departure, Mending, Shrunk, shrink};
 
 use super::target::TargetArgs;
 use super::{print, runner};
@@ -130,7 +130,7 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
     let result = shrink(cx, &whole, found, wanted, &|left| bar.set_position(count.saturating_sub(left) as u64)).await;
     bar.finish_and_clear();
     let why_not = match result {
-        Ok(Some(Shrunk { conversation, departure, replays, kept_effects })) => {
+        Ok(Some(Shrunk { conversation, departure, replays, kept_effects, ran_out_of_time })) => {
             let reproducer = conversation.into_reproducer(&departure);
             let names = reproducer.entries.iter().filter_map(|entry| match (&entry.what, entry.what.part()) {
                 (What::Send { .. }, Part::Command { name, .. }) => Some(name),
@@ -145,8 +145,8 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
             if kept_effects {
                 print("The finding is about what earlier commands did, so all that could have an effect were kept.\n");
             }
-            if replays >= MAX_REPLAYS {
-                print("That is the limit of replays. Shrink the result again to go further.\n");
+            if ran_out_of_time {
+                print("The time for shrinking ran out. Shrink the result again to go further.\n");
             }
             return reproducer;
         }
@@ -157,7 +157,7 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
     whole.into_reproducer(wanted)
 }
 
-fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside }: &Mending) -> String {
+fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks }: &Mending) -> String {
     let mut lines = Vec::new();
     if *lost_sessions > 0 {
         lines.push(format!("Sessions that began before the log, each replayed in a new page: {lost_sessions}."));
@@ -176,6 +176,9 @@ fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside }: &Men
     if let Some(departure) = set_aside {
         lines.push(format!("With the log's own scripts, {}.", departure.headline()));
         lines.push("That may be for want of the reporter's page or program, so stand-ins ran in their place.".into());
+    }
+    if !lacks.is_empty() {
+        lines.push(format!("Answered -32601, and not known to stop this client: {}.", some_of(lacks)));
     }
     lines.iter().map(|line| text::printable(line) + "\n").collect()
 }

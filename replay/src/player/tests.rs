@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use debugspec_handshakes::{Entry, Recording, What, bundled};
+use debugspec_harness::Protocol;
 use debugspec_harness::schema::Model;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -127,7 +128,7 @@ proptest! {
     /// Each command that is sent is one that the renamed recording has, so each id in it was rebound to the right one.
     #[test]
     fn every_id_is_rebound(salt in 1..1_000_000i64) {
-        for bundled in bundled() {
+        for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
             let recording = bundled.load().unwrap();
             let bounds = bounds(&recording);
             let plan = compile(&recording.entries, &Model::pinned(), None, &bounds);

@@ -6,7 +6,8 @@ use debugspec_harness::finding::Finding;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
 use debugspec_harness::{Protocol, dap};
 
-use super::log::Log;
+use super::log::{Log, Said};
+use crate::adopt::is_work;
 use crate::driver::{self, Script};
 use crate::replayed::{Cause, Obstacle};
 use crate::{clients, events};
@@ -74,26 +75,23 @@ async fn in_cdp(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Depar
     let (_, replayed) = driver::play(cx, script, &bounds).await?;
     let mut found = Vec::new();
     for (index, Obstacle { entry, cause, stop, .. }) in replayed.obstacles.iter().enumerate() {
-        let is_spared = |habit| clients::is_needed(script.needs, &habit) == Some(false);
-        let (sort, failure) = match (cause, stop) {
+        let (said, is_overlooked) = (log.at(*entry), matches!(cause, Cause::Overlooked(_)));
+        let (sort, failure, is_harmless) = match (cause, stop) {
             (Cause::Unchecked, _) => continue,
             (Cause::MissingEvent(event), _) if replayed.moot.contains(event) => continue,
             (Cause::Refused(method), Stop::Unsupported(lack)) => {
-                let is_known = cx.run().model().commands.contains_key(method);
-                let is_suspect = log.at(*entry).is_some_and(|command| command.is_expected());
-                if is_spared(Habit::Method { method: method.clone() }) || !(is_known || is_suspect) {
-                    continue;
-                }
-                (Sort::Lack, Failure::new(&lack.reason))
+                // -32601 is a proper answer, so it counts only where it is known or bound to stop the client.
+                let is_needed = clients::is_needed(script.needs, &Habit::Method { method: method.clone() });
+                let is_needed = is_needed.unwrap_or_else(|| is_work(method) || events::has_effects(method));
+                (Sort::Lack, Failure::new(&lack.reason), !is_needed && !said.is_some_and(Said::is_expected))
             }
             (_, Stop::Failed(failure)) if index == 0 && replayed.casualty.is_some() => {
-                (Sort::Casualty, *failure.clone())
+                (Sort::Casualty, *failure.clone(), false)
             }
-            (_, Stop::Failed(failure)) => (Sort::Obstacle, *failure.clone()),
+            (_, Stop::Failed(failure)) => (Sort::Obstacle, *failure.clone(), is_overlooked),
             (_, cannot_go_on) => return Err(cannot_go_on.clone()),
         };
-        let (about, is_harmless) = (log.at(*entry).map(|said| said.name.into()), matches!(cause, Cause::Overlooked(_)));
-        found.push(Departure { about, failure, is_harmless, entry: *entry, sort });
+        found.push(Departure { about: said.map(|said| said.name.into()), failure, is_harmless, entry: *entry, sort });
     }
     for (finding, entry) in replayed.findings.into_iter().zip(replayed.found_at) {
         let is_harmless = clients::of_finding(script.needs, &finding).is_none();

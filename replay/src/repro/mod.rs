@@ -26,7 +26,7 @@ pub use departure::Departure;
 use departure::Sort;
 use log::Log;
 pub use pages::Mapped;
-pub use shrink::{MAX_REPLAYS, Shrunk, shrink};
+pub use shrink::{Shrunk, shrink};
 
 use crate::driver::Script;
 use crate::events;
@@ -38,7 +38,7 @@ pub struct Conversation {
     needs: Option<Arc<Needs>>,
 }
 
-/// What was done to a log before it was replayed.
+/// What a user has to know of how a log was replayed.
 #[derive(Default)]
 pub struct Mending {
     /// How many sessions were open before the log begins. A new page stands for each.
@@ -48,6 +48,8 @@ pub struct Mending {
     pub suspects: Vec<String>,
     /// What went wrong while the log's own scripts ran, if they were then replaced by stand-ins.
     pub set_aside: Option<Departure>,
+    /// The methods that got -32601, and that the client is not known to need.
+    pub lacks: Vec<String>,
 }
 
 impl Conversation {
@@ -68,19 +70,11 @@ impl Conversation {
         Ok((Self { recording, needs }, mending))
     }
 
-    /// Replays it. Where the reporter's page or program could explain the first departure, it does so again without them.
     pub async fn replay(&mut self, cx: &Cx, mending: &mut Mending) -> Outcome<Vec<Departure>> {
-        let found = departure::find(cx, self.script()).await?;
-        let Some(first) = found.first().filter(|first| self.may_be_ours(first, mending)) else { return Ok(found) };
-        let entries = pages::with_stand_ins(&self.recording.entries);
-        let recording = Recording { entries, header: self.recording.header.clone(), cut_line: None };
-        let script = Script { recording: &recording, failed_before: Some(first.headline()), ..self.script() };
-        let again = departure::find(cx, script).await?;
-        if again.iter().any(|departure| departure.is_like(first)) {
-            return Ok(found);
-        }
-        (self.recording, mending.set_aside) = (recording, Some(first.clone()));
-        Ok(again)
+        let mut found = self.departures(cx, mending).await?;
+        mending.lacks =
+            found.extract_if(.., |it| it.sort == Sort::Lack && it.is_harmless).flat_map(|it| it.about).collect();
+        Ok(found)
     }
 
     pub fn commands(&self) -> usize {
@@ -100,6 +94,21 @@ impl Conversation {
         let finding = Finding { about: departure.about.clone(), message: departure.headline().into() };
         self.recording.header.finding = Some(finding);
         self.recording
+    }
+
+    /// Where the reporter's page or program could explain the first, the log is replayed again as if it had none.
+    async fn departures(&mut self, cx: &Cx, mending: &mut Mending) -> Outcome<Vec<Departure>> {
+        let found = departure::find(cx, self.script()).await?;
+        let Some(first) = found.first().filter(|first| self.may_be_ours(first, mending)) else { return Ok(found) };
+        let entries = pages::with_stand_ins(&self.recording.entries);
+        let recording = Recording { entries, header: self.recording.header.clone(), cut_line: None };
+        let script = Script { recording: &recording, failed_before: Some(first.headline()), ..self.script() };
+        let again = departure::find(cx, script).await?;
+        if again.iter().any(|departure| departure.is_like(first)) {
+            return Ok(found);
+        }
+        (self.recording, mending.set_aside) = (recording, Some(first.clone()));
+        Ok(again)
     }
 
     fn script(&self) -> Script<'_> {

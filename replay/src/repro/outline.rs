@@ -59,7 +59,11 @@ impl Outline {
             let gate = &plan.events[*index];
             match gate.rule.role {
                 Role::Load => outline.follows.push((Vec::from_iter(gate.causes.last().map(command)), gate.entry)),
-                Role::Halt => outline.follows.push((gate.causes.iter().map(command).collect(), gate.entry)),
+                Role::Halt => {
+                    // A program may stop with no breakpoint, so the pause stays for as long as what runs it does.
+                    let runs = |cause: &&usize| !plan.commands[**cause].method.starts_with("Debugger.set");
+                    outline.follows.push((gate.causes.iter().filter(runs).map(command).collect(), gate.entry));
+                }
                 _ => {}
             }
         }
@@ -88,19 +92,19 @@ impl Outline {
                     "setBreakpoints" if !has_stopped => setting_off.push(said.entry),
                     name if name == "configurationDone" || RESUMING.contains(&name) => setting_off.push(said.entry),
                     name if name == "initialize" || BEGINNING.contains(&name) => basis.push(said.entry),
-                    _ => note_ids(said.name, said.result(), &mut |id| drop(givers.insert(id, said.entry))),
+                    _ => note_ids(said.name, said.result(), &mut |id| givers.extend([(id, said.entry)])),
                 }
             }
         }
         outline
     }
 
-    /// `roots` with all that they need. Nothing follows from them after the entry `last`.
+    /// `roots` with all that they need, up to the entry `last`. A command whose reply is later goes unanswered.
     pub fn closure(&self, roots: impl IntoIterator<Item = usize>, last: usize) -> BTreeSet<usize> {
         let (mut kept, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
         while !pending.is_empty() {
             while let Some(entry) = pending.pop() {
-                pending.extend(kept.insert(entry).then(|| &self.needs[entry]).into_iter().flatten());
+                pending.extend((entry <= last && kept.insert(entry)).then(|| &self.needs[entry]).into_iter().flatten());
             }
             let is_due = |(causes, entry): &&(Vec<usize>, usize)| {
                 *entry <= last

@@ -1,14 +1,15 @@
 //! Cutting a conversation down to the fewest and simplest commands that still give one finding.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
-use debugspec_handshakes::{Entry, Recording, redact};
+use debugspec_handshakes::{EXPECTED, Entry, Part, Recording, redact};
 use debugspec_harness::Protocol;
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::Outcome;
 
 use super::departure::{self, Departure, Sort};
-use super::log::{Changes, Log, Said};
+use super::log::{Changes, Log, Said, message_mut};
 use super::outline::{self, Outline};
 use super::simplify::{self, Edit};
 use super::{Conversation, sessions};
@@ -19,7 +20,7 @@ use crate::safety::Bounds;
 use crate::{events, stand_in};
 
 /// What has been reached by then is the result.
-pub const MAX_REPLAYS: usize = 300;
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 pub struct Shrunk {
     pub conversation: Conversation,
@@ -27,6 +28,7 @@ pub struct Shrunk {
     pub replays: usize,
     /// The finding is about the effect of earlier commands, so none that may have one was tried without.
     pub kept_effects: bool,
+    pub ran_out_of_time: bool,
 }
 
 struct Shrinker<'a> {
@@ -37,6 +39,7 @@ struct Shrinker<'a> {
     /// The obstacles of the whole conversation. Any other is the work of a cut.
     known: &'a [Departure],
     replays: usize,
+    deadline: Instant,
     is_hurried: bool,
     progress: &'a dyn Fn(usize),
 }
@@ -50,20 +53,29 @@ pub async fn shrink(
     wanted: &Departure,
     progress: &dyn Fn(usize),
 ) -> Outcome<Option<Shrunk>> {
-    let mut replays = 0;
+    let (mut replays, deadline) = (0, Instant::now() + TIME_LIMIT);
     // A slow answer can pass for none when the wait is short, so the result has to stand a whole deadline.
     for is_hurried in [true, false] {
-        let mut shrinker =
-            Shrinker { cx, best: whole.clone(), departure: wanted.clone(), known, replays, is_hurried, progress };
+        let mut shrinker = Shrinker {
+            cx,
+            best: whole.clone(),
+            departure: wanted.clone(),
+            known,
+            replays,
+            deadline,
+            is_hurried,
+            progress,
+        };
         shrinker.run().await?;
         shrinker.is_hurried = false;
         if let Some(departure) = shrinker.replay(&shrinker.best.recording.entries.clone()).await? {
-            let kept_effects = shrinker.is_about_effects();
+            let (kept_effects, ran_out_of_time) = (shrinker.is_about_effects(), Instant::now() > deadline);
             return Ok(Some(Shrunk {
                 conversation: shrinker.best,
                 departure,
                 replays: shrinker.replays,
                 kept_effects,
+                ran_out_of_time,
             }));
         }
         replays = shrinker.replays;
@@ -74,6 +86,7 @@ pub async fn shrink(
 impl Shrinker<'_> {
     async fn run(&mut self) -> Outcome {
         self.best.recording.entries.iter_mut().for_each(|entry| redact::entry(&mut entry.what));
+        self.await_missing_event();
         if let Some(plain) = sessions::attached_plainly(self.entries()) {
             self.try_keep(plain).await?;
         }
@@ -110,12 +123,14 @@ impl Shrinker<'_> {
         let failed_before = self.is_hurried.then(|| self.departure.headline());
         let found =
             departure::find(self.cx, Script { recording: &recording, failed_before, ..self.best.script() }).await?;
-        let is_new = |it: &Departure| it.sort != Sort::Breach && !self.known.iter().any(|known| known.is_like(it));
+        let is_new = |it: &Departure| {
+            it.sort != Sort::Breach && !it.is_harmless && !self.known.iter().any(|known| known.is_like(it))
+        };
         Ok(found.iter().find(|it| it.is_like(&self.departure)).filter(|_| !found.iter().any(is_new)).cloned())
     }
 
     async fn try_keep(&mut self, entries: Vec<Entry>) -> Outcome<bool> {
-        let found = if self.replays < MAX_REPLAYS { self.replay(&entries).await? } else { None };
+        let found = if Instant::now() < self.deadline { self.replay(&entries).await? } else { None };
         let Some(departure) = found else { return Ok(false) };
         (self.best.recording.entries, self.departure) = (entries, departure);
         (self.progress)(self.best.commands());
@@ -231,6 +246,15 @@ impl Shrinker<'_> {
             }
         }
         Ok(has_changed)
+    }
+
+    /// A replay waits for some events only when a later command needs their ids, and that command is about to go.
+    fn await_missing_event(&mut self) {
+        let culprit =
+            self.best.recording.entries.get_mut(self.departure.entry).filter(|_| self.departure.sort == Sort::Obstacle);
+        if let Some(event) = culprit.filter(|it| matches!(it.what.part(), Part::Event { .. })).and_then(message_mut) {
+            event[EXPECTED] = true.into();
+        }
     }
 
     /// If the server never answered, nothing has shown that a correct one would accept the command as it now is.

@@ -61,9 +61,7 @@ pub fn edits(model: &Model, command: &Said, is_at_fault: bool) -> Vec<Edit> {
         Some(field) => field.optional && !NEEDED.contains(&key.as_str()) && !holds_id(model, field, command),
         None => true,
     };
-    let keys = command.body.as_object().into_iter().flat_map(|params| params.keys());
-    // The arguments of `launch` are the server file's, and not these.
-    let keys = keys.filter(|_| !crate::dap::session::BEGINNING.contains(&command.name)).filter(is_spare);
+    let keys = command.body.as_object().into_iter().flat_map(|params| params.keys()).filter(is_spare);
     // An `Input` event of each type has fields that it cannot go without, and a script is lost without its arguments.
     let keys = keys.filter(|key| (is_at_fault || events::domain(command.name) != "Input") && *key != "arguments");
     let mut edits: Vec<_> = keys.map(|key| Edit::Without(command.entry, key.clone())).collect();
@@ -93,7 +91,8 @@ pub fn apply(entries: &[Entry], edits: &[Edit]) -> Vec<Entry> {
         let (Edit::Without(at, _) | Edit::StandIn(at) | Edit::SelfContained(at) | Edit::Elided(at) | Edit::Halved(at)) =
             edit;
         let Some(message) = message_mut(&mut edited[*at]) else { continue };
-        let params = &mut message[if message.get("seq").is_some() { "arguments" } else { "params" }];
+        let key = if message.get("seq").is_some() { "arguments" } else { "params" };
+        let params = &mut message[key];
         match edit {
             Edit::Without(_, key) => drop(params.as_object_mut().map(|params| params.shift_remove(key))),
             Edit::StandIn(_) => *params = with_stand_in(params, results[at]),
@@ -108,22 +107,26 @@ pub fn apply(entries: &[Entry], edits: &[Edit]) -> Vec<Entry> {
     edited
 }
 
-/// Numbers the commands from 1, and empties the CDP results that nothing reads.
+/// Numbers the commands from 1, and empties the results that nothing reads. Only CDP has a plan.
 pub fn tidy(entries: &mut [Entry], plan: Option<&Plan>) {
     let log = Log::new(entries);
     let used: HashSet<_> = plan.iter().flat_map(|plan| used_variables(plan)).collect();
-    let is_idle = |command: &Said| {
-        let planned = plan?.commands.iter().find(|planned| planned.entry == command.entry && !planned.added)?;
-        let is_read = planned.value.is_some() || planned.may_throw || !stand_in::has_effect(command.body);
-        Some(command.succeeded() && !is_read && planned.binds.iter().all(|(_, variable)| !used.contains(variable)))
+    let is_idle = |command: &Said| match plan {
+        Some(plan) => plan.commands.iter().filter(|planned| planned.entry == command.entry).all(|planned| {
+            let is_read = planned.value.is_some() || planned.may_throw || !stand_in::has_effect(command.body);
+            !is_read && planned.binds.iter().all(|(_, variable)| !used.contains(variable))
+        }),
+        None => command.name == "initialize" || log.commands.last().is_some_and(|last| last.entry == command.entry),
     };
-    let exchanges: Vec<_> =
-        log.commands.iter().map(|it| (it.entry, it.reply.map(|(at, _)| at), is_idle(it) == Some(true))).collect();
+    let exchange = |it: &Said| (it.entry, it.reply.map(|(at, _)| at), it.succeeded() && is_idle(it));
+    let exchanges: Vec<_> = log.commands.iter().map(exchange).collect();
+    let [own_key, reply_key, result_key] =
+        if plan.is_some() { ["id", "id", "result"] } else { ["seq", "request_seq", "body"] };
     for (number, (command, reply, is_idle)) in (1..).zip(exchanges) {
-        for (entry, dap_key) in [(Some(command), "seq"), (reply, "request_seq")] {
+        for (entry, key) in [(Some(command), own_key), (reply, reply_key)] {
             let Some(message) = entry.and_then(|entry| message_mut(&mut entries[entry])) else { continue };
-            message[if plan.is_some() { "id" } else { dap_key }] = number.into();
-            if let Some(result) = message.get_mut("result").filter(|result| is_idle && result.is_object()) {
+            message[key] = number.into();
+            if let Some(result) = message.get_mut(result_key).filter(|_| is_idle) {
                 *result = json!({});
             }
         }

@@ -2,7 +2,7 @@
 
 use debugspec_faults::{Plant, Proxy, dap, plant};
 use debugspec_harness::schedule;
-use debugspec_harness::server::Target;
+use debugspec_harness::server::{Place, Target};
 use libtest_mimic::Trial;
 use serde_json::json;
 
@@ -53,7 +53,8 @@ fn keeps_the_causes_of_a_pause(folder: &Folder) {
 }
 
 fn shrinks_an_editors_session(folder: &Folder) {
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let place = Place::new("nothing", "").unwrap();
+    let port = place.port;
     let good = Target::command([env!("CARGO_BIN_EXE_debugspec-runner"), "--dap-stdio"].map(Into::into).into()).unwrap();
     let refuses = plant().command("variables", |request| request.refuse(1, "out of memory"));
     let (listening, has_begun) = std::sync::mpsc::channel();
@@ -94,5 +95,7 @@ fn mistakes_are_named(folder: &Folder) {
     folder.run("debugspec repro nowhere.log").says(2, "nowhere.log");
     folder.run("debugspec repro helix.jsonl --server runner").says(2, "is of DAP, and the server speaks CDP");
     folder.run("debugspec repro helix.jsonl -o ./helix.jsonl").says(2, "is the log itself");
-    folder.run(&format!("debugspec repro {RECORDINGS}/puppeteer.page.jsonl")).says(2, "offers no browser session");
+    folder
+        .run(&format!("debugspec repro {RECORDINGS}/puppeteer.page.jsonl --finding 99"))
+        .says(2, "there is no finding 99");
 }
