@@ -106,15 +106,18 @@ async fn in_cdp(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Depar
 /// is not the result of a script.
 fn of_need(need: &Need, script: Script, log: &Log) -> Option<Departure> {
     let subject = need.habit.subject();
-    let holds = match need.habit {
-        Habit::Field { .. } => !events::runs_script(subject) && subject != "DOM.resolveNode",
-        Habit::EventBeforeEvent { .. } | Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => true,
-        _ => false,
+    let cause = match &need.habit {
+        Habit::Field { .. } if !events::runs_script(subject) && subject != "DOM.resolveNode" => None,
+        Habit::EventBeforeEvent { .. } => log.last("Page.navigate"),
+        Habit::EventBeforeReply { method, .. } | Habit::ReplyBeforeEvent { method, .. } => log.last(method),
+        _ => return None,
     };
-    let entry = log.commands.iter().chain(&log.events).find(|said| said.name == subject).map_or(log.end, |it| it.entry);
+    let since = cause.map_or(0, |cause| cause.entry);
+    let said = log.commands.iter().chain(&log.events).find(|said| said.name == subject && said.entry >= since);
+    let entry = said.or(cause).map_or(log.end, |said| said.entry);
     let (what, client) = (clients::what_went_wrong(&need.habit), &script.recording.header.client.name);
     let failure = Failure::new(format!("{what}, and then {client} breaks"));
-    holds.then(|| Departure { about: Some(subject.into()), failure, is_harmless: false, entry, sort: Sort::Breach })
+    Some(Departure { about: Some(subject.into()), failure, is_harmless: false, entry, sort: Sort::Breach })
 }
 
 async fn in_dap(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Departure>> {

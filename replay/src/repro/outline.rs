@@ -12,7 +12,7 @@ use super::sessions::announced;
 use crate::dap::bindings::KINDS;
 use crate::dap::session::{BEGINNING, RESUMING};
 use crate::events::{self, ATTACHED, CONTEXT_CREATED, Role};
-use crate::plan::{Item, Plan, Source};
+use crate::plan::{Item, Plan, Source, Variable};
 
 /// Entries are known by their indexes.
 pub struct Outline {
@@ -22,14 +22,15 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// The commands of `culprit`, the entry at fault, also keep what enables their domains.
+    /// `culprit` is the entry at fault.
     pub fn of_cdp(log: &Log, plan: &Plan, culprit: usize) -> Self {
         let mut outline = Self::new(log);
         outline.add_sessions(log);
         let command = |index: &usize| plan.commands[*index].entry;
         let source = |variable: &usize| {
-            let sources = &plan.variables[*variable].sources;
-            let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == "Target.createTarget");
+            let Variable { kind, sources } = &plan.variables[*variable];
+            let creator = if kind == "Network.LoaderId" { "Page.navigate" } else { "Target.createTarget" };
+            let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
             sources.iter().find(creates).or(sources.first()).map(|source| match source {
                 Source::Reply(index) => command(index),
                 Source::Event(index) => plan.events[*index].entry,

@@ -29,6 +29,7 @@ pub fn in_cdp(entries: &mut Vec<Entry>, needs: Option<&Needs>) -> Vec<String> {
         debts.contexts(channel, &own);
     }
     debts.changes.apply(entries);
+    debts.missing.dedup();
     debts.missing
 }
 
@@ -61,12 +62,13 @@ pub fn in_dap(entries: &mut Vec<Entry>) -> Vec<String> {
 }
 
 impl Debts<'_> {
-    fn expect(&mut self, cause: &Said, channel: Channel, method: &str, params: Value) {
+    /// The event goes after the reply to its cause, and after the entry `after`.
+    fn expect(&mut self, cause: &Said, after: usize, channel: Channel, method: &str, params: Value) {
         let name = params["name"].as_str().map(Into::into);
         // Puppeteer takes another event for a load, and the replay knows that.
         let is_spared = clients::is_needed(self.needs, &Habit::Event { event: method.into(), name }) == Some(false);
         if let Some((answered, _)) = cause.reply.filter(|_| !is_spared || method == LIFECYCLE) {
-            self.changes.expect(answered + 1, channel, method, params);
+            self.changes.expect(answered.max(after) + 1, channel, method, params);
             self.missing.push(format!("no fitting {method} came after {}", cause.name));
         }
     }
@@ -87,14 +89,15 @@ impl Debts<'_> {
             return;
         }
         let announce = |session: &str, target: &str, kind: &str| json!({"sessionId": session, "targetInfo": {"targetId": target, "type": kind}, "waitingForDebugger": true});
-        if skips_pages(switch.body) && attached().all(|event| event.body["targetInfo"]["type"] != "tab") {
-            let tab = (creation.channel.0, Some("tab"));
+        let mut channel = creation.channel;
+        if skips_pages(switch.body) {
+            channel.1 = Some("tab");
             self.changes.expect(answered + 1, creation.channel, ATTACHED, announce("tab", "tab", "tab"));
             let params = json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true});
-            self.changes.add_call(answered + 1, tab, "Target.setAutoAttach", params, json!({}));
-            self.changes.add_call(answered + 1, tab, "Runtime.runIfWaitingForDebugger", json!({}), json!({}));
+            self.changes.add_call(answered + 1, channel, "Target.setAutoAttach", params, json!({}));
+            self.changes.add_call(answered + 1, channel, "Runtime.runIfWaitingForDebugger", json!({}), json!({}));
         }
-        self.expect(creation, creation.channel, ATTACHED, announce("page", target, "page"));
+        self.expect(creation, 0, channel, ATTACHED, announce("page", target, "page"));
     }
 
     /// That of the last page that the client closed.
@@ -104,7 +107,7 @@ impl Debts<'_> {
         let detached: HashSet<_> = sessions(DETACHED).map(|event| &event.body["sessionId"]).collect();
         let of_it = sessions(ATTACHED).find(|event| event.body["targetInfo"]["targetId"] == closing.body["targetId"]);
         if let Some(session) = of_it.map(|event| &event.body["sessionId"]).filter(|it| !detached.contains(it)) {
-            self.expect(closing, closing.channel, DETACHED, json!({"sessionId": session}));
+            self.expect(closing, 0, closing.channel, DETACHED, json!({"sessionId": session}));
         }
     }
 
@@ -139,7 +142,7 @@ impl Debts<'_> {
             let has_come =
                 since.iter().any(|event| event.name == method && identity.iter().all(|at| agrees(event, at)));
             if !has_come && own.last(enabler).is_some_and(Said::succeeded) {
-                self.expect(navigation, channel, method, params);
+                self.expect(navigation, 0, channel, method, params);
             }
         }
     }
@@ -152,6 +155,9 @@ impl Debts<'_> {
             return;
         }
         let since = navigation.map_or(0, |navigation| navigation.entry);
+        // Until then, a context of the document before would do.
+        let load = own.events.iter().find(|event| event.entry > since && event.body["name"] == "load");
+        let loaded = load.filter(|_| navigation.is_some()).map_or(0, |load| load.entry);
         let created = own.events.iter().filter(|event| event.name == CONTEXT_CREATED && event.entry > since);
         let rule = events::rule(CONTEXT_CREATED).expect("it has a rule");
         let mut worlds: BTreeSet<_> = created.map(|event| rule.key(event.body)).collect();
@@ -165,7 +171,7 @@ impl Debts<'_> {
             let params = json!({"context": {"name": name, "auxData": {"isDefault": name.is_empty()}}});
             if worlds.insert(rule.key(&params)) {
                 let cause = navigation.filter(|navigation| navigation.entry > cause.entry).unwrap_or(cause);
-                self.expect(cause, channel, CONTEXT_CREATED, params);
+                self.expect(cause, loaded, channel, CONTEXT_CREATED, params);
             }
         }
     }

@@ -15,6 +15,7 @@ use super::simplify::{self, Edit};
 use super::{Conversation, sessions};
 use crate::compile::compile;
 use crate::driver::Script;
+use crate::events::Role;
 use crate::plan::Plan;
 use crate::safety::Bounds;
 use crate::{events, stand_in};
@@ -86,7 +87,7 @@ pub async fn shrink(
 impl Shrinker<'_> {
     async fn run(&mut self) -> Outcome {
         self.best.recording.entries.iter_mut().for_each(|entry| redact::entry(&mut entry.what));
-        self.await_missing_event();
+        self.await_event_at_fault();
         if let Some(plain) = sessions::attached_plainly(self.entries()) {
             self.try_keep(plain).await?;
         }
@@ -162,9 +163,10 @@ impl Shrinker<'_> {
         let log = Log::new(&whole);
         let outline = self.plan().map_or_else(|| Outline::of_dap(&log), |plan| Outline::of_cdp(&log, &plan, culprit));
         let is_located = matches!(sort, Sort::Lack | Sort::Obstacle);
-        let last =
+        let mut last =
             if is_located { log.at(culprit).and_then(|it| it.reply).map_or(culprit, |(at, _)| at) } else { log.end };
-        let mut fixed = Vec::from_iter(is_located.then_some(culprit));
+        let is_named = log.at(culprit).is_some_and(|said| said.is_expected() && about.as_deref() == Some(said.name));
+        let mut fixed = Vec::from_iter((is_located || is_named).then_some(culprit));
         let mut roots: Vec<_> = log.commands.iter().filter(|it| it.entry <= last).collect();
         if self.is_about_effects() {
             let channel = log.at(culprit).map(|culprit| culprit.channel);
@@ -174,7 +176,7 @@ impl Shrinker<'_> {
             fixed.extend(roots.iter().copied().filter(has_effect).map(|command| command.entry));
         }
         let (before, mut tried) = (log.commands.len(), BTreeSet::new());
-        let mut attempt = async |roots: &[&Said]| {
+        let mut attempt = async |roots: &[&Said], last| {
             let kept = outline.closure(fixed.iter().copied().chain(roots.iter().map(|it| it.entry)), last);
             let is_smaller = !kept.is_empty() && outline::part(&whole, &kept).len() < self.entries().len();
             Ok::<_, debugspec_harness::outcome::Stop>(
@@ -184,10 +186,10 @@ impl Shrinker<'_> {
         // The likeliest is that the command at fault needs nothing but its ids.
         let named =
             roots.iter().filter(|it| about.as_deref() == Some(it.name)).min_by_key(|it| it.entry.abs_diff(culprit));
-        let nearest = named.or(roots.iter().rfind(|it| it.entry <= culprit)).filter(|_| !is_located);
-        let nearest = Vec::from_iter(nearest.copied());
-        if attempt(&nearest).await? {
-            roots = nearest;
+        let nearest = named.or(roots.iter().rfind(|it| it.entry <= culprit)).filter(|_| !is_located).copied();
+        let answered = named.filter(|_| !is_located).and_then(|it| it.reply).map_or(last, |(at, _)| at);
+        if attempt(nearest.as_slice(), answered).await? {
+            (roots, last) = (Vec::from_iter(nearest), answered);
         }
         let needed = outline.closure(fixed.iter().copied(), last);
         roots.retain(|command| !needed.contains(&command.entry));
@@ -197,14 +199,14 @@ impl Shrinker<'_> {
             while end > 0 {
                 let start = end.saturating_sub(size);
                 let rest = [&roots[..start], &roots[end..]].concat();
-                if attempt(&rest).await? {
+                if attempt(&rest, last).await? {
                     roots = rest;
                 }
                 end = start;
             }
             size = if size == 1 { 0 } else { size.div_ceil(2).min(roots.len()) };
         }
-        attempt(&roots).await?;
+        attempt(&roots, last).await?;
         Ok(self.best.commands() < before)
     }
 
@@ -220,11 +222,17 @@ impl Shrinker<'_> {
             _ => command.entry == self.departure.entry,
         };
         let commands = log.commands.iter().filter(|command| !only_the_culprit || command.entry == self.departure.entry);
-        let edits: Vec<_> =
+        // Without what runs into a pause or a dialog, each try would cost a deadline.
+        let plan = self.plan().unwrap_or_default();
+        let halts = plan.events.iter().filter(|event| event.rule.role == Role::Halt);
+        let halting: BTreeSet<_> = halts.flat_map(|event| &event.causes).map(|cause| plan.commands[*cause].entry).collect();
+        let mut edits: Vec<_> =
             commands.flat_map(|command| simplify::edits(&model, command, is_at_fault(command))).collect();
+        edits.retain(|edit| matches!(edit, Edit::Without(..)) || !halting.contains(&edit.entry()));
         self.make_most_of(edits).await?;
         while !only_the_culprit {
-            let further: Vec<_> = Log::new(self.entries()).commands.iter().flat_map(simplify::further_edits).collect();
+            let mut further: Vec<_> = Log::new(self.entries()).commands.iter().flat_map(simplify::further_edits).collect();
+            further.retain(|edit| !halting.contains(&edit.entry()));
             if !self.make_most_of(further).await? {
                 break;
             }
@@ -249,10 +257,10 @@ impl Shrinker<'_> {
     }
 
     /// A replay waits for some events only when a later command needs their ids, and that command is about to go.
-    fn await_missing_event(&mut self) {
-        let culprit =
-            self.best.recording.entries.get_mut(self.departure.entry).filter(|_| self.departure.sort == Sort::Obstacle);
-        if let Some(event) = culprit.filter(|it| matches!(it.what.part(), Part::Event { .. })).and_then(message_mut) {
+    fn await_event_at_fault(&mut self) {
+        let culprit = self.best.recording.entries.get_mut(self.departure.entry);
+        let is_it = |entry: &&mut Entry| matches!(entry.what.part(), Part::Event { name, .. } if self.departure.about.as_deref() == Some(name));
+        if let Some(event) = culprit.filter(is_it).and_then(message_mut) {
             event[EXPECTED] = true.into();
         }
     }

@@ -53,10 +53,21 @@ pub enum Edit {
     Halved(usize),
 }
 
+impl Edit {
+    pub fn entry(&self) -> usize {
+        let (Self::Without(at, _) | Self::StandIn(at) | Self::SelfContained(at) | Self::Elided(at) | Self::Halved(at)) = self;
+        *at
+    }
+}
+
 /// The edits to try first. The method of the command at fault stays what it is.
 pub fn edits(model: &Model, command: &Said, is_at_fault: bool) -> Vec<Edit> {
     let Some(operation) = model.commands.get(command.name) else { return Vec::new() };
-    let is_spare = |key: &&String| match operation.parameters.iter().find(|field| field.name == **key) {
+    let fields = match (model.protocol, &operation.parameters[..]) {
+        (Protocol::Dap, [arguments]) => &model.resolve(arguments).properties,
+        (_, fields) => fields,
+    };
+    let is_spare = |key: &&String| match fields.iter().find(|field| field.name == **key) {
         _ if SPARE_IDS.contains(&(command.name, key)) => true,
         Some(field) => field.optional && !NEEDED.contains(&key.as_str()) && !holds_id(model, field, command),
         None => true,
@@ -88,8 +99,7 @@ pub fn apply(entries: &[Entry], edits: &[Edit]) -> Vec<Entry> {
     let (log, mut edited) = (Log::new(entries), entries.to_vec());
     let results: HashMap<_, _> = log.commands.iter().map(|command| (command.entry, command.result())).collect();
     for edit in edits {
-        let (Edit::Without(at, _) | Edit::StandIn(at) | Edit::SelfContained(at) | Edit::Elided(at) | Edit::Halved(at)) =
-            edit;
+        let at = &edit.entry();
         let Some(message) = message_mut(&mut edited[*at]) else { continue };
         let key = if message.get("seq").is_some() { "arguments" } else { "params" };
         let params = &mut message[key];

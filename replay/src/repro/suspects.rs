@@ -45,6 +45,9 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
         }
     }
     changes.apply(entries);
+    // An error is likelier to be the cause than a silence, which may be only the end of the log.
+    suspects.sort_by_key(|suspect| !suspect.ends_with("failed"));
+    suspects.dedup();
     suspects
 }
 
