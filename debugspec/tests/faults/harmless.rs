@@ -13,7 +13,7 @@ type Variation = (&'static str, Plant);
 /// No case should reach it, and all the variations together make a busy machine very slow.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// These take longer than all other cases together, so they run only with all the variations at once.
+/// These take longer than all other cases together, so they run only on the browser.
 const BULK: [&str; 6] = [
     "cdp::ws::commands_to_16_mib",
     "cdp::ws::replies_to_16_mib",
@@ -25,10 +25,10 @@ const BULK: [&str; 6] = [
 
 pub fn trials() -> Vec<Trial> {
     let together = bench::trial("harmless::all_on_a_browser", Good::Browser, |bench| on_cdp(bench, &variations()));
-    let alone = |variation: Variation| {
-        bench::trial(&format!("harmless::{}", variation.0), Good::Engine, |bench| {
+    let on_an_engine = |name, variations: Vec<Variation>| {
+        bench::trial(&format!("harmless::{name}"), Good::Engine, move |bench| {
             bench.cases.retain(|case| !BULK.contains(&case.name.as_str()));
-            on_cdp(bench, &[variation])
+            on_cdp(bench, &variations)
         })
     };
     let on_dap = |name, variations: Vec<Variation>| {
@@ -36,8 +36,8 @@ pub fn trials() -> Vec<Trial> {
             raises_nothing(bench, &variations, 100)
         })
     };
-    let mut trials = vec![together, on_dap("all", dap::variations())];
-    trials.extend(variations().into_iter().map(alone));
+    let mut trials = vec![together, on_an_engine("all_on_an_engine", variations()), on_dap("all", dap::variations())];
+    trials.extend(variations().into_iter().map(|variation| on_an_engine(variation.0, vec![variation])));
     trials.extend(dap::variations().into_iter().map(|variation| on_dap(variation.0, vec![variation])));
     trials
 }
