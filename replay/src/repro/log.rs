@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use debugspec_handshakes::{EXPECTED, Entry, Part, What};
 use serde_json::{Value, json};
 
+use crate::adopt::is_work;
+
 /// Far from the ids that clients use.
 const FIRST_ADDED_ID: usize = 1 << 30;
 
@@ -78,6 +80,11 @@ impl<'a> Log<'a> {
         channels
     }
 
+    /// The entry of the last command that does more than set a session up.
+    pub fn last_work(&self) -> usize {
+        self.commands.iter().rfind(|command| is_work(command.name)).map_or(0, |command| command.entry)
+    }
+
     /// The latest command of a name.
     pub fn last(&self, name: &str) -> Option<&Said<'a>> {
         self.commands.iter().rfind(|command| command.name == name)
@@ -95,6 +102,11 @@ impl<'a> Said<'a> {
 
     pub fn was_refused(&self) -> bool {
         self.reply.is_some_and(|(_, reply)| matches!(Part::of(reply, false), Part::Reply { is_error: true, .. }))
+    }
+
+    /// Whether this is a navigation that could not get its page.
+    pub fn failed_to_load(&self) -> bool {
+        self.result()["errorText"].as_str().is_some_and(|text| !text.is_empty())
     }
 
     pub fn succeeded(&self) -> bool {
@@ -127,10 +139,16 @@ impl Changes {
 
     /// Adds a CDP command with its result.
     pub fn add_call(&mut self, before: usize, channel: Channel, method: &str, params: Value, result: Value) {
+        let id = self.add_command(before, channel, method, params);
+        self.add(before, received(channel, json!({"id": id, "result": result})));
+    }
+
+    /// Adds a CDP command, and gives its id.
+    pub fn add_command(&mut self, before: usize, channel: Channel, method: &str, params: Value) -> usize {
         let id = FIRST_ADDED_ID + self.added.len();
         let message = on(channel, json!({"id": id, "method": method, "params": params}));
         self.add(before, What::Send { connection: channel.0, message });
-        self.add(before, received(channel, json!({"id": id, "result": result})));
+        id
     }
 
     /// Adds a CDP event that the logged server should have sent.

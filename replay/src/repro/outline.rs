@@ -30,7 +30,8 @@ impl Outline {
         let source = |variable: &usize| {
             let Variable { kind, sources } = &plan.variables[*variable];
             let creator = if kind == "Network.LoaderId" { "Page.navigate" } else { "Target.createTarget" };
-            let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
+            let creates =
+                |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
             sources.iter().find(creates).or(sources.first()).map(|source| match source {
                 Source::Reply(index) => command(index),
                 Source::Event(index) => plan.events[*index].entry,

@@ -183,6 +183,6 @@ fn loads(command: &Said) -> bool {
     command.name == "Page.navigate"
         && command.succeeded()
         && !command.is_expected()
-        && command.result().get("errorText").is_none_or(|text| text == "")
+        && !command.failed_to_load()
         && (command.result().get("loaderId").is_some() || !is_within_the_document)
 }

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use debugspec_handshakes::elide::{self, SCRIPT_KEYS};
 use debugspec_handshakes::{Entry, Recording, What};
 use debugspec_harness::json;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::log::{Changes, Channel, Log, Said, message_mut};
+use super::log::{Changes, Channel, Log, Said, message_mut, received};
 use crate::events::{self, ATTACHED, LIFECYCLE, Role};
 use crate::safety::Bounds;
 
@@ -25,6 +25,8 @@ pub struct Mapped {
 #[derive(Default)]
 struct Mapper<'a> {
     bounds: Bounds,
+    last_work: usize,
+    changes: Changes,
     mapped: Mapped,
     /// The fixture for each URL that was asked for or was redirected to.
     fixtures: HashMap<String, String>,
@@ -38,25 +40,27 @@ struct Mapper<'a> {
 #[derive(Default)]
 struct Page<'a> {
     fixture: String,
-    /// While a navigation that the client asked for is under way: the events that have told of its document.
+    /// While a navigation is under way: the events that have told of its document.
     navigation: Option<HashSet<&'a str>>,
     has_lifecycle: bool,
+    /// The id of a `Page.navigate` that was added, until its reply has been.
+    unanswered: Option<usize>,
 }
 
 pub fn map(recording: &mut Recording) -> Mapped {
     let origin = recording.header.fixtures.origin.clone().unwrap_or(ORIGIN.into());
-    let (log, mut changes) = (Log::new(&recording.entries), Changes::default());
-    let mut mapper = Mapper { bounds: Bounds { origin: origin.clone(), ..Bounds::default() }, ..Mapper::default() };
+    let (log, bounds) = (Log::new(&recording.entries), Bounds { origin: origin.clone(), ..Bounds::default() });
+    let mut mapper = Mapper { bounds, last_work: log.last_work(), ..Mapper::default() };
     let mut said: Vec<_> = log.commands.iter().chain(&log.events).collect();
     said.sort_by_key(|said| said.entry);
     for said in said {
         let is_command = matches!(recording.entries[said.entry].what, What::Send { .. });
         if !(if is_command { mapper.command(said) } else { mapper.event(said) }) {
             mapper.mapped.left_out += usize::from(is_command);
-            changes.remove(said);
+            mapper.changes.remove(said);
         }
     }
-    let Mapper { mapped, fixtures, .. } = mapper;
+    let Mapper { mapped, fixtures, changes, .. } = mapper;
     if !mapped.urls.is_empty() {
         changes.apply(&mut recording.entries);
         let mut replace = |text: &mut String| fixtures.get(text).into_iter().for_each(|url| text.clone_from(url));
@@ -90,14 +94,14 @@ pub fn with_stand_ins(entries: &[Entry]) -> Vec<Entry> {
 impl<'a> Mapper<'a> {
     /// Whether the command stays.
     fn command(&mut self, command: &Said<'a>) -> bool {
-        let foreign = self.bounds.foreign_url(command.name, command.body);
-        match (command.name, foreign) {
-            ("Target.createTarget", Some(url)) => drop(self.fixture_for(url)),
-            ("Page.navigate", Some(url)) => {
-                let fixture = self.fixture_for(url);
-                let page = self.pages.entry(command.channel).or_default();
-                (page.fixture, page.navigation) = (fixture, Some(HashSet::new()));
+        match (command.name, self.bounds.foreign_url(command.name, command.body)) {
+            ("Target.createTarget", Some(url)) => drop(self.fixture_for(url, "")),
+            // A failure that the client got over was its page's. One that it stopped at may be the server's.
+            ("Page.navigate", Some(url)) if command.failed_to_load() && command.entry < self.last_work => {
+                self.fixture_for(url, "drop");
+                self.pages.remove(&command.channel);
             }
+            ("Page.navigate", Some(url)) => self.begin(command.channel, url),
             ("Page.navigate", None) => drop(self.pages.remove(&command.channel)),
             (_, Some(_)) => return false,
             (method, _) if events::navigates(method) => {
@@ -109,23 +113,30 @@ impl<'a> Mapper<'a> {
     }
 
     /// Whether the event stays.
-    fn event(&mut self, &Said { name, body, channel, .. }: &Said<'a>) -> bool {
+    fn event(&mut self, &Said { entry, name, body, channel, .. }: &Said<'a>) -> bool {
         if name == ATTACHED && !self.mapped.urls.is_empty() {
             let (info, kind) = (&body["targetInfo"], body["targetInfo"]["type"].as_str());
             return matches!(kind, Some("page" | "tab" | "browser")) && info.get("openerId").is_none();
         }
-        let Some(page) = self.pages.get_mut(&channel) else { return true };
+        let Some(is_at_rest) = self.pages.get(&channel).map(|page| page.navigation.is_none()) else { return true };
         let text = |pointers: &[&str]| pointers.iter().find_map(|pointer| body.pointer(pointer)?.as_str());
         let frame = text(&["/frameId", "/frame/id", "/context/auxData/frameId"]);
-        if name == "Page.frameAttached" {
-            self.child_frames.extend(frame);
-        }
-        page.has_lifecycle |= name == LIFECYCLE;
+        self.child_frames.extend(frame.filter(|_| name == "Page.frameAttached"));
+        let is_in_child = frame.is_some_and(|frame| self.child_frames.contains(frame));
         let url = text(&["/request/url", "/response/url", "/frame/url"]).filter(|url| !url.starts_with("data:"));
-        let is_load = (name == LIFECYCLE && body["name"] == "load") || name == "Page.loadEventFired";
         let is_document = name == "Page.frameNavigated" || text(&["/type", "/resourceType"]) == Some("Document");
+        // The fixture has no link to follow, so the replay goes where the reporter's page went by itself.
+        if let Some(url) = url.filter(|_| is_at_rest && is_document && !is_in_child) {
+            self.begin(channel, url);
+            let id = self.changes.add_command(entry, channel, "Page.navigate", json!({"url": url}));
+            self.pages.entry(channel).or_default().unanswered = Some(id);
+        }
+        let page = self.pages.entry(channel).or_default();
+        page.has_lifecycle |= name == LIFECYCLE;
+        let is_load =
+            (name == LIFECYCLE && body["name"] == "load") || (name == "Page.loadEventFired" && !page.has_lifecycle);
         let stays = match url {
-            _ if frame.is_some_and(|frame| self.child_frames.contains(frame)) => false,
+            _ if is_in_child => false,
             _ if is_load => page.navigation.is_some(),
             // A second request for the document is a redirect.
             Some(_) => is_document && page.navigation.as_mut().is_some_and(|heard| heard.insert(name)),
@@ -133,18 +144,30 @@ impl<'a> Mapper<'a> {
         };
         match url {
             Some(url) if stays => drop(self.fixtures.entry(url.into()).or_insert_with(|| page.fixture.clone())),
-            Some(_) if !is_document || name.starts_with("Fetch.") => self.requests.extend(text(&["/requestId"])),
-            _ if stays && is_load && (name == LIFECYCLE || !page.has_lifecycle) => page.navigation = None,
+            Some(_) if is_in_child || !is_document || name.starts_with("Fetch.") => {
+                self.requests.extend(text(&["/requestId"]))
+            }
             _ => {}
+        }
+        if stays && (is_load || body["type"] == "BackForwardCacheRestore") {
+            page.navigation = None;
+            let reply = page.unanswered.take().map(|id| received(channel, json!({"id": id, "result": {}})));
+            reply.into_iter().for_each(|reply| self.changes.add(entry, reply));
         }
         stays
     }
 
+    fn begin(&mut self, channel: Channel<'a>, url: &str) {
+        let fixture = self.fixture_for(url, "");
+        let page = self.pages.entry(channel).or_default();
+        (page.fixture, page.navigation) = (fixture, Some(HashSet::new()));
+    }
+
     /// Each page gets an address of its own, so that going from one to another is still a navigation.
-    fn fixture_for(&mut self, url: &str) -> String {
+    fn fixture_for(&mut self, url: &str, path: &str) -> String {
         let new = || {
             self.mapped.urls.push(url.into());
-            format!("{}/?page={}", self.bounds.origin, self.mapped.urls.len())
+            format!("{}/{path}?page={}", self.bounds.origin, self.mapped.urls.len())
         };
         self.fixtures.entry(url.into()).or_insert_with(new).clone()
     }

@@ -225,13 +225,15 @@ impl Shrinker<'_> {
         // Without what runs into a pause or a dialog, each try would cost a deadline.
         let plan = self.plan().unwrap_or_default();
         let halts = plan.events.iter().filter(|event| event.rule.role == Role::Halt);
-        let halting: BTreeSet<_> = halts.flat_map(|event| &event.causes).map(|cause| plan.commands[*cause].entry).collect();
+        let halting: BTreeSet<_> =
+            halts.flat_map(|event| &event.causes).map(|cause| plan.commands[*cause].entry).collect();
         let mut edits: Vec<_> =
             commands.flat_map(|command| simplify::edits(&model, command, is_at_fault(command))).collect();
         edits.retain(|edit| matches!(edit, Edit::Without(..)) || !halting.contains(&edit.entry()));
         self.make_most_of(edits).await?;
         while !only_the_culprit {
-            let mut further: Vec<_> = Log::new(self.entries()).commands.iter().flat_map(simplify::further_edits).collect();
+            let mut further: Vec<_> =
+                Log::new(self.entries()).commands.iter().flat_map(simplify::further_edits).collect();
             further.retain(|edit| !halting.contains(&edit.entry()));
             if !self.make_most_of(further).await? {
                 break;

@@ -55,7 +55,8 @@ pub enum Edit {
 
 impl Edit {
     pub fn entry(&self) -> usize {
-        let (Self::Without(at, _) | Self::StandIn(at) | Self::SelfContained(at) | Self::Elided(at) | Self::Halved(at)) = self;
+        let (Self::Without(at, _) | Self::StandIn(at) | Self::SelfContained(at) | Self::Elided(at) | Self::Halved(at)) =
+            self;
         *at
     }
 }

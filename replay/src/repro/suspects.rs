@@ -8,7 +8,6 @@ use debugspec_harness::Protocol;
 use debugspec_harness::cdp::METHOD_NOT_FOUND;
 
 use super::log::{Changes, Log, Said};
-use crate::adopt::is_work;
 use crate::dap::session::{ESSENTIAL, LEAVING};
 use crate::events::{self, Role};
 use crate::{clients, safety};
@@ -18,7 +17,7 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
     let (log, mut changes, mut suspects) = (Log::new(entries), Changes::default(), Vec::new());
     let endings: Vec<_> = log.commands.iter().filter(|command| ends(command.name)).map(|it| it.entry).collect();
     let next_ending = |entry| endings.get(endings.partition_point(|ending| *ending <= entry)).copied();
-    let last_work = log.commands.iter().rfind(|command| is_work(command.name)).map_or(0, |command| command.entry);
+    let last_work = log.last_work();
     let succeeded = log.commands.iter().filter(|command| !has_failed(command) && command.reply.is_some());
     let last_success: HashMap<_, _> = succeeded.map(|command| (command.name, command.entry)).collect();
     let halted = halted_at_the_end(&log);
@@ -35,7 +34,7 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
         let is_needed = clients::is_needed(needs, &Habit::Method { method: command.name.into() });
         let is_fatal = match (protocol, is_needed) {
             (Protocol::Dap, _) => ESSENTIAL.contains(&command.name),
-            (_, Some(true)) => true,
+            (_, Some(true)) if command.was_refused() => true,
             (_, Some(false)) if reply["error"]["code"] == METHOD_NOT_FOUND => false,
             _ => last_work < answered && !ends(command.name),
         };
@@ -57,7 +56,7 @@ pub fn ends(name: &str) -> bool {
 }
 
 fn has_failed(command: &Said) -> bool {
-    command.was_refused() || command.result()["errorText"].as_str().is_some_and(|text| !text.is_empty())
+    command.was_refused() || command.failed_to_load()
 }
 
 /// The sessions that were left in a pause or a dialog, and where that began. What began it is rightly unanswered.

@@ -159,7 +159,8 @@ fn shrinks(folder: &Folder, Report { client, plant, until, finding, .. }: Report
 
 /// The tour has frames, dialogs, interception and history, on pages that the replay does not have.
 fn finds_nothing(folder: &Folder, client: &str) {
-    log_a_run(folder, client, "tour", &format!("http://{}", start("chromium").address), r#"{"done""#);
+    let logged = start("chromium");
+    log_a_run(folder, client, "tour", &format!("http://{}", logged.address), r#"{"done""#);
     let ended = folder.run("debugspec repro client.log --server chromium");
     println!("{}", ended.says(0, "No finding").says(0, "Mapped to the fixture page: http://127.0.0.1:").stdout);
     let log = folder.read("client.log");
@@ -190,5 +191,6 @@ fn log_a_run(folder: &Folder, client: &str, scenario: &str, url: &str, until: &s
         if line.contains(until) {
             return folder.write("client.log", log);
         }
+        assert!(!line.contains(THROWS), "{line}");
     }
 }
