@@ -6,7 +6,7 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::Result;
 use crate::case::Case;
-use crate::report::terminal;
+use crate::report::{single, terminal};
 use crate::run::Run;
 use crate::schedule::run_case;
 use crate::shared::Shared;
@@ -43,6 +43,7 @@ fn run_one(run: &Arc<Run>, case: &Case, rerun: &str) -> Result<(), Failed> {
     }
     let mut result = run_case(run, case);
     run.settings.known_failures.apply(&mut result);
+    single::keep(run, &result, rerun)?;
     let described = anstream::adapter::strip_str(&terminal::describe(&result, rerun)).to_string();
     if result.verdict.fails_run(run.settings.strict) {
         return Err(described.into());

@@ -21,7 +21,7 @@ Exit status: 1 if a case failed, or with --against if a case failed that did not
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Report {
-    /// What `check --json` or `smoke --json` wrote; those of one server are merged
+    /// What `check --json` or `smoke --json` wrote, or a folder of such files; those of one server are merged
     #[arg(required = true, value_name = "RUN.json")]
     runs: Vec<PathBuf>,
 
@@ -33,7 +33,7 @@ pub struct Report {
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
 
-    /// Show what broke and what was fixed since this report; give it once for each file
+    /// Show what broke and what was fixed since this report or folder; may be repeated
     #[arg(long, value_name = "OLD.json")]
     against: Vec<PathBuf>,
 }
@@ -91,6 +91,7 @@ impl ReportFiles {
     }
 }
 
-fn load(files: &[PathBuf]) -> Result<Vec<report::Report>> {
-    files.iter().map(|file| report::Report::load(file)).collect()
+fn load(paths: &[PathBuf]) -> Result<Vec<report::Report>> {
+    let reports: Result<Vec<_>> = paths.iter().map(|path| report::Report::load_all(path)).collect();
+    Ok(reports?.into_iter().flatten().collect())
 }

@@ -1,6 +1,6 @@
 //! Reading a report that was stored.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -11,7 +11,22 @@ use crate::{Error, Result, text};
 const MAX_BYTES: u64 = 256 << 20;
 
 impl Report {
-    pub fn load(path: &Path) -> Result<Self> {
+    /// The report in a file, or those in the `.json` files of a folder.
+    pub fn load_all(path: &Path) -> Result<Vec<Self>> {
+        if !path.is_dir() {
+            return Ok(vec![Self::load(path)?]);
+        }
+        let files = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut files: Vec<PathBuf> = files.map_err(|cause| Error::in_file(path, cause))?;
+        files.retain(|file| file.extension() == Some("json".as_ref()));
+        if files.is_empty() {
+            return Err(Error::in_file(path, "is a folder with no .json file in it"));
+        }
+        files.sort();
+        files.iter().map(|file| Self::load(file)).collect()
+    }
+
+    fn load(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(expecting = "an object")]
         struct Versioned {

@@ -11,6 +11,7 @@ pub mod markdown;
 mod matrix;
 pub mod merge;
 mod screenshot;
+pub(crate) mod single;
 pub mod terminal;
 mod timeline;
 

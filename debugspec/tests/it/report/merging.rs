@@ -4,11 +4,13 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use super::stored::{client, report};
-use crate::support::{Folder, test};
+use crate::replay::AS_USER;
+use crate::support::{ENGINE, Folder, finish, start, test};
 
 pub fn trials() -> Vec<Trial> {
     vec![
         test("report::shards_add_up_to_the_whole", &[], shards_add_up_to_the_whole),
+        test("report::single_tests_add_up_to_the_whole", &[], single_tests_add_up_to_the_whole),
         test("report::only_versions_part_a_server", &[], only_versions_part_a_server),
         test("report::servers_stand_side_by_side", &[], servers_stand_side_by_side),
         test("report::the_worst_duplicate_stands", &[], the_worst_duplicate_stands),
@@ -43,6 +45,28 @@ fn shards_add_up_to_the_whole(folder: &Folder) {
     }
     let merged = markdown(folder, &[], "second.json first.json", 0);
     assert_has(&merged, &["| `devtools, debug` | ", "| `cdp::upgrade` | ✅ "]);
+    assert_eq!(merged, markdown(folder, &[], "whole.json", 0));
+}
+
+/// A process for each test, as nextest runs a user's suite.
+fn single_tests_add_up_to_the_whole(folder: &Folder) {
+    let server = start(ENGINE);
+    let url = format!("http://{}", server.address);
+    let tests = [
+        ("one", "replay::invented::browser"),
+        ("one", "replay::puppeteer::page::Target.setAutoAttach"),
+        ("two", "replay::puppeteer::page::transcript"),
+        ("two", "replay::invented::page"),
+    ];
+    for (shard, name) in tests {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        command.args(["--exact", name]).env(AS_USER, &url).env("DEBUGSPEC_REPORTS", folder.path(shard));
+        finish(command).says(0, "1 passed");
+    }
+    let filters = tests.map(|(_, name)| format!("--filter {name}")).join(" ");
+    folder.run(&format!("debugspec check --url {url} --timeout 60 {filters} --json whole.json")).says(0, "2 pass");
+    let merged = markdown(folder, &[], "one two", 0);
+    assert_has(&merged, &["| `puppeteer, page` | ❌ breaks |", "| **All cases** | ✅ 2/4 |"]);
     assert_eq!(merged, markdown(folder, &[], "whole.json", 0));
 }
 
@@ -165,6 +189,8 @@ fn bad_files_are_refused(folder: &Folder) {
     }
     folder.write("run.json", format!("\u{feff}{}\r\n", good.replace(r#""millis""#, r#""later":[],"millis""#)));
     folder.run("debugspec report run.json").says(0, "s (1): 1 pass");
+    folder.write("shard/junit.xml", "");
+    folder.run("debugspec report shard").says(2, "shard: is a folder with no .json file");
     folder.run("debugspec report missing.json").says(2, "missing.json: No such file");
     folder.run("debugspec report --html old.json run.json").says(2, "old.json: is named like a report");
 }
