@@ -8,10 +8,12 @@ use debugspec_harness::{Error, Protocol, Result, cdp, dap};
 /// `recordings` are files, or folders of `.jsonl` files.
 pub fn cases(protocol: Protocol, recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
     let files = files(recordings)?;
-    Ok(match protocol {
-        Protocol::Cdp => [debugspec_replay::cases(&files, required_clients)?, cdp::suites::cases()].concat(),
-        Protocol::Dap => [debugspec_replay::dap::cases(&files, required_clients)?, dap::suites::cases()].concat(),
-    })
+    let (mut cases, suites) = match protocol {
+        Protocol::Cdp => (debugspec_replay::cases(&files, required_clients)?, cdp::suites::cases()),
+        Protocol::Dap => (debugspec_replay::dap::cases(&files, required_clients)?, dap::suites::cases()),
+    };
+    cases.extend(suites);
+    Ok(cases)
 }
 
 pub fn files(recordings: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -153,10 +153,9 @@ impl Suite {
     pub fn main_of_all(suites: impl IntoIterator<Item = Self>) -> ExitCode {
         let arguments = Arguments::from_args();
         // nextest starts a process for each test, which need not read the files of the other servers.
-        let wanted = |suite: &Self| {
-            !arguments.exact || arguments.filter.as_ref().is_none_or(|name| name.starts_with(&suite.prefix))
-        };
-        let trials = suites.into_iter().filter(wanted).map(Self::trials).collect::<Result<Vec<_>>>();
+        let only = arguments.filter.as_deref().filter(|_| arguments.exact);
+        let wanted = |suite: &Self| only.is_none_or(|name| name.starts_with(&suite.prefix));
+        let trials = suites.into_iter().filter(wanted).map(|suite| suite.trials(only)).collect::<Result<Vec<_>>>();
         crate::exit(
             trials.map(|trials| libtest_mimic::run(&arguments, trials.into_iter().flatten().collect()).exit_code()),
         )
@@ -225,14 +224,14 @@ impl Suite {
         self
     }
 
-    fn trials(self) -> Result<Vec<Trial>> {
+    /// All of them, or `only` the one of that name.
+    fn trials(self, only: Option<&str>) -> Result<Vec<Trial>> {
         let run = self.prepare()?;
-        let selected: HashSet<_> = select_with_gates(&run.cases, &self.filters)?
-            .iter()
-            .map(|case| format!("{}{}", self.prefix, case.name))
-            .collect();
-        let trials = debugspec_harness::trials::trials(run, &self.prefix)?.into_iter();
-        let trials = trials.filter(|trial| selected.contains(trial.name()));
+        let names = select_with_gates(&run.cases, &self.filters)?.into_iter().map(|case| &case.name);
+        let is_asked_for = |name: &&String| only.is_none_or(|only| only.strip_prefix(&self.prefix) == Some(name));
+        let selected: HashSet<_> = names.filter(is_asked_for).cloned().collect();
+        let trials =
+            debugspec_harness::trials::trials(run, &self.prefix, |case| selected.contains(&case.name))?.into_iter();
         Ok(trials.map(|trial| if self.skipped { trial.with_ignored_flag(true) } else { trial }).collect())
     }
 }

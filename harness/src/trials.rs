@@ -11,10 +11,10 @@ use crate::run::Run;
 use crate::schedule::run_case;
 use crate::shared::Shared;
 
-/// One trial for each case, with `prefix` before its name. Making them starts no server.
+/// One trial for each case that is `wanted`, with `prefix` before its name. Making them starts no server.
 ///
 /// A case that cannot apply is ignored here, because nextest shows a test that is skipped later as passed.
-pub fn trials(mut run: Run, prefix: &str) -> Result<Vec<Trial>> {
+pub fn trials(mut run: Run, prefix: &str, wanted: impl Fn(&Case) -> bool) -> Result<Vec<Trial>> {
     let executable = std::env::current_exe().unwrap_or_default();
     run.shared = Shared::across_processes(format!("{executable:?} {prefix} {:?}", run.settings.target))?;
     let run = Arc::new(run);
@@ -34,7 +34,7 @@ pub fn trials(mut run: Run, prefix: &str) -> Result<Vec<Trial>> {
         };
         Trial::test(name, test).with_ignored_flag(ignored)
     };
-    Ok(run.cases.iter().map(trial).collect())
+    Ok(run.cases.iter().filter(|case| wanted(case)).map(trial).collect())
 }
 
 fn run_one(run: &Arc<Run>, case: &Case, rerun: &str) -> Result<(), Failed> {

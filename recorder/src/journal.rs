@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use debugspec_handshakes::{Entry, Http, What, Writer};
@@ -41,6 +41,9 @@ impl Scribe {
                 match &mut file {
                     Some(file) => file.write(entry)?,
                     None => kept.push(entry),
+                }
+                if notes.is_empty() {
+                    std::thread::sleep(NAP);
                 }
             }
             Ok(kept)
@@ -108,6 +111,9 @@ impl Journal {
         let _ = self.queue.send(Some(Note { millis, seen, _room }));
     }
 }
+
+/// Waking this thread for each message would cost the proxy more than passing the message on does.
+const NAP: Duration = Duration::from_millis(5);
 
 /// Enough for the deepest JSON that is accepted, in an unoptimised build.
 const STACK_BYTES: usize = 16 << 20;

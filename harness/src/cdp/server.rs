@@ -54,6 +54,8 @@ impl Server {
             Reach::Launch(launch) => {
                 let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
                 let mut process = Process::start(launch, &place)?;
+                // Parsing the model takes about as long as a small server needs to start.
+                Protocol::Cdp.model();
                 let address = process.connect(launch).await?.1;
                 // Some servers listen a moment before they have a target to list.
                 let deadline = Instant::now() + timeout;
