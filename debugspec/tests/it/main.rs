@@ -7,7 +7,7 @@ mod command_line;
 mod dap;
 mod editors;
 mod import;
-mod platform;
+mod invariants;
 mod protocol;
 mod recorder;
 mod replay;
@@ -30,7 +30,7 @@ fn main() -> std::process::ExitCode {
         dap::trials(),
         editors::trials(),
         import::trials(),
-        platform::trials(),
+        invariants::trials(),
         protocol::trials(),
         recorder::trials(),
         replay::trials(),
