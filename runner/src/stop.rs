@@ -84,11 +84,7 @@ impl<'a> Stop<'a> {
 
     /// The stack, innermost frame first.
     pub fn frames(&self) -> Vec<StackFrame> {
-        let frames = self.controller.engine().trace(usize::MAX).into_iter().map(|frame| {
-            let (position, url) = (frame.location.position(), frame.location.script.url.clone());
-            StackFrame { function: frame.function, url, line: position.line + 1, column: position.column + 1 }
-        });
-        frames.collect()
+        self.controller.with_stopped_frames(|frames| frames.iter().map(StackFrame::of).collect())
     }
 
     /// The variables of a frame's own function that are in scope there, innermost block first, each name once.
@@ -156,9 +152,15 @@ impl<'a> Stop<'a> {
     }
 
     fn in_frame<R>(&self, index: usize, look: impl FnOnce(&engine::Frame) -> Result<R, Error>) -> Result<R, Error> {
-        self.controller
-            .engine()
-            .with_frames(index.saturating_add(1), |frames| look(frames.get(index).ok_or(Error::NoSuchFrame(index))?))
+        self.controller.in_stopped_frame(index, look).ok_or(Error::NoSuchFrame(index))?
+    }
+}
+
+impl StackFrame {
+    fn of(frame: &engine::Frame) -> Self {
+        let location = frame.location();
+        let (position, url) = (location.position(), location.script.url.clone());
+        Self { function: frame.function_name(), url, line: position.line + 1, column: position.column + 1 }
     }
 }
 

@@ -11,7 +11,8 @@ use crate::outbox::Ticket;
 use crate::{Error, Target};
 
 /// The commands that run a script's code or walk its objects, and so wait for a running script if they can.
-const RUNS_CODE: [&str; 8] = [
+const RUNS_CODE: [&str; 9] = [
+    "Debugger.evaluateOnCallFrame",
     "HeapProfiler.collectGarbage",
     "Runtime.addBinding",
     "Runtime.awaitPromise",

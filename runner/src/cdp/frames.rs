@@ -66,7 +66,7 @@ impl Agent<'_> {
                 (PausedReason::Other, None)
             }
         };
-        let call_frames = self.controller.engine().with_frames(usize::MAX, |frames| {
+        let call_frames = self.controller.with_stopped_frames(|frames| {
             frames.iter().enumerate().map(|(index, frame)| self.call_frame(index, frame)).collect()
         });
         let (hit_breakpoints, async_stack_trace) =
@@ -133,10 +133,7 @@ impl Agent<'_> {
     }
 
     fn in_frame<R>(&self, index: usize, look: impl FnOnce(&Frame) -> Answer<R>) -> Answer<R> {
-        let engine = self.controller.engine();
-        engine.with_frames(index.saturating_add(1), |frames| {
-            look(frames.get(index).ok_or("Could not find call frame with given id")?)
-        })
+        self.controller.in_stopped_frame(index, look).ok_or("Could not find call frame with given id")?
     }
 }
 

@@ -83,8 +83,7 @@ impl Controller {
     /// Resumes for one step, which does not end inside `skipped`. Does nothing unless stopped.
     pub fn step(&self, client: &Client, step: Step, skipped: Vec<(ScriptId, Span)>) {
         if self.is_stopped() {
-            let stepping =
-                self.engine().with_frames(usize::MAX, |frames| Stepping::new(client.id, step, frames, skipped));
+            let stepping = self.with_stopped_frames(|frames| Stepping::new(client.id, step, frames, skipped));
             self.resume(client, false);
             self.motion.borrow_mut().step = Some(stepping);
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::mailbox::ClientId;
 use super::{Client, Controller};
-use crate::engine::{Script, Value};
+use crate::engine::{Frame, Script, Value};
 
 #[derive(Clone)]
 pub enum Reason {
@@ -43,6 +43,8 @@ pub struct State {
     cause: RefCell<Option<Cause>>,
     /// The depth of execution at which the script is stopped.
     pub depth: Cell<Option<u32>>,
+    /// How many frames the stopped script has.
+    frame_count: Cell<usize>,
     /// Counts stops, so that a front can tell a stale frame id.
     number: Cell<u32>,
     /// The clients that have been told of it.
@@ -79,6 +81,17 @@ impl Controller {
         }
     }
 
+    /// Lends out the frames of the stop, innermost first. An evaluation may be under way above them.
+    pub fn with_stopped_frames<R>(&self, look: impl FnOnce(&[Frame]) -> R) -> R {
+        let count = self.stop.frame_count.get();
+        self.engine().with_frames(usize::MAX, |frames| look(&frames[frames.len().saturating_sub(count)..]))
+    }
+
+    /// `None` if the stop has no such frame.
+    pub fn in_stopped_frame<R>(&self, index: usize, look: impl FnOnce(&Frame) -> R) -> Option<R> {
+        self.with_stopped_frames(|frames| frames.get(index).map(look))
+    }
+
     /// What the innermost frame is about to return, if it is stopped there.
     pub fn return_value(&self) -> Option<Value> {
         self.stop.return_value.borrow().clone()
@@ -97,6 +110,7 @@ impl Controller {
         state.cause.replace(Some(cause));
         state.return_value.replace(return_value);
         state.depth.set(Some(self.execution.depth.get()));
+        state.frame_count.set(self.engine().with_frames(usize::MAX, |frames| frames.len()));
         state.number.update(|number| number + 1);
         state.resumes.set(false);
         self.engine().with_spare_stack(|| {

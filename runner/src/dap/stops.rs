@@ -61,7 +61,7 @@ impl Agent<'_> {
     pub fn stack_trace(&self, arguments: StackTrace) -> Answer {
         self.require_stop(arguments.thread_id)?;
         let levels = arguments.levels.filter(|&levels| levels > 0).unwrap_or(usize::MAX);
-        self.controller.engine().with_frames(usize::MAX, |frames| {
+        self.controller.with_stopped_frames(|frames| {
             let page = frames.iter().enumerate().skip(arguments.start_frame.unwrap_or(0)).take(levels);
             let page: Json = page.map(|(index, frame)| self.stack_frame(index, frame)).collect();
             Ok(json!({ "stackFrames": page, "totalFrames": frames.len() }))
@@ -105,7 +105,7 @@ impl Agent<'_> {
 
     pub fn in_frame<R>(&self, index: usize, look: impl FnOnce(&Frame) -> Answer<R>) -> Answer<R> {
         self.require_stop(THREAD)?;
-        self.controller.engine().with_frames(index + 1, |frames| look(frames.get(index).ok_or(Refusal::NotStopped)?))
+        self.controller.in_stopped_frame(index, look).ok_or(Refusal::NotStopped)?
     }
 
     fn stack_frame(&self, index: usize, frame: &Frame) -> Json {

@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
         scopes_nest_as_in_the_source,
         evaluation_sees_what_the_frame_sees,
         evaluation_changes_variables_in_any_frame,
+        an_evaluation_waits_for_a_slow_one_before_it,
         a_closure_made_by_evaluation_outlives_the_stop,
         variables_are_set_by_scope,
         a_return_value_is_shown_and_replaced,
@@ -70,6 +71,16 @@ fn evaluation_changes_variables_in_any_frame() {
     assert_eq!(client.in_frame(&stop, 1, "a = 5; bump(); b += 10")["value"], 12);
     client.ask("Debugger.resume");
     assert_eq!(client.finish(run), "5,12");
+}
+
+fn an_evaluation_waits_for_a_slow_one_before_it() {
+    let (mut client, stop) = stopped_in(
+        "function slow(state) { for (const end = Date.now() + 100; Date.now() < end; ); return 'done' }
+        (function (state) { debugger })('waiting')",
+    );
+    let slow = json!({ "callFrameId": stop["callFrames"][0]["callFrameId"], "expression": "state = slow('running')" });
+    client.start("Debugger.evaluateOnCallFrame", slow);
+    assert_eq!(client.in_frame(&stop, 0, "state")["value"], "done");
 }
 
 fn a_closure_made_by_evaluation_outlives_the_stop() {

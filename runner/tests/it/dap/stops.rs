@@ -7,7 +7,13 @@ use super::{attached, run, stopped_in};
 use crate::support::{assert_has, each};
 
 pub fn trials() -> Vec<Trial> {
-    trials![the_three_steps, a_busy_loop_can_be_paused, the_stack_comes_in_pages, each_filter_stops_at_its_exceptions]
+    trials![
+        the_three_steps,
+        a_busy_loop_can_be_paused,
+        the_stack_comes_in_pages,
+        an_evaluation_under_way_is_not_on_the_stack,
+        each_filter_stops_at_its_exceptions
+    ]
 }
 
 fn the_three_steps() {
@@ -40,6 +46,13 @@ fn the_stack_comes_in_pages() {
         editor.refusal("exceptionInfo", json!({ "threadId": 1 })),
         "The program has not stopped at an exception"
     );
+}
+
+fn an_evaluation_under_way_is_not_on_the_stack() {
+    let mut editor = stopped_in("function spin() { console.log(); for (;;); }\ndebugger");
+    editor.start("evaluate", json!({ "expression": "spin()" }));
+    editor.event("output");
+    assert_eq!(each(&editor.ask("stackTrace")["stackFrames"], "/name"), json!(["<top level>"]));
 }
 
 fn each_filter_stops_at_its_exceptions() {
