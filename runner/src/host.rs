@@ -95,6 +95,9 @@ impl Host {
         let tasks = std::mem::take(&mut *lock(&self.target.shared.tasks));
         let mut next_timer = self.pumped(|| self.controller.pump());
         for task in tasks {
+            if self.target.is_closed() {
+                break;
+            }
             task(self);
             next_timer = self.pumped(|| self.controller.pump());
         }

@@ -1,5 +1,6 @@
 //! What a host can rely on: ownership of the thread, the budget, output, and replacing the engine.
 
+use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 use std::time::Duration;
 
 use debugspec_runner::rquickjs::Function;
@@ -21,6 +22,7 @@ pub fn trials() -> Vec<Trial> {
         the_event_loop_runs_jobs_before_timers,
         replacing_the_engine_keeps_the_session,
         closing_ends_a_stopped_script,
+        closing_drops_the_tasks_that_wait,
         a_target_without_probes_evaluates_and_cannot_pause,
     ]
 }
@@ -156,7 +158,15 @@ fn closing_ends_a_stopped_script() {
     client.event("Debugger.paused");
     target.close();
     // The sender goes with the engine's thread.
-    assert_eq!(printed.recv_timeout(DEADLINE), Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
+    assert_eq!(printed.recv_timeout(DEADLINE), Err(RecvTimeoutError::Disconnected));
+}
+
+fn closing_drops_the_tasks_that_wait() {
+    let (mut host, (report, ran)) = (quiet().build().unwrap(), mpsc::channel());
+    host.target().post(|host| host.target().close());
+    host.target().post(move |_| report.send(()).unwrap());
+    host.pump();
+    assert_eq!(ran.try_recv(), Err(TryRecvError::Disconnected));
 }
 
 fn a_target_without_probes_evaluates_and_cannot_pause() {
