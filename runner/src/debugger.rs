@@ -1,11 +1,12 @@
 //! The controller for Rust callers: a debugger with no protocol and no socket.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, mpsc};
 
 use crate::controller::{
-    self, Anchor, Client, ClientId, Controller, ExceptionMode, Job, JobKind, Mailbox, Observer, Step,
+    self, Agent, Anchor, Client, ClientId, Controller, ExceptionMode, Job, JobKind, Mailbox, Observer, Step,
 };
 use crate::text::Position;
 use crate::{Error, Stop, Target};
@@ -30,7 +31,7 @@ struct Attachment {
 struct Callback {
     client: ClientId,
     on_stop: Box<dyn Fn(&Stop)>,
-    last_stop: std::cell::RefCell<Option<controller::Stop>>,
+    last_stop: RefCell<Option<controller::Stop>>,
 }
 
 impl Target {
@@ -118,7 +119,8 @@ impl Debugger {
     pub fn with_stop<R: Send + 'static>(&self, look: impl FnOnce(&Stop) -> R + Send + 'static) -> Result<R, Error> {
         let (id, (answer, answered)) = (self.0.client, mpsc::channel());
         let inspect = move |controller: &Controller| {
-            let (client, callback) = controller.client::<Callback>(id).ok_or(Error::Closed)?;
+            let Agent { client, session: callback, .. } =
+                Agent::<Callback>::new(controller, id).ok_or(Error::Closed)?;
             let stop =
                 callback.last_stop.borrow().clone().filter(|_| controller.is_stopped()).ok_or(Error::NotStopped)?;
             Ok(look(&Stop::new(controller, &client, &stop)))
@@ -142,8 +144,8 @@ impl Debugger {
     fn send(&self, order: impl FnOnce(&Controller, &Client) + Send + 'static) {
         let id = self.0.client;
         self.0.mailbox.notify(id, move |controller| {
-            if let Some((client, _)) = controller.client::<Callback>(id) {
-                order(controller, &client);
+            if let Some(agent) = Agent::<Callback>::new(controller, id) {
+                order(controller, &agent.client);
             }
         });
     }
@@ -165,8 +167,8 @@ impl Drop for Attachment {
 impl Observer for Callback {
     fn stopped(&self, controller: &Controller, stop: &controller::Stop) {
         self.last_stop.replace(Some(stop.clone()));
-        if let Some((client, _)) = controller.client::<Self>(self.client) {
-            (self.on_stop)(&Stop::new(controller, &client, stop));
+        if let Some(agent) = Agent::<Self>::new(controller, self.client) {
+            (self.on_stop)(&Stop::new(controller, &agent.client, stop));
         }
     }
 

@@ -7,7 +7,7 @@ use super::envelope::{Answer, Refusal};
 use super::logging::CONSOLE_GROUP;
 use super::protocol::runtime::*;
 use super::protocol::{ENGINE_METHODS, schema, target};
-use super::session::{Agent, Session};
+use super::session::Agent;
 use super::wire::{Json, Number, to_json};
 use crate::controller::Controller;
 use crate::engine::{Kind, Thrown, Value};
@@ -178,9 +178,12 @@ fn call_binding(controller: &Controller, name: &str, arguments: &[Value]) -> Res
         [payload] if payload.kind() == Kind::String => payload.description(),
         _ => return Err(controller.engine().error("Error", "Invalid arguments: should be exactly one string.")),
     };
-    for session in controller.observers::<Session>().filter(|session| session.bindings.borrow().contains(name)) {
-        let execution_context_id = controller.context_id().into();
-        session.channel.emit(BindingCalled { name: name.into(), payload: payload.clone(), execution_context_id });
+    for agent in Agent::all(controller).filter(|agent| agent.session.bindings.borrow().contains(name)) {
+        agent.emit(BindingCalled {
+            name: name.into(),
+            payload: payload.clone(),
+            execution_context_id: agent.context_id(),
+        });
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::envelope::{Answer, Channel};
 use super::logging::LogState;
 use super::protocol::{debugger, runtime};
 use super::remote::Handles;
-use crate::controller::{Client, ClientId, Controller, Entry, Observer, Stop, Task};
+use crate::controller::{self, ClientId, Controller, Entry, Observer, Stop, Task};
 use crate::engine::{Location, Program, Script, ScriptId};
 use crate::target::Shared;
 
@@ -33,12 +33,7 @@ pub struct Session {
     pub log: RefCell<LogState>,
 }
 
-/// A session with its engine at hand, for the length of one command or event.
-pub struct Agent<'a> {
-    pub controller: &'a Controller,
-    pub client: Rc<Client>,
-    pub session: Rc<Session>,
-}
+pub type Agent<'a> = controller::Agent<'a, Session>;
 
 impl Session {
     pub fn new(client: ClientId, channel: Channel, target: &Shared) -> Self {
@@ -67,12 +62,7 @@ impl Session {
     }
 }
 
-impl<'a> Agent<'a> {
-    /// `None` once the client has been detached.
-    pub fn new(controller: &'a Controller, client: ClientId) -> Option<Self> {
-        controller.client(client).map(|(client, session)| Self { controller, client, session })
-    }
-
+impl Agent<'_> {
     pub fn emit(&self, event: impl super::wire::Event) {
         self.session.channel.emit(event);
     }

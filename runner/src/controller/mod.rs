@@ -3,6 +3,7 @@
 //! A front attaches an [`Observer`] for each client and drives the controller from jobs in the [`Mailbox`].
 //! No `RefCell` here is borrowed while a script's code or an observer runs.
 
+mod agent;
 mod breakpoints;
 mod console;
 mod coverage;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use self::agent::Agent;
 pub use self::breakpoints::{Anchor, Debugging, ExceptionMode, ScriptTest};
 pub use self::console::{ConsoleKind, Entry, Output, Stream};
 pub use self::coverage::{CoverageOptions, ScriptCoverage};
@@ -204,18 +206,6 @@ impl Controller {
         self.forget_waiters(id);
         client.quiet_depth.get().into_iter().for_each(|depth| self.terminate_from(depth));
         self.stop_debugging(&client);
-    }
-
-    /// A client, and its observer as the front made it.
-    pub fn client<T: Observer>(&self, id: ClientId) -> Option<(Rc<Client>, Rc<T>)> {
-        let client = self.clients.borrow().get(&id)?.clone();
-        let observer: Rc<dyn Any> = client.observer.clone();
-        Some((client, observer.downcast().ok()?))
-    }
-
-    /// The observers that a front made.
-    pub fn observers<T: Observer>(&self) -> impl Iterator<Item = Rc<T>> {
-        self.clients().into_iter().filter_map(|client| Some(self.client(client.id)?.1))
     }
 
     pub fn has_clients(&self) -> bool {

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::envelope::{Answer, with};
 use super::handles::{Handle, Origin};
 use super::session::Agent;
-use super::variables::{cut, is_identifier, stale};
+use super::variables::{cut, stale};
 use crate::controller::{Evaluation, Failure, Outcome, brief, display};
-use crate::engine::{Form, Stored, Subtype, Value};
+use crate::engine::{Form, Stored, Subtype, Value, is_identifier};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

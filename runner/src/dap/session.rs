@@ -13,7 +13,7 @@ use super::handles::Handles;
 use super::lifecycle::{Dialect, Phase};
 use super::sources::Spellings;
 use crate::Target;
-use crate::controller::{Client, ClientId, Controller, Observer, Reason, Step, Stop, Stream};
+use crate::controller::{self, ClientId, Controller, Observer, Reason, Step, Stop, Stream};
 use crate::engine::{Location, Script};
 
 pub struct Session {
@@ -31,12 +31,7 @@ pub struct Session {
     pub stop: RefCell<Option<Reason>>,
 }
 
-/// A session with its engine at hand, for the length of one request or event.
-pub struct Agent<'a> {
-    pub controller: &'a Controller,
-    pub client: Rc<Client>,
-    pub session: Rc<Session>,
-}
+pub type Agent<'a> = controller::Agent<'a, Session>;
 
 type Handler<'a> = fn(&Agent<'a>, &Request) -> Answer;
 
@@ -52,11 +47,6 @@ impl Session {
 }
 
 impl<'a> Agent<'a> {
-    /// `None` once the client has been detached.
-    pub fn new(controller: &'a Controller, client: ClientId) -> Option<Self> {
-        controller.client(client).map(|(client, session)| Self { controller, client, session })
-    }
-
     pub fn serve(&self, request: &Request) {
         let answer = Self::route(&request.command).and_then(|(earliest, handler)| {
             self.require_phase(earliest)?;
@@ -67,6 +57,13 @@ impl<'a> Agent<'a> {
         if succeeded {
             self.follow_up(request);
         }
+    }
+
+    /// An `output` event that points at the running statement.
+    pub fn print(&self, category: &str, line: &str) {
+        let place = self.controller.engine().trace(1).pop().map(|frame| self.place(&frame.location));
+        let output = json!({ "category": category, "output": format!("{line}\n") });
+        self.session.channel.emit("output", with(output, place.unwrap_or_default()));
     }
 
     /// The phase from which a request is allowed, and what answers it.
@@ -134,15 +131,6 @@ impl Observer for Session {
 
     fn context_replaced(&self, _: &Controller) {
         self.handles.borrow_mut().clear();
-    }
-}
-
-impl Agent<'_> {
-    /// An `output` event that points at the running statement.
-    pub fn print(&self, category: &str, line: &str) {
-        let place = self.controller.engine().trace(1).pop().map(|frame| self.place(&frame.location));
-        let output = json!({ "category": category, "output": format!("{line}\n") });
-        self.session.channel.emit("output", with(output, place.unwrap_or_default()));
     }
 }
 

@@ -1,5 +1,8 @@
 //! Scopes, and the variables in them and in objects. Showing them runs none of a script's code.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -7,7 +10,7 @@ use super::envelope::{Answer, Refusal, with};
 use super::handles::{Handle, Origin};
 use super::session::Agent;
 use crate::controller::brief;
-use crate::engine::{Frame, Kind, Property, Region, Stored, Subtype, Value, quote};
+use crate::engine::{Frame, Kind, Property, Region, Stored, Subtype, Value, is_identifier, quote};
 
 /// In characters.
 const MAX_TEXT: usize = 10_000;
@@ -100,8 +103,7 @@ impl Agent<'_> {
 
     fn in_region(&self, frame: &Frame, index: usize, region: Region) -> Vec<Child> {
         let inner: Vec<_> = Region::ALL.into_iter().take_while(|&inner| inner != region).collect();
-        let hidden: std::collections::HashSet<_> =
-            frame.variables_in(&inner).into_iter().map(|(name, _)| name).collect();
+        let hidden: HashSet<_> = frame.variables_in(&inner).into_iter().map(|(name, _)| name).collect();
         let variable = |(name, value): (String, Option<Value>)| {
             let path = (is_identifier(&name) && !hidden.contains(&name)).then(|| name.clone());
             Child { name, value: value.ok_or("<unavailable>"), path }
@@ -118,7 +120,7 @@ impl Agent<'_> {
         children
     }
 
-    fn items(&self, list: &Value, path: Option<&str>, range: std::ops::Range<usize>) -> Vec<Child> {
+    fn items(&self, list: &Value, path: Option<&str>, range: Range<usize>) -> Vec<Child> {
         let Some(entries) = list.entries(range.end) else {
             let item = |name: String| match list.own_property(&name) {
                 Some(property) => member(property, path),
@@ -185,8 +187,4 @@ fn member(property: Property, holder: Option<&str>) -> Child {
         Stored::Uninitialized => Err("<unavailable>"),
     };
     Child { name: property.name, value, path }
-}
-
-pub fn is_identifier(name: &str) -> bool {
-    oxc_syntax::identifier::is_identifier_name(name)
 }

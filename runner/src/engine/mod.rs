@@ -21,6 +21,7 @@ mod value;
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+pub use oxc_syntax::identifier::is_identifier_name as is_identifier;
 use rquickjs::function::{Opt, Rest, This};
 use rquickjs::{Context, Ctx, Function, Runtime};
 
