@@ -30,7 +30,6 @@ mod error;
 mod host;
 #[cfg(feature = "server")]
 mod listener;
-mod modules;
 mod outbox;
 #[cfg(feature = "cli")]
 mod program;

@@ -1,4 +1,4 @@
-//! The commands that run code, and the details of what it throws.
+//! The commands that run code.
 
 use std::time::Duration;
 
@@ -7,8 +7,8 @@ use super::protocol::runtime::*;
 use super::remote::Shape;
 use super::session::Agent;
 use super::wire::{Number, Serialize};
-use crate::controller::{AsyncTrace, Controller, Evaluation, Exception, Failure, Outcome, Trace};
-use crate::engine::{Form, Subtype, TraceFrame};
+use crate::controller::{Controller, Evaluation, Exception, Failure, Outcome};
+use crate::engine::{Form, Subtype};
 
 /// A result and, if it was thrown, its details. Five commands return this under five names.
 pub type Evaluated = (RemoteObject, Option<ExceptionDetails>);
@@ -136,19 +136,6 @@ impl Agent<'_> {
         self.finish(start(), reply, |(result, exception_details)| RunScriptReturns { result, exception_details });
     }
 
-    pub fn runtime_get_exception_details(
-        &self,
-        params: GetExceptionDetailsParams,
-    ) -> Answer<GetExceptionDetailsReturns> {
-        let (error, group) = self.resolve(&params.error_object_id)?;
-        if !error.is(Subtype::Error) {
-            return Err("errorObjectId is not a JS error object".into());
-        }
-        let text = error.headline();
-        let details = self.details(&self.controller.exception(error, false), &Shape { group, ..Shape::default() });
-        Ok(GetExceptionDetailsReturns { exception_details: Some(ExceptionDetails { text, ..details }) })
-    }
-
     pub fn evaluated(&self, outcome: Outcome, shape: &Shape) -> Answer<Evaluated> {
         match outcome {
             Ok(value) => Ok((self.deliver(&value, shape)?, None)),
@@ -165,39 +152,6 @@ impl Agent<'_> {
             Err(Failure::Terminated) => Err("Execution was terminated".into()),
             Err(Failure::ContextGone) => Err("Execution context was destroyed.".into()),
         }
-    }
-
-    pub fn details(&self, exception: &Exception, shape: &Shape) -> ExceptionDetails {
-        let position = exception.location.as_ref().map(|location| location.position()).unwrap_or_default();
-        let script = exception.location.as_ref().map(|location| &location.script);
-        ExceptionDetails {
-            exception_id: exception.id.into(),
-            text: if exception.is_rejection { "Uncaught (in promise)" } else { "Uncaught" }.into(),
-            line_number: position.line.into(),
-            column_number: position.column.into(),
-            script_id: script.map(|script| script.id.to_string()),
-            url: script.map(|script| script.url.clone()).filter(|url| !url.is_empty()),
-            stack_trace: self.stack_trace(&exception.trace),
-            exception: Some(self.remote(&exception.value, shape)),
-            ..ExceptionDetails::default()
-        }
-    }
-
-    pub fn stack_trace(&self, trace: &Trace) -> Option<StackTrace> {
-        let call_frames: Vec<_> = trace.frames.iter().take(self.session.trace_limit.get()).map(call_frame).collect();
-        (!call_frames.is_empty()).then(|| StackTrace {
-            call_frames,
-            parent: self.async_trace(&trace.causes).map(Box::new),
-            ..StackTrace::default()
-        })
-    }
-
-    pub fn async_trace(&self, causes: &[AsyncTrace]) -> Option<StackTrace> {
-        causes.iter().take(self.client.async_depth()).rfold(None, |parent, cause| {
-            let (description, call_frames) =
-                (Some(cause.description.into()), cause.frames.iter().map(call_frame).collect());
-            Some(StackTrace { description, call_frames, parent: parent.map(Box::new), parent_id: None })
-        })
     }
 
     fn finish<R: Serialize + 'static>(
@@ -235,17 +189,6 @@ pub fn evaluation(silent: Option<bool>, throw_on_side_effect: Option<bool>, time
         is_silent: silent == Some(true),
         forbids_side_effects: throw_on_side_effect == Some(true),
         timeout: timeout.and_then(|Number(millis)| Duration::try_from_secs_f64(millis / 1e3).ok()),
-    }
-}
-
-pub fn call_frame(frame: &TraceFrame) -> CallFrame {
-    let (position, script) = (frame.location.position(), &frame.location.script);
-    CallFrame {
-        function_name: frame.function.clone(),
-        script_id: script.id.to_string(),
-        url: script.url.clone(),
-        line_number: position.line.into(),
-        column_number: position.column.into(),
     }
 }
 

@@ -16,6 +16,7 @@
 //! # Ok::<(), debugspec_runner::Error>(())
 //! ```
 
+mod bindings;
 mod breakpoints;
 mod browser;
 mod connection;
@@ -23,6 +24,7 @@ mod debugger;
 mod deep;
 mod envelope;
 mod evaluation;
+mod exceptions;
 mod frames;
 mod inspector;
 mod logging;
@@ -37,6 +39,7 @@ mod scripts;
 #[cfg(feature = "server")]
 mod server;
 mod session;
+mod violations;
 mod wire;
 
 pub use self::connection::Connection;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::envelope::Answer;
-use super::evaluation::call_frame;
+use super::exceptions::call_frame;
 use super::protocol::profiler::*;
 use super::protocol::runtime::CallFrame;
 use super::session::Agent;

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::envelope::{Answer, Channel};
-use super::logging::LogState;
 use super::protocol::{debugger, runtime};
 use super::remote::Handles;
+use super::violations::LogState;
 use crate::controller::{self, ClientId, Controller, Entry, Observer, Stop, Task};
 use crate::engine::{Location, Program, Script, ScriptId};
 use crate::target::Shared;

@@ -17,6 +17,7 @@ mod probes;
 mod profiler;
 mod stepping;
 mod stop;
+mod timers;
 mod traces;
 
 use std::any::Any;
@@ -33,12 +34,12 @@ pub use self::console::{ConsoleKind, Entry, Output, Stream};
 pub use self::coverage::{CoverageOptions, ScriptCoverage};
 pub use self::display::{brief, display};
 pub use self::evaluate::{Evaluation, Failure, Outcome};
-pub use self::event_loop::Task;
 pub use self::exceptions::Exception;
 pub use self::mailbox::{ClientId, Job, JobKind, Mailbox, Unserved};
 pub use self::profiler::{Profile, monotonic_micros};
 pub use self::stepping::Step;
 pub use self::stop::{Reason, Stop};
+pub use self::timers::Task;
 pub use self::traces::{AsyncTrace, Trace};
 use crate::Error;
 use crate::engine::{Engine, Hooks, Location, Script, Settings};
@@ -117,7 +118,8 @@ pub struct Controller {
     execution: execution::State,
     motion: RefCell<stepping::Motion>,
     stop: stop::State,
-    tasks: event_loop::State,
+    timers: timers::State,
+    waiters: event_loop::Waiters,
     console: RefCell<console::State>,
     exceptions: RefCell<exceptions::State>,
     traces: RefCell<traces::State>,
@@ -139,7 +141,8 @@ impl Controller {
             execution: execution::State::default(),
             motion: RefCell::default(),
             stop: stop::State::default(),
-            tasks: event_loop::State::default(),
+            timers: timers::State::default(),
+            waiters: RefCell::default(),
             console: RefCell::default(),
             exceptions: RefCell::default(),
             traces: RefCell::default(),

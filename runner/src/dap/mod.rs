@@ -24,6 +24,8 @@ mod handles;
 mod hits;
 mod lifecycle;
 #[cfg(feature = "server")]
+mod link;
+#[cfg(feature = "server")]
 mod server;
 mod session;
 mod sources;
@@ -31,7 +33,7 @@ mod stops;
 mod variables;
 
 pub use self::connection::Connection;
+#[cfg(feature = "cli")]
+pub(crate) use self::link::serve_stdio;
 #[cfg(feature = "server")]
 pub use self::server::Server;
-#[cfg(feature = "cli")]
-pub(crate) use self::server::serve_stdio;

@@ -1,9 +1,7 @@
-//! Compiles scripts with their probes, keeps track of them, and lets go of those that can never run again.
+//! Compiles a script, with its probes if it can have them.
 
-use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::Engine;
@@ -11,18 +9,12 @@ use super::bytecode::{self, LineEntry};
 use super::instrument::instrument;
 use super::marked::Marked;
 use super::outline::{Outline, Site};
-use super::raw::{self, Code, Compiled, Goal, Rewrite};
+use super::raw::{Code, Compiled, Goal, Rewrite};
 use super::relink::{self, Atoms, Linked};
-use super::script::{Script, ScriptId, Unit};
+use super::script::Script;
 use super::syntax::{self, Annotations};
 use super::value::{Completion, Realm, Thrown};
 use crate::text::Source;
-use crate::{modules, surrogates};
-
-/// Roughly how many bytes of finished scripts stay known to clients, and how many may pile up between sweeps.
-const SCRIPT_CACHE: usize = 1 << 20;
-/// What a script weighs besides its source.
-const SCRIPT_OVERHEAD: usize = 4 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -40,7 +32,7 @@ pub struct Program {
     pub awaits: bool,
     /// The top-level names that it replaces.
     redeclares: Vec<String>,
-    compiled: Compiled,
+    pub(super) compiled: Compiled,
     realm: Rc<Realm>,
 }
 
@@ -48,16 +40,6 @@ pub struct Program {
 pub struct Rejected {
     pub script: Rc<Script>,
     pub thrown: Thrown,
-}
-
-#[derive(Default)]
-pub(super) struct Registry {
-    scripts: BTreeMap<ScriptId, Rc<Script>>,
-    /// By the id of their code.
-    units: HashMap<usize, Rc<Unit>>,
-    /// Scripts that have no code left, oldest first.
-    finished: VecDeque<Rc<Script>>,
-    weight_since_sweep: usize,
 }
 
 /// What parsing a source found.
@@ -141,30 +123,9 @@ impl Engine {
         }
     }
 
-    pub fn script(&self, id: ScriptId) -> Option<Rc<Script>> {
-        self.scripts.borrow().scripts.get(&id).cloned()
-    }
-
-    /// Oldest first.
-    pub fn scripts(&self) -> Vec<Rc<Script>> {
-        self.scripts.borrow().scripts.values().cloned().collect()
-    }
-
     /// Whether scripts are compiled with probes.
     pub fn has_probes(&self) -> bool {
         self.settings.probes
-    }
-
-    /// Lets go of the code that nothing refers to any more, once enough has been compiled since the last time.
-    pub fn sweep_scripts(&self) {
-        let mut registry = self.scripts.borrow_mut();
-        if registry.weight_since_sweep > SCRIPT_CACHE / 4 + registry.units.len() * 64 {
-            registry.sweep();
-        }
-    }
-
-    pub(super) fn unit(&self, code: usize) -> Option<Rc<Unit>> {
-        self.scripts.borrow().units.get(&code).cloned()
     }
 
     fn analyse(&self, source: &str, form: Form, goal: Goal) -> Analysis {
@@ -217,85 +178,4 @@ fn relink_function(code: &Code, lines: &[LineEntry], sites: &[Site], marked: &Ma
         extra_stack: relink::PROBE_STACK,
     };
     code.rewrite(&rewrite).then_some(linked)
-}
-
-impl Registry {
-    fn add(&mut self, script: &Rc<Script>, functions: Vec<(Code, Option<usize>, Linked)>) {
-        let (mut units, mut sites): (Vec<Rc<Unit>>, Vec<_>) = Default::default();
-        for (code, parent, Linked { lines, slots, landmarks, .. }) in functions {
-            sites.extend(slots.iter().flat_map(|slot| slot.sites.iter().copied()));
-            units.push(Rc::new(Unit {
-                script: script.clone(),
-                parent: parent.map(|parent| units[parent].clone()),
-                function: landmarks.first().map(|landmark| script.outline.site(landmark.mark.site).function),
-                lines,
-                landmarks,
-                slots: slots.into_iter().map(|slot| (slot, Cell::new(false))).collect(),
-                variables: OnceCell::new(),
-                blocks: OnceCell::new(),
-                module_function: OnceCell::new(),
-                code,
-            }));
-        }
-        sites.sort_by_key(|&id| (script.outline.site(id).offset, id));
-        sites.dedup();
-        script.sites.get_or_init(|| sites);
-        script.units.replace(units.iter().map(Rc::downgrade).collect());
-        if units.is_empty() {
-            self.finished.push_back(script.clone());
-        }
-        self.units.extend(units.into_iter().map(|unit| (unit.code.id(), unit)));
-        self.scripts.insert(script.id, script.clone());
-        self.weight_since_sweep += weight(script);
-    }
-
-    fn sweep(&mut self) {
-        self.weight_since_sweep = 0;
-        for script in self.scripts.values() {
-            let units: Vec<_> = script.units.borrow().iter().filter_map(Weak::upgrade).collect();
-            // Each function is held here and by its parent's constants. Any further reference is a closure.
-            let is_unused = |unit: &Rc<Unit>| unit.code.references() == 1 + i32::from(unit.parent.is_some());
-            if !units.is_empty() && units.iter().all(is_unused) {
-                units.iter().for_each(|unit| _ = self.units.remove(&unit.code.id()));
-                script.units.take();
-                self.finished.push_back(script.clone());
-            }
-        }
-        let mut kept: usize = self.finished.iter().map(|script| weight(script)).sum();
-        while let Some(oldest) = self.finished.pop_front_if(|_| kept > SCRIPT_CACHE) {
-            kept -= weight(&oldest);
-            self.scripts.remove(&oldest.id);
-        }
-    }
-}
-
-fn weight(script: &Script) -> usize {
-    script.source.text().len() + SCRIPT_OVERHEAD
-}
-
-pub(super) struct Importer(pub Weak<Engine>);
-
-impl Importer {
-    fn attempt<T>(&self, work: impl FnOnce(&Engine) -> Result<T, Thrown>) -> rquickjs::Result<T> {
-        let engine = self.0.upgrade().ok_or(rquickjs::Error::Unknown)?;
-        work(&engine).map_err(|thrown| engine.realm.throw(thrown))
-    }
-}
-
-impl raw::Importer for Importer {
-    fn resolve(&self, base: &str, specifier: &str) -> rquickjs::Result<String> {
-        self.attempt(|engine| modules::resolve(base, specifier).map_err(|problem| engine.error("TypeError", &problem)))
-    }
-
-    fn load(&self, url: &str) -> rquickjs::Result<Compiled> {
-        self.attempt(|engine| {
-            let source = engine.settings.modules.as_ref().map_or(Err("the host provides no modules".into()), |read| {
-                read(url).map_err(|error| Cow::from(error.to_string()))
-            });
-            let source =
-                source.map_err(|problem| engine.error("Error", &format!("Cannot load module '{url}': {problem}")))?;
-            let program = engine.compile(url, surrogates::protect(&source).into(), Form::Module);
-            program.map(|program| program.compiled).map_err(|rejected| rejected.thrown)
-        })
-    }
 }

@@ -3,6 +3,7 @@
 mod bytecode;
 mod compile;
 mod errors;
+mod imports;
 mod inspect;
 mod instrument;
 mod json;
@@ -11,6 +12,7 @@ mod outline;
 mod purity;
 mod raw;
 mod regions;
+mod registry;
 mod relink;
 mod scopes;
 mod script;
@@ -26,6 +28,7 @@ use rquickjs::function::{Opt, Rest, This};
 use rquickjs::{Context, Ctx, Function, Runtime};
 
 pub use self::compile::{Form, Program, Rejected};
+use self::imports::{Importer, ModuleSource};
 pub use self::inspect::{Property, Stored};
 pub use self::json::{JsonError, quote};
 pub use self::outline::{Site, SiteId, SiteKind, Span};
@@ -41,7 +44,6 @@ pub use self::syntax::has_module_syntax;
 use self::value::Realm;
 pub use self::value::{Completion, Kind, Subtype, Thrown, Value};
 use crate::Error;
-use crate::modules::ModuleSource;
 
 /// What the engine tells its debugger, always from inside running code.
 pub trait Hooks {
@@ -84,7 +86,7 @@ pub struct Engine {
     this: Weak<Self>,
     hooks: Weak<dyn Hooks>,
     settings: Settings,
-    scripts: RefCell<compile::Registry>,
+    scripts: RefCell<registry::Registry>,
     /// The key of the function that trampolines call, on `Number.prototype`.
     hook_key: Js,
     /// The callback that watches throws, and the script's own one that it stands in for.
@@ -230,7 +232,7 @@ impl Engine {
                 hooks.rejection(realm.wrap(realm.raw.keep(&promise)), realm.wrap(realm.raw.keep(&reason)), is_handled);
             }
         })));
-        self.raw().set_importer(Box::new(compile::Importer(self.this.clone())));
+        self.raw().set_importer(Box::new(Importer(self.this.clone())));
         Ok(())
     }
 
