@@ -1,4 +1,4 @@
-//! The `debugspec-runner` command. It is here only so that a binary in another package can be a thin `main`.
+//! The `debugspec-runner` command. It is public only for the binaries in `debugspec`, and is not a stable API.
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -35,6 +35,7 @@ pub enum Error {
     TimedOut,
     /// The address is in use, or may not be bound.
     #[error("cannot listen on {address}: {source}")]
+    #[non_exhaustive]
     Listen {
         /// What was asked for.
         address: SocketAddr,

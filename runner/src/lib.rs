@@ -21,6 +21,7 @@
 
 pub mod cdp;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
 mod controller;
 pub mod dap;
