@@ -4,8 +4,7 @@ use debugspec_runner::cdp::Connection;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::codegen::{manifest, model};
-use crate::generator::names;
+use crate::support::protocol::{manifest, model, names};
 use crate::support::{DEADLINE, inspector_of, quiet};
 
 pub fn trials() -> Vec<Trial> {

@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 
 use crate::server::{http, served};
 use crate::support::client::open_socket;
-use crate::support::{Client, DEADLINE, connect, inspector_of, quiet, session};
+use crate::support::{Client, DEADLINE, connect, inspector_of, poll_until, quiet, session};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -46,7 +46,7 @@ fn a_client_that_does_not_read_is_not_read_from() {
     let (mut slow, mut watcher) = (Client::at(&server.url(&target)), Client::at(&server.url(&target)));
     // More than the system's socket buffers hold.
     let large = slow.run("globalThis.stage = 'large'; 'x'.repeat(40 << 20)");
-    while watcher.value("globalThis.stage") != "large" {}
+    poll_until(|| watcher.value("globalThis.stage") == "large");
     let next = slow.run("stage = 'next'");
     // The server has one thread, which has looked at the slow client by the time it has served these.
     (0..20).for_each(|_| assert_eq!(watcher.value("stage"), "large"));

@@ -11,7 +11,7 @@ macro_rules! trials {
 }
 
 mod breakpoints;
-mod codegen;
+mod claims;
 mod controller;
 mod corpus;
 mod dap;
@@ -19,7 +19,6 @@ mod differential;
 mod envelopes;
 mod evaluation;
 mod frames;
-mod generator;
 mod hosting;
 mod limits;
 mod logging;
@@ -39,7 +38,7 @@ fn main() -> ExitCode {
     }
     let modules = [
         breakpoints::trials,
-        codegen::trials,
+        claims::trials,
         controller::trials,
         corpus::trials,
         dap::trials,

@@ -7,7 +7,7 @@ use libtest_mimic::{Failed, Trial};
 use serde_json::json;
 
 use crate::support::process::{Process, runner};
-use crate::support::{Client, in_crate};
+use crate::support::{Client, in_crate, poll_until};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = trials![a_thousand_vanishing_clients_leave_memory_flat];
@@ -39,7 +39,7 @@ fn a_thousand_vanishing_clients_leave_memory_flat() {
     assert!(end < warm + 512, "grew from {warm} KiB to {end} KiB");
     let mut client = Client::at(&process.url);
     let before = client.value("count");
-    while client.value("count") == before {}
+    poll_until(|| client.value("count") != before);
 }
 
 /// These reach every function of `engine::raw`.

@@ -8,8 +8,7 @@ use debugspec_runner::{Error, Start, Target};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::codegen::manifest;
-use crate::generator::{find, names};
+use crate::support::protocol::{find, manifest, names};
 use crate::support::{Client, DEADLINE, URL, assert_has, each, inspector_of, printing, quiet};
 
 pub fn trials() -> Vec<Trial> {

@@ -3,9 +3,11 @@
 pub mod client;
 pub mod editor;
 pub mod process;
+pub mod protocol;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
+use std::time::Instant;
 
 use debugspec_runner::cdp::Inspector;
 use debugspec_runner::{Target, TargetBuilder};
@@ -75,6 +77,15 @@ pub fn stopped_in(source: &str) -> (Client, Value) {
     client.run(source);
     let stop = client.event("Debugger.paused");
     (client, stop)
+}
+
+/// For a state that no event announces.
+#[track_caller]
+pub fn poll_until(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < DEADLINE, "it never came to hold");
+    }
 }
 
 /// The zero-based line of a stop.

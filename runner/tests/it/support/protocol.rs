@@ -1,6 +1,18 @@
-//! Looking things up in what `debugspec protocol bump` generates the typed layer from: the manifest and the model.
+//! The runner's manifest and the pinned model of the protocol.
+
+use std::fs;
 
 use serde_json::Value;
+
+use super::in_crate;
+
+pub fn manifest() -> Value {
+    toml::from_str(&fs::read_to_string(in_crate("manifest.toml")).unwrap()).unwrap()
+}
+
+pub fn model() -> Value {
+    serde_json::from_slice(&fs::read(in_crate("../harness/protocol/cdp.json")).unwrap()).unwrap()
+}
 
 pub fn names<'a>(manifest: &'a Value, kind: &str, list: &str) -> Vec<&'a str> {
     items(&manifest[kind][list]).iter().map(|name| name.as_str().unwrap()).collect()

@@ -1,13 +1,11 @@
-//! Keeps the links to the protocol, the manifest and the tests in step.
+//! What the runner claims: its links lead into the protocol, and all that its manifest lists has a test.
 
-use std::collections::BTreeMap;
 use std::fs;
 
 use libtest_mimic::Trial;
-use serde_json::Value;
 
-use crate::generator::{find, names};
-use crate::support::{files_in, in_crate};
+use crate::support::files_in;
+use crate::support::protocol::{find, manifest, model, names};
 
 const DOCUMENTATION: &str = "https://chromedevtools.github.io/devtools-protocol/tot/";
 
@@ -15,20 +13,9 @@ pub fn trials() -> Vec<Trial> {
     trials![protocol_links_lead_somewhere, every_claim_has_a_test]
 }
 
-pub fn manifest() -> Value {
-    toml::from_str(&fs::read_to_string(in_crate("manifest.toml")).unwrap()).unwrap()
-}
-
-pub fn model() -> Value {
-    serde_json::from_slice(&fs::read(in_crate("../harness/protocol/cdp.json")).unwrap()).unwrap()
-}
-
 fn protocol_links_lead_somewhere() {
     let model = model();
-    let sources: String = ["src", "src/cdp", "src/cdp/protocol", "src/cdp/server"]
-        .into_iter()
-        .flat_map(|it| texts(it).into_values())
-        .collect();
+    let sources = ["src", "src/cdp", "src/cdp/protocol", "src/cdp/server"].map(text_in).concat();
     let links: Vec<_> =
         sources.split(DOCUMENTATION).skip(1).map(|rest| rest.split(['>', ')', '\n']).next().unwrap()).collect();
     assert!(links.len() > 100);
@@ -41,7 +28,7 @@ fn protocol_links_lead_somewhere() {
 }
 
 fn every_claim_has_a_test() {
-    let (manifest, tests): (_, String) = (manifest(), texts("tests/it").into_values().collect());
+    let (manifest, tests) = (manifest(), text_in("tests/it"));
     let claims = ["engine", "browser"]
         .into_iter()
         .flat_map(|kind| ["methods", "events"].map(|list| names(&manifest, kind, list)));
@@ -49,9 +36,6 @@ fn every_claim_has_a_test() {
     assert_eq!(untested, [""; 0]);
 }
 
-fn texts(folder: &str) -> BTreeMap<String, String> {
-    let read = |file: std::path::PathBuf| {
-        (file.file_name().unwrap().to_str().unwrap().into(), fs::read_to_string(&file).unwrap().replace('\r', ""))
-    };
-    files_in(folder).into_iter().map(read).collect()
+fn text_in(folder: &str) -> String {
+    files_in(folder).into_iter().map(|file| fs::read_to_string(file).unwrap()).collect()
 }
