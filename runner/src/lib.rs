@@ -21,6 +21,7 @@
 
 pub mod cdp;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
 mod controller;
 pub mod dap;
@@ -30,7 +31,6 @@ mod error;
 mod host;
 #[cfg(feature = "server")]
 mod listener;
-mod modules;
 mod outbox;
 #[cfg(feature = "cli")]
 mod program;

@@ -3,6 +3,7 @@
 //! A front attaches an [`Observer`] for each client and drives the controller from jobs in the [`Mailbox`].
 //! No `RefCell` here is borrowed while a script's code or an observer runs.
 
+mod agent;
 mod breakpoints;
 mod console;
 mod coverage;
@@ -16,6 +17,7 @@ mod probes;
 mod profiler;
 mod stepping;
 mod stop;
+mod timers;
 mod traces;
 
 use std::any::Any;
@@ -26,17 +28,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use self::agent::Agent;
 pub use self::breakpoints::{Anchor, Debugging, ExceptionMode, ScriptTest};
 pub use self::console::{ConsoleKind, Entry, Output, Stream};
 pub use self::coverage::{CoverageOptions, ScriptCoverage};
 pub use self::display::{brief, display};
 pub use self::evaluate::{Evaluation, Failure, Outcome};
-pub use self::event_loop::Task;
 pub use self::exceptions::Exception;
 pub use self::mailbox::{ClientId, Job, JobKind, Mailbox, Unserved};
 pub use self::profiler::{Profile, monotonic_micros};
 pub use self::stepping::Step;
 pub use self::stop::{Reason, Stop};
+pub use self::timers::Task;
 pub use self::traces::{AsyncTrace, Trace};
 use crate::Error;
 use crate::engine::{Engine, Hooks, Location, Script, Settings};
@@ -115,7 +118,8 @@ pub struct Controller {
     execution: execution::State,
     motion: RefCell<stepping::Motion>,
     stop: stop::State,
-    tasks: event_loop::State,
+    timers: timers::State,
+    waiters: event_loop::Waiters,
     console: RefCell<console::State>,
     exceptions: RefCell<exceptions::State>,
     traces: RefCell<traces::State>,
@@ -137,7 +141,8 @@ impl Controller {
             execution: execution::State::default(),
             motion: RefCell::default(),
             stop: stop::State::default(),
-            tasks: event_loop::State::default(),
+            timers: timers::State::default(),
+            waiters: RefCell::default(),
             console: RefCell::default(),
             exceptions: RefCell::default(),
             traces: RefCell::default(),
@@ -204,18 +209,6 @@ impl Controller {
         self.forget_waiters(id);
         client.quiet_depth.get().into_iter().for_each(|depth| self.terminate_from(depth));
         self.stop_debugging(&client);
-    }
-
-    /// A client, and its observer as the front made it.
-    pub fn client<T: Observer>(&self, id: ClientId) -> Option<(Rc<Client>, Rc<T>)> {
-        let client = self.clients.borrow().get(&id)?.clone();
-        let observer: Rc<dyn Any> = client.observer.clone();
-        Some((client, observer.downcast().ok()?))
-    }
-
-    /// The observers that a front made.
-    pub fn observers<T: Observer>(&self) -> impl Iterator<Item = Rc<T>> {
-        self.clients().into_iter().filter_map(|client| Some(self.client(client.id)?.1))
     }
 
     pub fn has_clients(&self) -> bool {
