@@ -146,6 +146,8 @@ impl Cx {
     }
 
     /// Runs `traffic` under a watch of its own, then sees whether the server survived, and replaces it if need be.
+    ///
+    /// That gives the server up, so a case that goes on afterwards has to ask for a new link.
     pub async fn attempt<T>(&self, name: &str, traffic: impl AsyncFnOnce(Cx) -> T) -> Attempt<T> {
         let cx = Self { watch: Watch::default(), notes: Rc::default(), ..self.clone() };
         let value = traffic(cx.clone()).await;

@@ -38,11 +38,10 @@ impl Fixture for Paused {
 
 impl Fixture for Idle {
     async fn open(cx: &Cx) -> Outcome<Self> {
-        let link = cx.adapter_link().await?;
         let probe = async |cx: Cx| cx.adapter_link().await?.initialized().await?.fence().await;
         let is_answered = async { cx.attempt("a probe before the launch", probe).await.value.is_ok() };
         if *cx.shared("answers before the launch", is_answered).await? {
-            return link.initialized().await.map(Self);
+            return cx.adapter_link().await?.initialized().await.map(Self);
         }
         Paused::open(cx).await.map(|paused| Self(paused.0))
     }
@@ -61,7 +60,8 @@ impl Fixture for Listening {
         let served = async { cx.attempt("a second client", serves_again).await.value };
         match Outcome::clone(&*cx.shared("serves a second client", served).await?) {
             Err(Stop::Failed(_)) => Err(Stop::unsupported("the adapter serves no second client")),
-            served => served.map(|()| Self(link)),
+            Err(stop) => Err(stop),
+            Ok(()) => cx.adapter_link().await.map(Self),
         }
     }
 }
