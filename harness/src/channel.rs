@@ -123,6 +123,7 @@ impl Channel {
     /// Passes over so many bytes.
     pub async fn skip(&mut self, mut bytes: usize, deadline: Instant) -> Result<(), End> {
         while bytes > self.buffer.len() {
+            check_deadline(deadline)?;
             bytes -= self.buffer.split().len();
             self.fill(deadline).await?;
         }

@@ -83,7 +83,10 @@ fn valid_input() -> Vec<Case> {
             async |Idle(peer): &mut Idle| {
                 for kibibytes in [5, 70, 1024] {
                     let probe = padded(peer, &"x".repeat(kibibytes << 10));
-                    let answered = async { peer.submit(&probe).await.and(peer.response(&probe).await) };
+                    let answered = async {
+                        peer.submit(&probe).await?;
+                        peer.response(&probe).await
+                    };
                     answered.await.map_err(|stop| stop.at(format!("with {kibibytes} KiB")))?;
                 }
                 Ok(())
