@@ -118,7 +118,7 @@ impl Peer {
     /// What an expression gives or promises, as JSON.
     pub(super) async fn value_of(&mut self, expression: &str) -> Outcome<Value> {
         let evaluation = self.evaluate(expression, json!({"returnByValue": true, "awaitPromise": true})).await?;
-        Ok(completed(expression, evaluation)?["value"].take())
+        Ok(completed(expression, evaluation)?["value"].clone())
     }
 
     pub(super) async fn expect_value(&mut self, expression: &str, expected: Value) -> Outcome {
@@ -155,7 +155,7 @@ impl Peer {
         }
         self.enable("Runtime").await?;
         let is_default = |created: &Value| created["context"]["auxData"]["isDefault"] != false;
-        Ok(self.event_where("Runtime.executionContextCreated", is_default).await?.params["context"]["id"].take())
+        Ok(self.event_where("Runtime.executionContextCreated", is_default).await?.params["context"]["id"].clone())
     }
 
     /// Makes the case unsupported where the host lacks something that is no part of the language.

@@ -54,7 +54,7 @@ pub fn cases() -> Vec<Case> {
             ),
             "Each navigation, even to the same URL, sends `init` with a new loaderId.",
             async |tab: &mut Tab| {
-                let mut last = tab.frame_tree().await?["frame"]["loaderId"].take();
+                let mut last = tab.frame_tree().await?["frame"]["loaderId"].clone();
                 for _ in 0..2 {
                     tab.goto("/index.html").await?;
                     let loader = tab.lifecycle("init").await?.params["loaderId"].take();

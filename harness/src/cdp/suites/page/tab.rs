@@ -30,7 +30,7 @@ impl Fixture for Tab {
         let has_lifecycle = page.try_call("Page.setLifecycleEventsEnabled", json!({"enabled": true})).await?.is_ok();
         page.enable("Runtime").await?;
         let mut tab = Self { page, frame: Value::Null, has_lifecycle };
-        tab.frame = tab.frame_tree().await?["frame"]["id"].take();
+        tab.frame = tab.frame_tree().await?["frame"]["id"].clone();
         Ok(tab)
     }
 }

@@ -113,7 +113,7 @@ pub fn cases() -> Vec<Case> {
             async |page: &mut Tab| {
                 page.goto("/second.html").await?;
                 page.remote("setTimeout(() => { globalThis.late = Promise.reject(new Error('late')) })").await?;
-                let id = page.event("Runtime.exceptionThrown").await?.params["exceptionDetails"]["exceptionId"].take();
+                let id = page.event("Runtime.exceptionThrown").await?.params["exceptionDetails"]["exceptionId"].clone();
                 page.remote("setTimeout(() => late.catch(() => {}))").await?;
                 let revoked = page.event("Runtime.exceptionRevoked").await?;
                 expect(revoked.method, &revoked.params, json!({"exceptionId": id}))

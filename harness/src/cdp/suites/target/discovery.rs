@@ -95,7 +95,7 @@ pub fn cases() -> Vec<Case> {
             async |peer: &mut Browser| {
                 let target = json!(peer.any_target().await?);
                 let kind =
-                    peer.call("Target.getTargetInfo", json!({"targetId": target})).await?["targetInfo"]["type"].take();
+                    peer.call("Target.getTargetInfo", json!({"targetId": target})).await?["targetInfo"]["type"].clone();
                 for (filter, is_listed) in [
                     (json!([{"type": kind}, {"exclude": true}]), true),
                     (json!([{"type": kind, "exclude": true}, {}]), false),

@@ -73,7 +73,7 @@ pub fn cases() -> Vec<Case> {
                 let (name, _) = peer.first_value(Mark::Loop)?;
                 let (variable, scope) = peer.variable(&frame, &name).await?;
                 let arguments = json!({"variablesReference": scope["variablesReference"], "name": variable["name"]});
-                let id = peer.call("dataBreakpointInfo", arguments).await?["dataId"].take();
+                let id = peer.call("dataBreakpointInfo", arguments).await?["dataId"].clone();
                 let cannot = || Err(Stop::unsupported(format!("the adapter says that it cannot watch {name}")));
                 if id.is_null() {
                     return cannot();

@@ -186,7 +186,7 @@ fn evaluating() -> Vec<Case> {
                 );
                 let arguments =
                     json!({"expression": name, "frameId": frame["id"], "context": "watch", "format": {"hex": true}});
-                let shown = peer.call("evaluate", arguments).await?["result"].take();
+                let shown = peer.call("evaluate", arguments).await?["result"].clone();
                 ensure(
                     shown.to_string().to_lowercase().contains(&digits),
                     format!("{name} is shown as {shown}, expected 0x{digits}"),
