@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use url::{Host, Url};
 
-pub const MAX_BODY_BYTES: usize = 16 << 20;
+const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// Where a server listens. The tool connects here only, whatever address the server advertises.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -69,6 +69,19 @@ pub fn weight(value: &Value) -> usize {
         }
 }
 
+/// The items of an array. Anything else has none.
+pub fn items(array: &Value) -> &[Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// An object with the fields of `changes` put over its own.
+pub fn merged(mut object: Value, changes: Value) -> Value {
+    if let (Some(object), Value::Object(changes)) = (object.as_object_mut(), changes) {
+        object.extend(changes);
+    }
+    object
+}
+
 /// Calls `visit` on every string in a value, other than keys.
 pub fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
     match value {

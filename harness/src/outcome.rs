@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 
 use crate::manifest::Kind;
 use crate::traffic::Line;
@@ -103,6 +104,13 @@ impl Diff {
             expected: text::clip(&expected.to_string(), 2000),
             actual: text::clip(&actual, 2000),
         }
+    }
+
+    /// The lines of both sides, as an edit of what was expected into what came.
+    pub(crate) fn lines(&self) -> Vec<(ChangeTag, String)> {
+        let (expected, actual) = (format!("{}\n", self.expected), format!("{}\n", self.actual));
+        let diff = TextDiff::from_lines(&expected, &actual);
+        diff.iter_all_changes().map(|change| (change.tag(), change.value().trim_end().to_owned())).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::{Error, Result};
 
 /// The largest server file, manifest, known-failure list or protocol file that is read.
-pub const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Reads a whole text file, with or without a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
@@ -47,10 +47,16 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str, newest: u32) -> 
     };
     // The version comes first: a newer file has keys that would otherwise be reported as typing mistakes.
     let format = toml::from_str::<Versioned>(text).map_err(located)?.format.unwrap_or(1);
+    check_format(path, format, newest)?;
+    toml::from_str(text).map_err(located)
+}
+
+/// Refuses a file whose `format` this release does not know.
+pub fn check_format(path: &Path, format: u32, newest: u32) -> Result<()> {
     if !(1..=newest).contains(&format) {
         return Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {newest}")));
     }
-    toml::from_str(text).map_err(located)
+    Ok(())
 }
 
 /// Spells out the characters that would steer a terminal or that XML cannot hold. Line feeds and tabs stay.

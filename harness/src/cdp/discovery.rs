@@ -69,7 +69,7 @@ pub async fn discover(address: &Address, given: Option<&str>, timeout: Duration)
         Err(cause) => return identify(address, "/", Surface::default(), timeout).await.map_err(|_| Error::Http(cause)),
     };
     let socket = |document: &Value| http::path_of(document["webSocketDebuggerUrl"].as_str()?);
-    let targets = list.as_array().map_or(&[][..], Vec::as_slice).iter();
+    let targets = json::items(&list).iter();
     let mut targets = targets.filter_map(|target| Some((target["type"].as_str().unwrap_or_default(), socket(target)?)));
     let kind_of = |(kind, path): (&str, String)| (if kind == "page" { Kind::Page } else { Kind::Engine }, path);
     let mut surface = Surface {

@@ -163,11 +163,19 @@ impl Peer {
 
     /// Like [`Self::call`], for a command that was sent earlier.
     pub async fn result(&mut self, command: &Command) -> Outcome<Value> {
-        self.reply(command).await?.result.map_err(|refusal| match command.session == self.session {
-            _ if !refusal.is_not_found() => Stop::failed(format!("{} was refused with {refusal}", command.method)),
-            true => Stop::lacks_method(self.kind, &command.method),
-            false => Stop::unsupported(format!("{} answered -32601", command.method)),
-        })
+        self.reply(command).await?.result.map_err(|refusal| self.refused(command, &refusal))
+    }
+
+    /// How a case ends when a command that it needs is refused.
+    pub(super) fn refused(&self, command: &Command, refusal: &Refusal) -> Stop {
+        if !refusal.is_not_found() {
+            Stop::failed(format!("{} was refused with {refusal}", command.method))
+        } else if command.session == self.session {
+            Stop::lacks_method(self.kind, &command.method)
+        } else {
+            // The kind of another session is not known, so no manifest can be held to this.
+            Stop::unsupported(format!("{} answered -32601", command.method))
+        }
     }
 
     /// The next event of this name on the peer's session.

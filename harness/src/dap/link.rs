@@ -116,7 +116,7 @@ impl Adapters {
                 Err(Stop::Failed(failure))
             }
             Err(Stop::Failed(failure)) => {
-                let printed: String = this.take_stderr().iter().map(|line| format!("\n  | {line}")).collect();
+                let printed = server::quoted(&this.take_stderr());
                 Err(Stop::Error(format!(
                     "{} is no debug adapter that can be reached: {}{printed}",
                     target.name, failure.message

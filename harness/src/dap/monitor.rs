@@ -91,7 +91,7 @@ impl Monitor {
     }
 
     /// Whether the client has said that it takes this request of the adapter's.
-    pub fn client_takes(&self, command: &str) -> bool {
+    fn client_takes(&self, command: &str) -> bool {
         match command {
             "runInTerminal" => self.client["supportsRunInTerminalRequest"] == true,
             "startDebugging" => self.client["supportsStartDebuggingRequest"] == true,

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Event, Mark, Marker, Peer, Request};
+use crate::json::merged;
 use crate::outcome::{Outcome, Stop, ensure};
 
 impl Peer {
@@ -57,13 +58,8 @@ impl Peer {
 
     /// Sends `launch` or `attach`, whose response may not come before the configuration is done.
     pub async fn begin(&mut self) -> Outcome<Request> {
-        self.begin_with(json!({})).await
-    }
-
-    pub async fn begin_with(&mut self, changes: Value) -> Outcome<Request> {
         let setup = self.link.setup()?;
-        let (command, arguments) = (setup.request, merged(self.stage.arguments(setup), changes));
-        let begun = self.start(command, arguments).await?;
+        let begun = self.start(setup.request, self.stage.arguments(setup)).await?;
         self.await_initialized(&begun).await?;
         Ok(begun)
     }
@@ -174,11 +170,4 @@ impl Peer {
         let threads = self.list("threads", Value::Null, "threads").await?;
         threads.first().map(|thread| thread["id"].clone()).ok_or_else(|| Stop::failed("the program has no thread"))
     }
-}
-
-pub(super) fn merged(mut object: Value, changes: Value) -> Value {
-    if let (Some(object), Value::Object(changes)) = (object.as_object_mut(), changes) {
-        object.extend(changes);
-    }
-    object
 }

@@ -43,9 +43,7 @@ impl Report {
         };
         // The version comes first: what a later format changes would otherwise be reported as damage.
         let Versioned { format } = serde_json::from_str(&text).map_err(refuse)?;
-        if !(1..=FORMAT).contains(&format) {
-            return Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {FORMAT}")));
-        }
+        text::check_format(path, format, FORMAT)?;
         let report: Self = serde_json::from_str(&text).map_err(refuse)?;
         if report.cases.is_empty() {
             return Err(Error::in_file(path, "has no cases"));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
 use super::changes::Changes;
 use super::merge::Merged;
@@ -130,16 +130,15 @@ fn indented(text: &str) -> impl Iterator<Item = String> {
 }
 
 fn diff_lines(diff: &Diff) -> Vec<String> {
-    let (expected, actual) = (format!("{}\n", diff.expected), format!("{}\n", diff.actual));
-    let line = |change: similar::Change<&str>| {
-        let style = match change.tag() {
+    let line = |(tag, text): (ChangeTag, String)| {
+        let style = match tag {
             ChangeTag::Delete => AnsiColor::Green.on_default(),
             ChangeTag::Insert => AnsiColor::Red.on_default(),
             ChangeTag::Equal => DIM,
         };
-        format!("    {style}{} {}{style:#}", change.tag(), printable(change.value().trim_end()))
+        format!("    {style}{tag} {}{style:#}", printable(&text))
     };
-    TextDiff::from_lines(&expected, &actual).iter_all_changes().map(line).collect()
+    diff.lines().into_iter().map(line).collect()
 }
 
 fn suite_table(report: &Report) -> String {

@@ -10,7 +10,7 @@ use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::Instant;
 
-use super::{Launch, Output, POLL, Place};
+use super::{Launch, Output, POLL, Place, quoted};
 use crate::channel::Stream;
 use crate::http::Address;
 use crate::platform::Group;
@@ -83,7 +83,7 @@ impl Process {
     }
 
     pub fn error_as(&self, role: &str, what: impl Display) -> Error {
-        let printed: String = self.output.tail().iter().map(|line| format!("\n  | {line}")).collect();
+        let printed = quoted(&self.output.tail());
         Error::new(format!("{role} `{}` {what}{printed}", self.name))
     }
 

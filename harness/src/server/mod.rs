@@ -13,6 +13,7 @@ use tokio::time::Instant;
 pub use file::{DAP_TEMPLATE, ServerFile, TEMPLATE};
 pub use launch::Process;
 pub use output::Output;
+pub(crate) use output::quoted;
 pub use place::Place;
 pub use target::{Launch, Reach, Target};
 

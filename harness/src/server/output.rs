@@ -61,6 +61,11 @@ impl Output {
     }
 }
 
+/// What a process printed, to go at the end of an error.
+pub fn quoted(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("\n  | {line}")).collect()
+}
+
 impl State {
     fn push(&mut self, line: &str) {
         let port = || url::Url::parse(line[line.find("ws://")?..].split_whitespace().next()?).ok()?.port();

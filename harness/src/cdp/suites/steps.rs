@@ -9,6 +9,7 @@ pub(super) use crate::case::Source::{Client, Schema};
 pub(super) use crate::case::{Case, advisory, required, suite};
 pub(super) use crate::cdp::{Browser, Command, Event, Link, Page, Peer, Reply, Script, rule};
 use crate::context::Cx;
+pub(super) use crate::json::{items, merged};
 pub(super) use crate::manifest::Kind;
 pub(super) use crate::outcome::{Outcome, Stop, ensure, expect};
 
@@ -22,19 +23,6 @@ pub(super) fn unique_name() -> String {
 
 pub(super) fn unique_url() -> String {
     format!("{OWN_SCRIPTS}{}.js", unique_name())
-}
-
-/// The fields of both objects.
-pub(super) fn with(mut object: Value, more: Value) -> Value {
-    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
-        object.extend(more);
-    }
-    object
-}
-
-/// The items of an array. Anything else has none, which the monitor reports.
-pub(super) fn items(array: &Value) -> &[Value] {
-    array.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A field that the case cannot go on without.
@@ -103,7 +91,7 @@ impl Peer {
 
     /// The whole result of `Runtime.evaluate`.
     pub(super) async fn evaluate(&mut self, expression: &str, options: Value) -> Outcome<Value> {
-        self.call("Runtime.evaluate", with(json!({"expression": expression}), options)).await
+        self.call("Runtime.evaluate", merged(json!({"expression": expression}), options)).await
     }
 
     /// The remote object that an expression gives.
@@ -127,13 +115,13 @@ impl Peer {
 
     /// The remote object that a function gives when it is called on a handle.
     pub(super) async fn call_on(&mut self, handle: &Value, function: &str, options: Value) -> Outcome<Value> {
-        let params = with(json!({"objectId": handle, "functionDeclaration": function}), options);
+        let params = merged(json!({"objectId": handle, "functionDeclaration": function}), options);
         completed(function, self.call("Runtime.callFunctionOn", params).await?)
     }
 
     /// The descriptors of the own properties of a handle, by name.
     pub(super) async fn properties(&mut self, handle: &Value, options: Value) -> Outcome<Value> {
-        let params = with(json!({"objectId": handle, "ownProperties": true}), options);
+        let params = merged(json!({"objectId": handle, "ownProperties": true}), options);
         let found = self.call("Runtime.getProperties", params).await?;
         let named = |property: &Value| Some((property["name"].as_str()?.to_owned(), property.clone()));
         Ok(Value::Object(items(&found["result"]).iter().rev().filter_map(named).collect()))
@@ -234,11 +222,8 @@ impl Peer {
     pub(super) async fn exchange(&mut self, method: &str, params: Value) -> Outcome<(Value, (Command, Reply))> {
         let command = self.start(method, params).await?;
         let reply = self.reply(&command).await?;
-        match reply.result.clone() {
-            Ok(result) => Ok((result, (command, reply))),
-            Err(refusal) if refusal.is_not_found() => Err(Stop::lacks_method(self.kind, method)),
-            Err(refusal) => Err(Stop::failed(format!("{method} was refused with {refusal}"))),
-        }
+        let result = reply.result.clone().map_err(|refusal| self.refused(&command, &refusal))?;
+        Ok((result, (command, reply)))
     }
 
     /// Sends commands that cannot succeed, each of which needs a reply, and names those that succeeded all the same.

@@ -1,7 +1,7 @@
 //! What the templates are given of one server.
 
 use minijinja::{Value, context};
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
 use crate::outcome::Diff;
 use crate::report::causes::causes;
@@ -83,14 +83,13 @@ fn evidence(Case { result, .. }: &Case) -> Value {
 }
 
 fn changed_lines(diff: &Diff) -> Value {
-    let (expected, actual) = (format!("{}\n", diff.expected), format!("{}\n", diff.actual));
-    let line = |change: similar::Change<&str>| {
-        let side = match change.tag() {
+    let line = |(tag, text): (ChangeTag, String)| {
+        let side = match tag {
             ChangeTag::Delete => "expected",
             ChangeTag::Insert => "received",
             ChangeTag::Equal => "both",
         };
-        context! { side, text => change.value().trim_end() }
+        context! { side, text }
     };
-    TextDiff::from_lines(&expected, &actual).iter_all_changes().map(line).collect()
+    diff.lines().into_iter().map(line).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::shared::Shared;
+use super::shared::SharedTarget;
 use super::{GATE, awaited, evaluation, expect_no_runtime_event, expect_value, fill_buffers};
 use crate::case::{Case, Source, advisory, required};
 use crate::cdp::{Command, Link};
@@ -26,7 +26,7 @@ pub fn cases() -> Vec<Case> {
             "replies_stay_apart",
             TOGETHER,
             "Two clients that use the same id at once each get their own reply.",
-            async |target: &mut Shared| {
+            async |target: &mut SharedTarget| {
                 let (mut first, mut second) = target.pair().await?;
                 let waiting = Command { id: 500, ..first.command("Runtime.evaluate", awaited(GATE)) };
                 first.submit(&waiting).await?;
@@ -45,7 +45,7 @@ pub fn cases() -> Vec<Case> {
             "events_stay_apart",
             TOGETHER,
             "A client gets the events of the domains that it enabled itself, and no others.",
-            async |target: &mut Shared| {
+            async |target: &mut SharedTarget| {
                 let (mut first, mut second) = target.pair().await?;
                 first.need_global("console").await?;
                 first.enable("Runtime").await?;
@@ -60,7 +60,7 @@ pub fn cases() -> Vec<Case> {
             "client_outlives_another",
             TOGETHER,
             "When one client leaves, the other keeps its session and its events.",
-            async |target: &mut Shared| {
+            async |target: &mut SharedTarget| {
                 let (mut first, mut second) = target.pair().await?;
                 first.need_global("console").await?;
                 first.enable("Runtime").await?;
@@ -76,7 +76,7 @@ pub fn cases() -> Vec<Case> {
             "slow_reader_blocks_nobody",
             TOGETHER,
             "A client that does not read holds up no other.",
-            async |target: &mut Shared| {
+            async |target: &mut SharedTarget| {
                 let (mut first, mut second) = target.pair().await?;
                 fill_buffers(&mut first).await?;
                 second.fence().await.map(drop)

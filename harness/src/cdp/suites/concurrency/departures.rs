@@ -1,6 +1,6 @@
 //! Clients that go away at a bad time, and those that come after them.
 
-use super::shared::{Shared, reconnect};
+use super::shared::{SharedTarget, reconnect};
 use super::{evaluation, expect_no_runtime_event, fill_buffers, start_waiting};
 use crate::case::{Case, Source, required};
 use crate::cdp::{Link, Peer};
@@ -13,7 +13,7 @@ const RELOADS: Source = Source::Client("the DevTools frontend and VS Code, which
 
 pub fn cases() -> Vec<Case> {
     let survives = |name, requirement, reset| {
-        required(name, KILLED, requirement, async move |target: &mut Shared| {
+        required(name, KILLED, requirement, async move |target: &mut SharedTarget| {
             let mut first = target.join().await?;
             start_waiting(&mut first).await?;
             depart(first, reset).await?;
@@ -23,7 +23,7 @@ pub fn cases() -> Vec<Case> {
         })
     };
     let resumes = |name, requirement, reset| {
-        required(name, KILLED, requirement, async move |target: &mut Shared| {
+        required(name, KILLED, requirement, async move |target: &mut SharedTarget| {
             let mut first = target.join().await?;
             first.enable("Debugger").await?;
             first
@@ -86,7 +86,7 @@ pub fn cases() -> Vec<Case> {
             "next_client_starts_afresh",
             RELOADS,
             "A new client has no domain enabled, and is told of the context when it enables Runtime.",
-            async |target: &mut Shared| {
+            async |target: &mut SharedTarget| {
                 let mut first = target.join().await?;
                 first.enable("Runtime").await?;
                 first.leave().await?;

@@ -4,17 +4,16 @@ use crate::case::Fixture;
 use crate::cdp::{Link, Peer};
 use crate::channel::SETTLE;
 use crate::context::Cx;
-use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
 
 /// One engine or page, to which any number of clients can connect.
-pub struct Shared {
+pub struct SharedTarget {
     link: Link,
     /// The page, and the connection that made it. Some browsers close a page with that connection.
     page: Option<(String, Peer)>,
 }
 
-impl Fixture for Shared {
+impl Fixture for SharedTarget {
     async fn open(cx: &Cx) -> Outcome<Self> {
         let link = cx.link().await?;
         if link.surface.direct.is_some() {
@@ -25,12 +24,11 @@ impl Fixture for Shared {
     }
 }
 
-impl Shared {
+impl SharedTarget {
     pub async fn join(&self) -> Outcome<Peer> {
         let Some((page, _)) = &self.page else { return self.link.script().await };
         let mut peer = self.link.browser().await.map_err(|stop| self.turned_away(stop))?;
-        peer.session = Some(peer.attach(page).await.map_err(|stop| self.turned_away(stop))?);
-        peer.kind = Kind::Page;
+        peer.enter_page(page).await.map_err(|stop| self.turned_away(stop))?;
         peer.find_context().await?;
         Ok(peer)
     }

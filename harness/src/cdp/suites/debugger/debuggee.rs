@@ -89,7 +89,7 @@ impl Debuggee {
     /// Sets a breakpoint by URL on the line of `fragment`, and gives the result.
     pub async fn break_at(&mut self, fragment: &str, options: Value) -> Outcome<Value> {
         let place = json!({"url": self.program.url, "lineNumber": self.program.line(fragment)});
-        self.call("Debugger.setBreakpointByUrl", with(place, options)).await
+        self.call("Debugger.setBreakpointByUrl", merged(place, options)).await
     }
 
     /// Calls the program with 2, without waiting for it.
@@ -105,7 +105,7 @@ impl Debuggee {
     /// Like [`Self::run`], directly in `Runtime.evaluate`.
     pub async fn run_in_command(&mut self, options: Value) -> Outcome {
         let call = json!({"expression": format!("{}(2)", self.program.name)});
-        self.running = Some(self.start("Runtime.evaluate", with(call, options)).await?);
+        self.running = Some(self.start("Runtime.evaluate", merged(call, options)).await?);
         Ok(())
     }
 

@@ -52,7 +52,7 @@ pub fn cases() -> Vec<Case> {
             "The possible breakpoints of a range are on its lines with statements, and one set there stays there.",
             async |peer: &mut Debuggee| {
                 let [start, end] = ["let subtotal", "return total"]
-                    .map(|at| with(peer.program.location(at), json!({"columnNumber": 0})));
+                    .map(|at| merged(peer.program.location(at), json!({"columnNumber": 0})));
                 let found = peer.call("Debugger.getPossibleBreakpoints", json!({"start": start, "end": end})).await?;
                 let mut lines: Vec<_> =
                     items(&found["locations"]).iter().map(|place| place["lineNumber"].as_u64()).collect();

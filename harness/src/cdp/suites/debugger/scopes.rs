@@ -70,7 +70,8 @@ pub fn cases() -> Vec<Case> {
                     let scope = variable(peer, frame, name).await?["number"].take();
                     let place =
                         json!({"callFrameId": frame["callFrameId"], "scopeNumber": scope, "variableName": name});
-                    peer.call("Debugger.setVariableValue", with(place, json!({"newValue": {"value": value}}))).await?;
+                    peer.call("Debugger.setVariableValue", merged(place, json!({"newValue": {"value": value}})))
+                        .await?;
                 }
                 peer.finish(210).await
             },

@@ -88,7 +88,7 @@ pub fn cases() -> Vec<Case> {
                     (json!({"query": "fee.*fixed", "isRegex": true}), &found),
                     (json!({"query": "fee.*fixed"}), &json!([])),
                 ] {
-                    let params = with(json!({"scriptId": peer.program.id}), query.clone());
+                    let params = merged(json!({"scriptId": peer.program.id}), query.clone());
                     expect(query, &peer.call("Debugger.searchInContent", params).await?["result"], expected.clone())?;
                 }
                 Ok(())

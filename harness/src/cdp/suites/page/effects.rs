@@ -14,7 +14,7 @@ pub fn cases() -> Vec<Case> {
                 let point = tab.value_of("({x: box.x + box.width / 2, y: box.y + box.height / 2})").await?;
                 for kind in ["mousePressed", "mouseReleased"] {
                     let event = json!({"type": kind, "button": "left", "clickCount": 1});
-                    tab.call("Input.dispatchMouseEvent", with(event, point.clone())).await?;
+                    tab.call("Input.dispatchMouseEvent", merged(event, point.clone())).await?;
                 }
                 tab.expect_value("clicks", json!(1)).await
             },
@@ -27,8 +27,9 @@ pub fn cases() -> Vec<Case> {
                 tab.goto("/form.html").await?;
                 tab.remote("document.querySelector('input').focus()").await?;
                 let key = json!({"key": "a", "code": "KeyA", "windowsVirtualKeyCode": 65});
-                tab.call("Input.dispatchKeyEvent", with(key.clone(), json!({"type": "keyDown", "text": "a"}))).await?;
-                tab.call("Input.dispatchKeyEvent", with(key, json!({"type": "keyUp"}))).await?;
+                tab.call("Input.dispatchKeyEvent", merged(key.clone(), json!({"type": "keyDown", "text": "a"})))
+                    .await?;
+                tab.call("Input.dispatchKeyEvent", merged(key, json!({"type": "keyUp"}))).await?;
                 tab.call("Input.insertText", json!({"text": "é😀"})).await?;
                 tab.expect_value("document.querySelector('input').value", json!("aé😀")).await
             },

@@ -28,7 +28,7 @@ pub fn cases() -> Vec<Case> {
                 let (navigation, paused) = intercept(tab).await?;
                 let headers = json!([{"name": "Content-Type", "value": "text/html"}]);
                 let response = json!({"responseCode": 200, "responseHeaders": headers, "body": TITLE_MADE_UP});
-                tab.call("Fetch.fulfillRequest", with(response, json!({"requestId": paused["requestId"]}))).await?;
+                tab.call("Fetch.fulfillRequest", merged(response, json!({"requestId": paused["requestId"]}))).await?;
                 tab.result(&navigation).await?;
                 tab.loaded().await?;
                 tab.expect_value("document.title", json!("Made up")).await

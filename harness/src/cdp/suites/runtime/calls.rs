@@ -51,7 +51,7 @@ pub fn cases() -> Vec<Case> {
                     let declaration = format!("{function}\n//# sourceURL={}\n", unique_url());
                     let params = json!({"functionDeclaration": declaration, "executionContextId": context});
                     let options = json!({"arguments": [{"value": 1}], "awaitPromise": true, "returnByValue": true});
-                    let result = peer.call("Runtime.callFunctionOn", with(params, options)).await?;
+                    let result = peer.call("Runtime.callFunctionOn", merged(params, options)).await?;
                     expect(function, &completed(function, result)?, json!({"value": 2}))?;
                 }
                 Ok(())
@@ -100,5 +100,5 @@ pub fn cases() -> Vec<Case> {
 
 async fn compile(peer: &mut Peer, code: &str, context: &Value) -> Outcome<Value> {
     let script = json!({"expression": code, "sourceURL": unique_url(), "persistScript": true});
-    peer.call("Runtime.compileScript", with(script, json!({"executionContextId": context}))).await
+    peer.call("Runtime.compileScript", merged(script, json!({"executionContextId": context}))).await
 }

@@ -149,7 +149,7 @@ pub fn cases() -> Vec<Case> {
 
 async fn auto_attach(peer: &mut Peer, options: Value) -> Outcome {
     let usual = json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true});
-    peer.call("Target.setAutoAttach", with(usual, options)).await.map(drop)
+    peer.call("Target.setAutoAttach", merged(usual, options)).await.map(drop)
 }
 
 fn session_of(attached: Event) -> String {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::super::fixtures::{Paused, Ready};
 use crate::case::{Case, Source::Client, Source::Schema, advisory, required};
 use crate::dap::{Link, Mark, Peer};
+use crate::json::merged;
 use crate::outcome::{Outcome, Stop, ensure, expect};
 
 pub fn cases() -> Vec<Case> {
@@ -183,7 +184,7 @@ pub fn cases() -> Vec<Case> {
 fn latest(peer: &Peer, set: &Value) -> Value {
     let updates = peer.backlog("breakpoint").map(|event| &event.body["breakpoint"]);
     let updates = updates.filter(|update| set.get("id").is_some() && update["id"] == set["id"]);
-    updates.fold(set.clone(), |breakpoint, update| crate::dap::session::merged(breakpoint, update.clone()))
+    updates.fold(set.clone(), |breakpoint, update| merged(breakpoint, update.clone()))
 }
 
 impl Peer {

@@ -11,7 +11,7 @@ use crate::dap::{Link, Mark, Peer};
 use crate::outcome::{Outcome, ensure, expect};
 
 /// No adapter hands out this id in a short session.
-pub const UNKNOWN_ID: i64 = 1_987_654_321;
+const UNKNOWN_ID: i64 = 1_987_654_321;
 
 pub fn cases() -> Vec<Case> {
     vec![
