@@ -8,8 +8,9 @@ use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 use wildmatch::WildMatch;
 
-use crate::case::Case;
-use crate::run::DEAD_PATTERNS_CASE;
+use crate::case::{Case, Source, required};
+use crate::context::Cx;
+use crate::outcome::ensure;
 use crate::verdict::{CaseResult, Verdict};
 use crate::{Error, Result, text};
 
@@ -96,6 +97,16 @@ impl KnownFailures {
         document.insert("known", Item::ArrayOfTables(kept));
         document.to_string()
     }
+}
+
+pub const DEAD_PATTERNS_CASE: &str = "known_failures::patterns_match";
+
+pub fn dead_patterns_case() -> Case {
+    let source = Source::Other("the known-failure list");
+    required(DEAD_PATTERNS_CASE, source, "Each entry of the known failures matches a case.", async |cx: &mut Cx| {
+        let dead = cx.run().settings.known_failures.dead_patterns(&cx.run().cases).join(", ");
+        ensure(dead.is_empty(), format!("no case matches {dead}; remove or mend the entry, or run with --bless"))
+    })
 }
 
 #[derive(Deserialize)]

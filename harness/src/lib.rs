@@ -8,6 +8,7 @@ pub mod channel;
 pub mod context;
 pub mod dap;
 pub mod error;
+mod filter;
 pub mod finding;
 pub mod http;
 pub mod installed;

@@ -1,22 +1,20 @@
 //! One run: a server, the cases, and what the server is judged by.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use wildmatch::WildMatch;
-
-use crate::case::{Case, Source, required};
+use crate::Result;
+use crate::case::Case;
 use crate::cdp::Surface;
-use crate::context::Cx;
+pub use crate::filter::{select, select_with_gates};
 use crate::known::KnownFailures;
+pub use crate::known::{DEAD_PATTERNS_CASE, dead_patterns_case};
 use crate::manifest::Manifest;
-use crate::outcome::ensure;
 use crate::report::ClientResult;
 use crate::schema::Model;
 use crate::server::Target;
 use crate::shared::Shared;
 use crate::site::Site;
-use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -99,36 +97,4 @@ impl Run {
     pub fn permits(&self, case: &Case) -> bool {
         !case.may_crash || self.settings.allow_crash || self.settings.target.is_launched()
     }
-}
-
-/// The cases that any of the filters matches, or all of them if there is no filter.
-///
-/// `*` stands for any text and `?` for one character. A filter also matches all below it: `cdp::ws` is `cdp::ws::*`.
-pub fn select<'a>(cases: &'a [Case], filters: &[String]) -> Result<Vec<&'a Case>> {
-    let globs: Vec<_> =
-        filters.iter().map(|filter| [filter, &format!("{filter}::*")].map(|glob| WildMatch::new(glob))).collect();
-    let matches = |globs: &[WildMatch; 2], case: &Case| globs.iter().any(|glob| glob.matches(&case.name));
-    if let Some(idle) = globs.iter().position(|globs| !cases.iter().any(|case| matches(globs, case))) {
-        return Err(Error::new(format!(
-            "the filter {:?} selects no case; `debugspec list` names them all",
-            filters[idle]
-        )));
-    }
-    Ok(cases.iter().filter(|case| globs.is_empty() || globs.iter().any(|globs| matches(globs, case))).collect())
-}
-
-/// The selected cases, and those that run whatever the filter.
-pub fn select_with_gates<'a>(cases: &'a [Case], filters: &[String]) -> Result<Vec<&'a Case>> {
-    let selected: HashSet<_> = select(cases, filters)?.into_iter().map(|case| &case.name).collect();
-    Ok(cases.iter().filter(|case| case.is_gate || selected.contains(&case.name)).collect())
-}
-
-pub const DEAD_PATTERNS_CASE: &str = "known_failures::patterns_match";
-
-pub fn dead_patterns_case() -> Case {
-    let source = Source::Other("the known-failure list");
-    required(DEAD_PATTERNS_CASE, source, "Each entry of the known failures matches a case.", async |cx: &mut Cx| {
-        let dead = cx.run().settings.known_failures.dead_patterns(&cx.run().cases).join(", ");
-        ensure(dead.is_empty(), format!("no case matches {dead}; remove or mend the entry, or run with --bless"))
-    })
 }

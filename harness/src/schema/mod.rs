@@ -4,8 +4,11 @@ mod changes;
 mod check;
 mod compare;
 mod definitions;
+mod example;
 mod model;
+mod walk;
 
 pub use changes::{Action, Change, Item, changes};
-pub use check::{Breach, Place, Step, render_path};
+pub use check::Breach;
 pub use model::{Base, Model, Operation, Shape};
+pub use walk::{Place, Step, render_path};

@@ -1,15 +1,15 @@
-//! Addresses, single HTTP requests, and the Host and Origin check of everything that debugspec serves.
+//! The address of a server, and single requests to it.
 
 use std::fmt;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty, Limited};
-use hyper::header::{HOST, ORIGIN};
-use hyper::{HeaderMap, Request};
+use hyper::Request;
+use hyper::header::HOST;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
-use url::{Host, Url};
+use url::Url;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
@@ -85,21 +85,4 @@ impl fmt::Display for Address {
 /// The path and query of a URL that a server advertises.
 pub fn path_of(url: &str) -> Option<String> {
     Some(Url::parse(url).ok()?[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
-}
-
-/// Whether `host`, with or without a port, names this machine.
-pub fn is_loopback(host: &str) -> bool {
-    Url::parse(&format!("http://{host}")).is_ok_and(|url| match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    })
-}
-
-/// Whether a request's Host and Origin, where it has them, both pass `trusted`, which gets a host and its port.
-pub fn is_local(headers: &HeaderMap, trusted: impl Fn(&str) -> bool) -> bool {
-    let host = headers.get_all(HOST).iter().map(|host| host.to_str().ok());
-    let origin = headers.get_all(ORIGIN).iter().map(|origin| Some(origin.to_str().ok()?.split_once("://")?.1));
-    host.chain(origin).all(|host| host.is_some_and(&trusted))
 }

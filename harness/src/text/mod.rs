@@ -1,0 +1,7 @@
+//! Text in files and on the screen.
+
+mod display;
+mod files;
+
+pub use display::{clip, printable};
+pub use files::{check_format, parse_toml, read, read_up_to, write};
