@@ -3,6 +3,7 @@
 mod dap_codec;
 mod frames;
 mod hostile;
+mod liveness;
 mod schema;
 
 use proptest::test_runner::{Config, RngSeed};
