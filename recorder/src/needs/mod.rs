@@ -36,8 +36,14 @@ pub struct Plan<'a> {
     pub sorts: &'a [Sort],
     /// An earlier result, whose habits are not measured again.
     pub earlier: Option<Needs>,
-    /// Is told the number of runs that are about to start, and then 0 as each of them ends.
-    pub progress: &'a dyn Fn(usize),
+    pub progress: &'a dyn Fn(Progress),
+}
+
+#[derive(Clone, Copy)]
+pub enum Progress {
+    /// This many more runs are to come.
+    Planned(usize),
+    RunEnded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -67,7 +73,7 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
     let Baseline { habits, patience, server } = baseline(plan, &workers).await?;
 
     let run = async |groups: &[Vec<Habit>], purpose| {
-        (plan.progress)(groups.len());
+        (plan.progress)(Progress::Planned(groups.len()));
         trials(&workers, groups, patience, purpose).await
     };
     findings.search(groups(habits, &findings), &run).await?;
@@ -128,7 +134,7 @@ struct Baseline {
 async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
     let mut baseline = Baseline { habits: BTreeSet::new(), patience: LEAST_PATIENCE, server: String::new() };
     for _ in 0..BASELINE_RUNS.div_ceil(workers.len()) {
-        (plan.progress)(workers.len());
+        (plan.progress)(Progress::Planned(workers.len()));
         for ran in try_join_all(workers.iter().map(|worker| worker.run(&[], plan.target.timeout))).await? {
             if let Some((step, symptom)) = &ran.trial.broke {
                 return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));

@@ -11,9 +11,9 @@ use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::server::Server;
 use debugspec_harness::{Error, Result, text};
 
-use super::Plan;
 use super::search::Trial;
 use super::withhold::{Withheld, Withholder};
+use super::{Plan, Progress};
 use crate::capture::{Capture, Options, listen};
 use crate::stage::Stage;
 
@@ -53,7 +53,7 @@ impl<'a> Worker<'a> {
         if server.examine(&link.watch).await.is_none() && server.surface.direct.is_none() {
             self.server.set(Some(server));
         }
-        (self.plan.progress)(0);
+        (self.plan.progress)(Progress::RunEnded);
         Ok(ran)
     }
 
@@ -68,11 +68,11 @@ impl<'a> Worker<'a> {
             if !may_be_slow {
                 return Ok(ran);
             }
-            (self.plan.progress)(1);
+            (self.plan.progress)(Progress::Planned(1));
             if self.run(&[], patience).await?.trial.broke.is_none() {
                 return Ok(ran);
             }
-            (self.plan.progress)(1);
+            (self.plan.progress)(Progress::Planned(1));
             patience *= 2;
         }
         Err(Error::new(

@@ -8,7 +8,7 @@ use debugspec_handshakes::needs::Needs as Measured;
 use debugspec_harness::report::terminal;
 use debugspec_harness::{Result, text};
 use debugspec_recorder::clients::Release;
-use debugspec_recorder::needs::{Plan, Sort, measure};
+use debugspec_recorder::needs::{Plan, Progress, Sort, measure};
 use debugspec_recorder::show::one_line;
 
 use crate::cli::target::TargetArgs;
@@ -65,7 +65,10 @@ impl Needs {
         let twice_the_cores = || std::thread::available_parallelism().map_or(2, |cores| (2 * cores.get()).min(8));
         let jobs = self.jobs.map_or_else(twice_the_cores, NonZeroUsize::get);
         let bar = terminal::progress_bar(0);
-        let progress = |starting| if starting > 0 { bar.inc_length(starting as u64) } else { bar.inc(1) };
+        let progress = |progress| match progress {
+            Progress::Planned(runs) => bar.inc_length(runs as u64),
+            Progress::RunEnded => bar.inc(1),
+        };
         let plan = Plan {
             driver: &*driver,
             scenario,
