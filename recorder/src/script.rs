@@ -12,6 +12,7 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
+use tokio::time::Instant;
 
 use crate::capture::{Capture, Driver};
 use crate::child::Logged;
@@ -49,12 +50,12 @@ impl Script {
         let output = ChildStdout::from_std(leader.stdout.take().expect("it is piped")).map_err(Error::new)?;
         let mut lines = BufReader::new(output).lines();
 
-        let mut started = false;
+        let (mut started, mut since) = (false, Instant::now());
         loop {
             // Until the first step the client has not touched the server, so the server cannot be to blame.
             let (deadline, stop): (_, fn(String) -> Stop) =
                 if started { (patience, Stop::failed) } else { (LOAD_DEADLINE, Stop::Error) };
-            let line = tokio::time::timeout(deadline, lines.next_line()).await;
+            let line = tokio::time::timeout_at(since + deadline, lines.next_line()).await;
             let line = line.map_err(|_| stop(format!("{} hangs\nIt was given {deadline:.0?}.", self.client)))?;
             let Ok(Some(line)) = line else { return Err(stop(format!("{} exited: {}", self.client, node.stderr()))) };
             match json::parse_as(&line) {
@@ -63,10 +64,11 @@ impl Script {
                     capture.step(&name).await;
                     // If Node has gone, the next read says why.
                     let _ = input.write_all(b"\n").await;
+                    since = Instant::now();
                 }
                 Ok(Report::Failed(message)) => return Err(stop(format!("{} threw: {message}", self.client))),
                 Ok(Report::Done {}) => return Ok(()),
-                // A client may print what it likes.
+                // A client may print what it likes, but that buys it no time.
                 Err(_) => {}
             }
         }
