@@ -137,7 +137,8 @@ impl Live {
     async fn drive(&self, driver: &impl Driver, capture: &Capture, patience: Duration) -> Outcome<Vec<Outcome>> {
         let outcome = driver.run(self.scenario, capture, patience).await;
         let last = self.steps.iter().position(|step| Some(step) == capture.current_step().as_ref());
-        let Some(last) = last else {
+        // Otherwise the steps that a finished scenario never came to would pass as `unsupported`.
+        let Some(last) = last.filter(|last| outcome.is_err() || last + 1 == self.steps.len()) else {
             return Err(outcome.err().unwrap_or(Stop::Error("the scenario and its recording have other steps".into())));
         };
         Ok(std::iter::repeat_n(Ok(()), last).chain([outcome]).collect())
