@@ -26,7 +26,7 @@ pub struct Reader {
 impl Recording {
     pub fn load(path: &Path) -> Result<Self> {
         if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_RECORDING_BYTES) {
-            return Err(Error::in_file(path, format!("larger than the limit of {} GiB", MAX_RECORDING_BYTES >> 30)));
+            return Err(too_large(path));
         }
         Reader::open(path)?.finish()
     }
@@ -41,7 +41,7 @@ impl Reader {
     pub fn new(path: &Path, source: impl Read + Send + 'static) -> Result<Self> {
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         let mut lines =
-            Lines { path: path.into(), source: Box::new(BufReader::new(decoded)), number: 0, cut_line: None };
+            Lines { path: path.into(), source: Box::new(BufReader::new(decoded)), number: 0, bytes: 0, cut_line: None };
         let first: Option<Value> = lines.next().transpose()?;
         let refuse = |cause: &str| Error::at_line(path, lines.number.max(1), cause);
         let first = first.filter(|first| first["format"].is_u64());
@@ -64,7 +64,14 @@ impl Reader {
     }
 
     pub fn finish(mut self) -> Result<Recording> {
-        let entries = self.by_ref().collect::<Result<_>>()?;
+        let mut entries = Vec::new();
+        while let Some(entry) = self.next() {
+            entries.push(entry?);
+            // A pipe has no size to look at beforehand.
+            if self.lines.bytes > MAX_RECORDING_BYTES {
+                return Err(too_large(&self.lines.path));
+            }
+        }
         Ok(Recording { entries, cut_line: self.cut_line(), header: self.header })
     }
 }
@@ -81,6 +88,7 @@ struct Lines {
     path: PathBuf,
     source: Box<dyn BufRead + Send>,
     number: usize,
+    bytes: u64,
     cut_line: Option<usize>,
 }
 
@@ -91,7 +99,7 @@ impl Lines {
             line.clear();
             match (&mut self.source).take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
                 Ok(0) => return None,
-                Ok(_) => self.number += 1,
+                Ok(read) => (self.number, self.bytes) = (self.number + 1, self.bytes + read as u64),
                 Err(cause) => return Some(Err(Error::in_file(&self.path, cause))),
             }
         }
@@ -111,4 +119,8 @@ impl Lines {
             Err(limit) => refuse(format!("the line {limit}")),
         }
     }
+}
+
+fn too_large(path: &Path) -> Error {
+    Error::in_file(path, format!("larger than the limit of {} GiB", MAX_RECORDING_BYTES >> 30))
 }
