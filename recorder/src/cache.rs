@@ -21,7 +21,8 @@ pub fn staging() -> Result<TempDir> {
 
 /// If another process has got there first, its copy stays.
 pub fn keep(staging: TempDir, name: &Path) -> Result<()> {
-    match std::fs::rename(staging.path(), name) {
+    // A scoped npm package is in a folder named after its scope.
+    match std::fs::create_dir_all(name.with_file_name("")).and_then(|()| std::fs::rename(staging.path(), name)) {
         Err(cause) if !name.exists() => Err(Error::in_file(name, cause)),
         _ => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! The programs that the recorder runs: npm, Node and the user's own client.
 
 use std::fs::File;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use debugspec_harness::platform::{self, Group};
@@ -9,7 +9,7 @@ use debugspec_harness::{Error, Result, installed, text};
 use tempfile::TempDir;
 
 /// A child whose standard error is kept, to be shown if it fails.
-pub struct Logged {
+pub(crate) struct Logged {
     pub group: Group,
     folder: TempDir,
 }
@@ -21,12 +21,18 @@ impl Logged {
         Ok(Self { group: spawn(command.stderr(log))?, folder })
     }
 
-    pub async fn wait(&mut self) -> ExitStatus {
-        wait(&mut self.group).await
-    }
-
     pub fn stderr(&self) -> String {
         text::clip(text::read(&self.folder.path().join(LOG)).unwrap_or_default().trim(), 2000)
+    }
+}
+
+/// Runs a program to its end, with no input or output. `failure` starts the error if it fails or takes too long.
+pub async fn run(command: &mut Command, deadline: Duration, failure: &str) -> Result<()> {
+    let mut child = Logged::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()))?;
+    match tokio::time::timeout(deadline, wait(&mut child.group)).await {
+        Ok(status) if status.success() => Ok(()),
+        Ok(_) => Err(Error::new(format!("{failure}:\n{}", child.stderr()))),
+        Err(_) => Err(Error::new(format!("{failure}: it did not finish within {deadline:?}"))),
     }
 }
 

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use debugspec_harness::{Error, Result};
 
+use crate::npm;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Client {
     pub name: &'static str,
@@ -93,7 +95,7 @@ impl FromStr for Release {
             Some(_) if client.package.is_none() => {
                 Err(Error::new("the frontend's version is its browser's: choose that with CHROME"))
             }
-            Some(version) if !is_version_or_tag(version) => {
+            Some(version) if !npm::is_version_or_tag(version) => {
                 Err(Error::new(format!("`{version}` is neither a version nor an npm tag such as `latest`")))
             }
             _ => Ok(Self { client, version: version.map(String::from) }),
@@ -107,12 +109,6 @@ const STARTUP: Scenario = Scenario { name: "startup", subject: Subject::OpenPage
 const ENGINE: Scenario = Scenario { name: "engine", subject: Subject::Engine, server: "runner" };
 const ENGINE_BY_BROWSER: Scenario = Scenario { subject: Subject::EngineByBrowser, ..ENGINE };
 const DEBUG: Scenario = Scenario { name: "debug", subject: Subject::AnyScript, server: "node" };
-
-/// npm would also take a path or a URL here, and the text becomes part of a folder's name.
-fn is_version_or_tag(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || ".+-".contains(character))
-}
 
 #[cfg(test)]
 mod tests {

@@ -103,7 +103,7 @@ impl Live {
                 Ok(Ran { client: format!("{} ({})", ran.client, devtools.browser_origin), ..ran })
             }
             Client::Npm(package) => {
-                let script = Script::new(self.name, npm::install(package, None).await?)?;
+                let script = Script::new(self.name, npm::install(package.name, package.pinned).await?)?;
                 self.through_proxy(&stage, &script, async |it| self.drive(&script, it, patience).await).await
             }
             Client::Typed => {

@@ -10,9 +10,9 @@ use debugspec_harness::{Error, Protocol, Result, text};
 
 use super::impact::Impact;
 use super::recordings::{Usage, unexplained};
-use super::release::{self, Release};
+use super::release::Release;
 use super::revision::{Loaded, PINNED};
-use super::{generator, render};
+use super::{facts, generator, render};
 use crate::cli::print;
 use crate::{FAILED, catalogue};
 
@@ -121,7 +121,7 @@ fn model_file(protocol: Protocol) -> &'static str {
 
 fn pinned(root: &Path, protocol: Protocol) -> Result<String> {
     let facts = read(&root.join(model_file(protocol)))?;
-    if !release::is_intact(&facts) {
+    if !facts::is_intact(&facts) {
         let cause = "is not what its revision and checksum say; `debugspec protocol bump VERSION` writes it anew";
         return Err(Error::in_file(model_file(protocol).as_ref(), cause));
     }

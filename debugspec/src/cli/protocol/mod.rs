@@ -2,6 +2,7 @@
 
 mod bump;
 mod diff;
+mod facts;
 mod generator;
 mod impact;
 mod recordings;

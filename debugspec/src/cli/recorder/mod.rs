@@ -89,7 +89,10 @@ fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
 
 async fn driver(Release { client, version }: &Release) -> Result<Box<dyn Driver>> {
     Ok(match client.package {
-        Some(package) => Box::new(Script::new(client.name, npm::install(package, version.as_deref()).await?)?),
+        Some(package) => {
+            let installed = npm::install(package.name, version.as_deref().unwrap_or(package.pinned)).await?;
+            Box::new(Script::new(client.name, installed)?)
+        }
         None => Box::new(Devtools::start().await?),
     })
 }
