@@ -1,7 +1,8 @@
-//! Measuring which of the protocol's commands a live server has, for a manifest.
+//! Measuring a manifest: which of the protocol's commands a live server has, or which capabilities an adapter claims.
 
 use std::collections::VecDeque;
 
+use debugspec_harness::Protocol;
 use debugspec_harness::cdp::{INVENTED_METHOD, Peer};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::{Claims, Kind, Manifest};
@@ -20,10 +21,24 @@ pub struct Measured {
     pub mishaps: Vec<String>,
 }
 
-/// Sends each command on each kind of session. Where it can, it sends wrong parameters, so that nothing is run.
-///
 /// `progress` is told how many commands are left to try.
-pub async fn measure(cx: &Cx, mut progress: impl FnMut(Kind, usize)) -> Outcome<Measured> {
+pub async fn measure(cx: &Cx, progress: impl FnMut(Kind, usize)) -> Outcome<Measured> {
+    match cx.run().settings.target.protocol {
+        Protocol::Cdp => methods(cx, progress).await,
+        Protocol::Dap => capabilities(cx).await,
+    }
+}
+
+async fn capabilities(cx: &Cx) -> Outcome<Measured> {
+    let mut peer = cx.adapter_link().await?.connect().await?;
+    peer.initialize().await?;
+    let names = peer.capabilities.as_object().into_iter().flatten().map(|(name, _)| name.clone());
+    let capabilities = names.filter(|name| peer.claims(name)).collect();
+    Ok(Measured { manifest: Manifest { capabilities, ..Manifest::default() }, mishaps: Vec::new() })
+}
+
+/// Sends each command on each kind of session. Where it can, it sends wrong parameters, so that nothing is run.
+async fn methods(cx: &Cx, mut progress: impl FnMut(Kind, usize)) -> Outcome<Measured> {
     let (model, surface) = (cx.run().model(), cx.link().await?.surface);
     let mut measured = Measured { manifest: Manifest::default(), mishaps: Vec::new() };
     for kind in Kind::ALL.into_iter().filter(|kind| surface.offers(*kind)) {

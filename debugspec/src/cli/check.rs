@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use debugspec_harness::case::Case;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
 use debugspec_harness::verdict::{CaseResult, Verdict};
-use debugspec_harness::{Error, Protocol, Result, schedule, text};
-
+use debugspec_harness::{Error, Protocol, Result, text};
 use debugspec_replay::ANSWERS_SOMETHING;
 
-use super::report::ReportFiles;
+use super::running::{self, ReportFiles};
 use super::target::TargetArgs;
 use crate::{FAILED, Suite};
 
@@ -90,7 +88,7 @@ impl Check {
                 "all the selected cases can take a server down: with --url they need --allow-crash",
             ));
         }
-        let mut results = self.execute(&run, &cases)?;
+        let mut results = running::with_progress(&run, &cases, self.jobs())?;
         let is_asked_for = asked_for.iter().any(|case| case.name == ANSWERS_SOMETHING);
         results.retain(|result| result.name != ANSWERS_SOMETHING || is_asked_for || result.verdict == Verdict::Fail);
         let mut known = run.settings.known_failures.clone();
@@ -141,9 +139,9 @@ impl Check {
         Ok((Arc::new(suite.prepare()?), blessed_file))
     }
 
-    fn execute(&self, run: &Arc<Run>, cases: &[&Case]) -> Result<Vec<CaseResult>> {
+    fn jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-        run_with_progress(run, cases, self.jobs.map_or_else(cores, NonZeroUsize::get))
+        self.jobs.map_or_else(cores, NonZeroUsize::get)
     }
 
     fn rerun(&self, case: &str) -> String {
@@ -169,19 +167,8 @@ impl Check {
             ("--allow-navigation", self.allow_navigation),
         ];
         words.extend(switches.into_iter().filter(|(_, given)| *given).map(|(flag, _)| flag.into()));
-        words.extend(self.target.words());
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+        self.target.command_line(words)
     }
-}
-
-pub(super) fn run_with_progress(run: &Arc<Run>, cases: &[&Case], jobs: usize) -> Result<Vec<CaseResult>> {
-    let bar = terminal::progress_bar(cases.len());
-    let results = schedule::run_cases(run, cases, jobs, |result| {
-        bar.set_message(text::printable(&result.name));
-        bar.inc(1);
-    });
-    bar.finish_and_clear();
-    results
 }
 
 fn bless(run: &Run, file: &Path, results: &mut Vec<CaseResult>) -> Result<KnownFailures> {

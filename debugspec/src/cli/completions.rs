@@ -23,7 +23,7 @@ pub struct Completions {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Program {
+enum Program {
     Debugspec,
     Recorder,
     DebugspecRunner,
@@ -40,7 +40,7 @@ impl Completions {
 }
 
 impl Program {
-    pub fn command(self) -> clap::Command {
+    fn command(self) -> clap::Command {
         match self {
             Self::Debugspec => super::Debugspec::command(),
             Self::Recorder => super::recorder::Recorder::command(),

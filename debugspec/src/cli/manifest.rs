@@ -5,16 +5,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::{Error, Protocol, Result, manifest, schedule, text};
+use debugspec_harness::{Error, Protocol, Result, schedule, text};
 use debugspec_replay::{Measured, measure};
 
 use super::target::TargetArgs;
 use crate::FAILED;
 
-const HEADING: &str = "# A listed method must be answered, and every other must get -32601.
+const CDP_HEADING: &str = "# A listed method must be answered, and every other must get -32601.
 # `unmeasured` ones were too dangerous to try, and may do either: move those that the server has to `methods`.
 ";
 
@@ -52,10 +52,7 @@ impl Manifest {
             bar.set_message(format!("{kind} session"));
             bar.set_position(bar.length().unwrap_or_default() - remaining as u64);
         };
-        let (heading, measured) = match run.settings.target.protocol {
-            Protocol::Cdp => (HEADING, schedule::runtime().block_on(measure(&cx, progress))),
-            Protocol::Dap => (DAP_HEADING, schedule::runtime().block_on(capabilities(&cx))),
-        };
+        let measured = schedule::runtime().block_on(measure(&cx, progress));
         bar.finish_and_clear();
         let Measured { manifest, mishaps } = match measured {
             Ok(measured) => measured,
@@ -65,6 +62,7 @@ impl Manifest {
                 return Ok(ExitCode::from(FAILED));
             }
         };
+        let heading = if run.settings.target.protocol == Protocol::Dap { DAP_HEADING } else { CDP_HEADING };
         let toml = format!("{heading}{}", manifest.to_toml());
         match &self.output {
             Some(file) => text::write(file, toml)?,
@@ -80,12 +78,4 @@ impl Manifest {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-async fn capabilities(cx: &Cx) -> Outcome<Measured> {
-    let mut peer = cx.adapter_link().await?.connect().await?;
-    peer.initialize().await?;
-    let names = peer.capabilities.as_object().into_iter().flatten().map(|(name, _)| name.clone());
-    let capabilities = names.filter(|name| peer.claims(name)).collect();
-    Ok(Measured { manifest: manifest::Manifest { capabilities, ..Default::default() }, mishaps: Vec::new() })
 }

@@ -10,6 +10,7 @@ mod recorder;
 mod report;
 mod repro;
 mod runner;
+mod running;
 mod smoke;
 mod target;
 

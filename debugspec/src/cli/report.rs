@@ -1,11 +1,11 @@
-//! `debugspec report`, and the report files of the commands that run cases.
+//! `debugspec report`.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use debugspec_harness::report::changes::{Changes, compare};
 use debugspec_harness::report::merge::{Merged, merge};
-use debugspec_harness::report::{self, html, junit, markdown, terminal};
+use debugspec_harness::report::{self, html, markdown, terminal};
 use debugspec_harness::{Error, Result, text};
 
 use crate::FAILED;
@@ -38,21 +38,6 @@ pub struct Report {
     against: Vec<PathBuf>,
 }
 
-#[derive(clap::Args)]
-pub(super) struct ReportFiles {
-    /// Write the report as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-
-    /// Write the report as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-
-    /// Write the report as one self-contained web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-}
-
 impl Report {
     pub fn run(self) -> Result<ExitCode> {
         // `--html *.json` would otherwise overwrite the first report.
@@ -75,19 +60,6 @@ impl Report {
             changes.iter().any(Changes::newly_failed)
         };
         Ok(if failed { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
-    }
-}
-
-impl ReportFiles {
-    /// A file that cannot be written does not cost the others, since a run may have taken minutes.
-    pub fn write(&self, report: &report::Report) -> Result<()> {
-        let page = || html::render(&merge(std::slice::from_ref(report)), &[]);
-        let written = [
-            self.json.as_ref().map(|file| text::write(file, report.to_json())),
-            self.junit.as_ref().map(|file| text::write(file, junit::render(report)?)),
-            self.html.as_ref().map(|file| text::write(file, page()?)),
-        ];
-        written.into_iter().flatten().collect()
     }
 }
 

@@ -10,7 +10,7 @@ use debugspec_harness::run::{Run, Settings, select};
 use debugspec_harness::verdict::Verdict;
 use debugspec_harness::{Error, Protocol, Result, text};
 
-use super::report::ReportFiles;
+use super::running::{self, ReportFiles};
 use super::target::TargetArgs;
 use crate::FAILED;
 
@@ -48,7 +48,7 @@ impl Smoke {
         let settings = Settings { known_failures: known, ..Settings::new(self.target.resolve()?.target) };
         settings.target.must_speak(Protocol::Cdp)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
-        let mut results = super::check::run_with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
+        let mut results = running::with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
         smoke.illustrate(&mut results);
         let clients = smoke.clients(&results);
         results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
@@ -70,8 +70,7 @@ impl Smoke {
     }
 
     fn rerun(&self, case: &str) -> String {
-        let words = [["debugspec", "smoke", "--filter", case].map(String::from).into(), self.target.words()].concat();
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+        self.target.command_line(["debugspec", "smoke", "--filter", case].map(String::from).into())
     }
 }
 

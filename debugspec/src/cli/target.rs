@@ -60,8 +60,8 @@ impl TargetArgs {
         Ok(server)
     }
 
-    /// These arguments again, to end a command line with.
-    pub fn words(&self) -> Vec<String> {
+    /// `words` and then these arguments, quoted for a shell.
+    pub fn command_line(&self, mut words: Vec<String>) -> String {
         let timeout = self.timeout.map(|seconds| seconds.to_string());
         let flags = [
             ("--server", &self.server),
@@ -69,8 +69,10 @@ impl TargetArgs {
             ("--timeout", &timeout),
             ("--fixture-host", &self.fixture_host),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
-        let flags = flags.chain(self.dap.then(|| "--dap".into()));
-        flags.chain(self.command.first().map(|_| "--".into())).chain(self.command.iter().cloned()).collect()
+        words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten());
+        words.extend(self.dap.then(|| "--dap".into()));
+        words.extend(self.command.first().map(|_| "--".into()));
+        words.extend_from_slice(&self.command);
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }

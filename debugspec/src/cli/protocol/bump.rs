@@ -9,9 +9,10 @@ use debugspec_harness::manifest::Manifest;
 use debugspec_harness::{Error, Protocol, Result, text};
 
 use super::impact::Impact;
-use super::recordings::{Usage, unexplained};
+use super::misfits::unexplained;
 use super::release::Release;
 use super::revision::{Loaded, PINNED};
+use super::usage::Usage;
 use super::{facts, generator, render};
 use crate::cli::print;
 use crate::{FAILED, catalogue};

@@ -7,9 +7,9 @@ use debugspec_harness::manifest::Manifest;
 use debugspec_harness::{Error, Result, json, text};
 
 use super::impact::Impact;
-use super::recordings::Usage;
 use super::render;
 use super::revision::Revision;
+use super::usage::Usage;
 use crate::{FAILED, catalogue};
 
 const AFTER_HELP: &str = "A revision is one of:

@@ -8,8 +8,8 @@ use debugspec_harness::manifest::{Claims, Manifest};
 use debugspec_harness::schema::{self, Action, Change, Item, Model};
 use serde::Serialize;
 
-use super::recordings::Usage;
 use super::revision::Loaded;
+use super::usage::Usage;
 
 const FORMAT: u32 = 1;
 

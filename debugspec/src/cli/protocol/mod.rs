@@ -5,10 +5,11 @@ mod diff;
 mod facts;
 mod generator;
 mod impact;
-mod recordings;
+mod misfits;
 mod release;
 mod render;
 mod revision;
+mod usage;
 
 use std::process::ExitCode;
 

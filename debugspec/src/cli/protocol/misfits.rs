@@ -1,46 +1,14 @@
-//! What a recording uses of the protocol, and where it does not fit a revision.
+//! Where a recording does not fit a revision of its protocol.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use debugspec_handshakes::{Entry, Part, Reader, Recording, What, bundled};
+use debugspec_handshakes::{Part, Recording, What};
 use debugspec_harness::schema::{Model, Shape};
 use debugspec_harness::{Protocol, Result, text};
 use serde_json::Value;
 
-const MISFITS_FORMAT: u32 = 1;
-
-pub struct Usage {
-    pub name: String,
-    pub protocol: Protocol,
-    /// Its commands and events.
-    pub operations: BTreeSet<String>,
-}
-
-impl Usage {
-    pub fn of_bundled() -> Result<Vec<Self>> {
-        bundled().map(|it| Ok(Self::of(format!("{}.{}", it.client, it.scenario), &it.load()?))).collect()
-    }
-
-    pub fn of_file(file: &Path) -> Result<Self> {
-        let mut reader = Reader::open(file)?;
-        let operations = reader.by_ref().filter_map(|entry| entry.map(|entry| operation(&entry)).transpose());
-        let operations = operations.collect::<Result<_>>()?;
-        Ok(Self { name: file.display().to_string(), protocol: reader.header.protocol, operations })
-    }
-
-    pub fn of(name: String, recording: &Recording) -> Self {
-        let operations = recording.entries.iter().filter_map(operation).collect();
-        Self { name, protocol: recording.header.protocol, operations }
-    }
-}
-
-fn operation(entry: &Entry) -> Option<String> {
-    match entry.what.part() {
-        Part::Command { name, .. } | Part::Event { name, .. } => Some(name.into()),
-        _ => None,
-    }
-}
+const FORMAT: u32 = 1;
 
 /// How the recording in `file` departs from the model, other than as `x.misfits.toml` beside it says and explains.
 pub fn unexplained(model: &Model, file: &Path, recording: &Recording) -> Result<Vec<String>> {
@@ -51,7 +19,7 @@ pub fn unexplained(model: &Model, file: &Path, recording: &Recording) -> Result<
     let (list, mut misfits) = (file.with_extension("misfits.toml"), misfits(model, recording));
     let mut stale = Vec::new();
     if list.exists() {
-        let Explained { known } = text::parse_toml(&list, &text::read(&list)?, MISFITS_FORMAT)?;
+        let Explained { known } = text::parse_toml(&list, &text::read(&list)?, FORMAT)?;
         stale.extend(known.into_keys().filter(|known| !misfits.remove(known)));
     }
     Ok(misfits.into_iter().chain(stale.iter().map(|known| format!("listed as known, and not so: {known}"))).collect())
