@@ -44,11 +44,14 @@ impl Suite {
         Self::new(Target::command(words).map(Into::into))
     }
 
-    /// A debug adapter to start. It is spoken to over TCP if a word has `{port}`, and otherwise on its standard streams.
-    ///
-    /// Only the cases that need no program to debug apply. A [server file](Suite::server) gets the rest.
-    pub fn dap_command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        Self::command(words).with_server(|server| server.target.protocol = Protocol::Dap)
+    /// A preset such as `chromium`, or a server file such as `debugspec.toml`. A debug adapter is started this way.
+    pub fn server(name: impl AsRef<OsStr>) -> Self {
+        Self::new(ServerFile::named(&name.as_ref().to_string_lossy()))
+    }
+
+    /// A server that is already running, at an `http://` or `ws://` URL, or at `tcp://` for DAP.
+    pub fn url(url: impl AsRef<str>) -> Self {
+        Self::new(Target::url(url.as_ref()).map(Into::into))
     }
 
     /// Starts this program in place of the one that the server file names, such as the binary that Cargo has built.
@@ -58,16 +61,6 @@ impl Suite {
                 launch.programs = vec![program.as_ref().to_string_lossy().into()];
             }
         })
-    }
-
-    /// A preset such as `chromium`, or a server file such as `debugspec.toml`.
-    pub fn server(name: impl AsRef<OsStr>) -> Self {
-        Self::new(ServerFile::named(&name.as_ref().to_string_lossy()))
-    }
-
-    /// A server that is already running, at an `http://` or `ws://` URL, or at `tcp://` for DAP.
-    pub fn url(url: impl AsRef<str>) -> Self {
-        Self::new(Target::url(url.as_ref()).map(Into::into))
     }
 
     /// Holds the server to the methods that this file lists.
