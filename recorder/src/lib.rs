@@ -15,5 +15,5 @@ mod proxy;
 pub mod script;
 pub mod show;
 pub mod stage;
-pub mod tamper;
+mod tamper;
 pub mod wiretap;

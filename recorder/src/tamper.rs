@@ -17,12 +17,8 @@ pub trait Tamper: Send {
     /// Sees a message of the server's, and gives what the client gets at this point.
     fn pass(&mut self, message: &str) -> Vec<String>;
 
-    fn is_holding(&self) -> bool {
-        false
-    }
+    fn is_holding(&self) -> bool;
 
     /// Gives up what is held back.
-    fn release(&mut self) -> Vec<String> {
-        Vec::new()
-    }
+    fn release(&mut self) -> Vec<String>;
 }

@@ -1,6 +1,6 @@
 //! The messages that a log has of each protocol, spooled to disk until its end shows what the recording is.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::Import;
+use super::amendments::Amendments;
 use super::connections::{Connections, MAX_CONNECTIONS};
 use super::inference::{Correction, Findings};
 use super::logged::{self, Form, Logged, Origin};
@@ -45,14 +46,6 @@ struct Conversation {
     clock: (Option<i64>, u64),
     client: Option<String>,
     product: Option<String>,
-}
-
-/// What the end of a log showed about earlier entries, by their position.
-#[derive(Default)]
-pub struct Amendments {
-    corrections: HashMap<usize, Vec<Correction>>,
-    /// The connection that ends with an entry.
-    ends: HashMap<usize, u32>,
 }
 
 impl Conversations {
@@ -251,18 +244,6 @@ impl Conversation {
             server.version = version;
         }
         Header { protocol, ..Header::new(client, None, server, Fixtures::default()) }
-    }
-}
-
-impl Amendments {
-    /// The entry as it should be, and any that follows from it.
-    pub fn apply(&mut self, position: usize, mut entry: Entry) -> impl Iterator<Item = Entry> + use<> {
-        if let What::Send { message, .. } = &mut entry.what {
-            self.corrections.remove(&position).into_iter().flatten().for_each(|correction| correction.apply(message));
-        }
-        let close = |connection| Entry { millis: entry.millis, what: What::Close { connection, by: Side::Client } };
-        let end = self.ends.remove(&position).map(close);
-        std::iter::once(entry).chain(end)
     }
 }
 

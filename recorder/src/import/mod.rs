@@ -3,6 +3,7 @@
 //! `text_log` and `export` find the messages, and `mend` closes those that were cut short. A `Conversation` sorts them
 //! into connections and spools them to disk, because the header, and what a logger cut off, are known only later.
 
+mod amendments;
 mod connections;
 mod conversation;
 mod export;
@@ -24,6 +25,7 @@ use std::path::Path;
 use debugspec_handshakes::{Entry, Header, Reader, Recording};
 use debugspec_harness::{Error, Protocol, Result};
 
+use amendments::Amendments;
 use conversation::Conversations;
 use export::Export;
 use lines::Lines;
@@ -58,7 +60,7 @@ pub fn convert(log: &Path, output: &Path, protocol: Option<Protocol>, keep_secre
 struct Import {
     header: Header,
     reader: Reader,
-    amendments: conversation::Amendments,
+    amendments: Amendments,
     summary: Summary,
 }
 

@@ -1,30 +1,13 @@
-//! A recording as a conversation to read, and as counts.
+//! A recording as a conversation to read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use debugspec_handshakes::{Entry, Header, Part, Software, What};
+use debugspec_handshakes::{Entry, Part, What};
 use debugspec_harness::traffic::Side;
 use debugspec_harness::{json, text};
-use serde::Serialize;
 use serde_json::Value;
 
-/// What `recorder show --json` prints.
-#[derive(Debug, Serialize)]
-pub struct Summary {
-    format: u32,
-    client: Software,
-    scenario: Option<String>,
-    server: Software,
-    steps: Vec<String>,
-    connections: usize,
-    commands: usize,
-    replies: usize,
-    /// The replies that are errors.
-    errors: usize,
-    events: usize,
-    methods: BTreeMap<String, usize>,
-    event_names: BTreeMap<String, usize>,
-}
+use super::one_line;
 
 /// Turns entries into lines, one at a time, so that a recording of any size can be shown.
 #[derive(Default)]
@@ -34,55 +17,6 @@ pub struct Narrator {
     sessions: HashMap<(u32, String), usize>,
     /// The method of each command that has no reply yet, by connection, session, id, and whether the client sent it.
     outstanding: HashMap<(u32, String, String, bool), String>,
-}
-
-impl Summary {
-    pub fn new(header: &Header) -> Self {
-        let Header { client, scenario, server, .. } = header.clone();
-        let (steps, connections, commands, replies, errors, events, methods, event_names) = Default::default();
-        Self {
-            format: 1,
-            client,
-            scenario,
-            server,
-            steps,
-            connections,
-            commands,
-            replies,
-            errors,
-            events,
-            methods,
-            event_names,
-        }
-    }
-
-    pub fn add(&mut self, entry: &Entry) {
-        match (&entry.what, entry.what.part()) {
-            (What::Step(name), _) => self.steps.push(name.clone()),
-            (What::Open { .. }, _) => self.connections += 1,
-            (What::Send { .. }, Part::Command { name, .. }) => {
-                self.commands += 1;
-                *self.methods.entry(name.into()).or_default() += 1;
-            }
-            (What::Receive { .. }, Part::Reply { is_error, .. }) => {
-                self.replies += 1;
-                self.errors += usize::from(is_error);
-            }
-            (What::Receive { .. }, Part::Event { name, .. }) => {
-                self.events += 1;
-                *self.event_names.entry(name.into()).or_default() += 1;
-            }
-            _ => {}
-        }
-    }
-
-    pub fn counts(&self) -> String {
-        let Self { commands, replies, errors, events, .. } = self;
-        format!(
-            "{commands} commands of {} methods, {replies} replies ({errors} errors), {events} events",
-            self.methods.len()
-        )
-    }
 }
 
 impl Narrator {
@@ -142,18 +76,6 @@ impl Narrator {
             value => text::clip(&json::to_string(value), BRIEF_BYTES),
         }
     }
-}
-
-/// Such as `puppeteer 26.3.0, scenario page, against Chrome 156.0.8078.73`.
-pub fn title(Header { client, scenario, server, .. }: &Header) -> String {
-    let named = |software: &Software| format!("{} {}", software.name, software.version).replace(" unknown", "");
-    let scenario = scenario.as_ref().map(|name| format!(", scenario {name},")).unwrap_or_default();
-    one_line(&format!("{}{scenario} against {}", named(client), named(server)))
-}
-
-/// Text from a recording, unable to steer the terminal or to pass for another line.
-pub fn one_line(text: &str) -> String {
-    text::printable(text).replace('\n', "\\n")
 }
 
 const BRIEF_BYTES: usize = 100;
