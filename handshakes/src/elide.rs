@@ -46,6 +46,11 @@ pub fn recording(recording: &mut Recording) {
     recording.header.elided = true;
 }
 
+/// What stands for an elided string of this length.
+pub fn marker(length: usize) -> String {
+    format!("/*elided {length}*/")
+}
+
 /// If a string was elided: the length that it had, and the scenario's own expression that it ran, or nothing.
 pub fn parts(text: &str) -> Option<(usize, &str)> {
     let (length, own) = text.strip_prefix("/*elided ")?.split_once("*/")?;
@@ -90,7 +95,7 @@ pub fn from_server(value: &mut Value) {
 
 fn replace(text: &mut String) {
     if parts(text).is_none() {
-        *text = format!("/*elided {}*/{}", text.len(), quoted_assertion(text).unwrap_or_default());
+        *text = marker(text.len()) + &quoted_assertion(text).unwrap_or_default();
     }
 }
 

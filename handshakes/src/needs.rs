@@ -111,6 +111,12 @@ impl Needs {
         Self::parse(path, &text::read(path)?)
     }
 
+    /// Those that are kept beside a recording, if there are any.
+    pub fn load_beside(recording: &Path) -> Result<Option<Self>> {
+        let file = Self::beside(recording);
+        file.exists().then(|| Self::load(&file)).transpose()
+    }
+
     /// `path` names the text in errors.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         #[derive(Deserialize)]

@@ -40,7 +40,7 @@ impl Rebase {
         json::for_each_string(value, &mut |text| self.text(text));
     }
 
-    pub fn text(&self, text: &mut String) {
+    fn text(&self, text: &mut String) {
         if let Some((_, to)) = self.host.as_ref().filter(|(from, _)| from == text) {
             text.clone_from(to);
         }

@@ -131,8 +131,7 @@ impl Recorded {
         let (name, recording) =
             (format!("replay::{}", text::printable(&stem).replace(['\n', '\t'], " ")), Recording::load(file)?);
         let recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(Box::new(recording)));
-        let needs =
-            Some(Needs::beside(file)).filter(|needs| needs.exists()).map(|needs| Needs::load(&needs)).transpose()?;
+        let needs = Needs::load_beside(file)?;
         recorded.needs.get_or_init(|| Ok(needs));
         match recorded.methods.len() + recorded.events.len() {
             _ if recorded.methods.is_empty() => Err(Error::in_file(file, "the recording has no command to replay")),

@@ -49,7 +49,7 @@ pub fn mend(text: Text, from: Side) -> Result<Option<(Value, Cut)>, json::Error>
             }
             // Half a name or half an id would pass for another.
             _ if path.is_empty() || key == "id" || key.ends_with("Id") => None,
-            _ if from == Side::Server || SCRIPT_KEYS.contains(&key.as_str()) => Some(elided(length)),
+            _ if from == Side::Server || SCRIPT_KEYS.contains(&key.as_str()) => Some(elide::marker(length).into()),
             // These are base64, which a server takes only in whole groups.
             "body" | "postData" => Some(start[..start.floor_char_boundary(start.len() / 4 * 4)].into()),
             _ => Some(start.into()),
@@ -69,11 +69,7 @@ pub fn mend(text: Text, from: Side) -> Result<Option<(Value, Cut)>, json::Error>
 pub fn elide_function(command: &mut Value) -> bool {
     let Some(function) = command.pointer_mut("/params/functionDeclaration") else { return false };
     let length = function.as_str().filter(|source| elide::parts(source).is_none()).map(str::len);
-    length.map(|length| *function = elided(length)).is_some()
-}
-
-fn elided(length: usize) -> Value {
-    format!("/*elided {length}*/").into()
+    length.map(|length| *function = elide::marker(length).into()).is_some()
 }
 
 /// The text up to where it stops being JSON: where someone shortened it, or where other output broke in.

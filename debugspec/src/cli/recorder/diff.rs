@@ -53,8 +53,7 @@ impl Side {
         let mut reader = Reader::open(path)?;
         let (mut usage, model) = (Usage::default(), reader.header.protocol.model());
         reader.by_ref().try_for_each(|entry| entry.map(|entry| usage.add(&model, &entry)))?;
-        let needs =
-            Some(Needs::beside(path)).filter(|file| file.exists()).map(|file| Needs::load(&file)).transpose()?;
+        let needs = Needs::load_beside(path)?;
         Ok(Self { header: reader.header, usage, needs })
     }
 }
