@@ -1,20 +1,19 @@
-//! Whether a real client will get through a scenario: what its replay ran into, weighed by what it is measured to need.
+//! Whether a real CDP client will get through a scenario: what its replay ran into, weighed by what it is measured to need.
 
 use std::sync::Arc;
 
 use debugspec_handshakes::needs::{Habit, Need, Needs};
-use debugspec_harness::case::{Case, Source, required};
+use debugspec_harness::case::Case;
 use debugspec_harness::cdp::rule;
 use debugspec_harness::context::Cx;
 use debugspec_harness::finding::{Finding, SCHEMA};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
-use debugspec_harness::{Error, Result};
 
 use crate::cases::Recorded;
-use crate::events;
 use crate::replayed::{Answer, Cause, Obstacle, Replayed};
+use crate::{events, verdict};
 
 /// The scenarios that stand for a client whatever the server is. Its others count where the server has what they are about.
 const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
@@ -26,39 +25,14 @@ pub struct Doubt {
     because: String,
 }
 
-/// The case of a client's verdict. It can fail only if `required` names the client, as `NAME` or `NAME::SCENARIO`.
 pub fn case(recorded: &Arc<Recorded>, required_clients: &[String]) -> Case {
     let (client, scenario) = (recorded.client(), recorded.scenario());
-    let name = recorded.name.replacen("replay", "client", 1);
-    let is_named = required_clients.iter().any(|required| *required == format!("{client}::{scenario}"));
-    let is_required = is_named || required_clients.iter().any(|required| required == client);
-    let always = is_named || MAIN_SCENARIOS.contains(&scenario);
+    let always = verdict::is_named(recorded, required_clients) || MAIN_SCENARIOS.contains(&scenario);
     let requirement = format!("The server has all that {client} is measured to need in the scenario {scenario}.");
-    let (group, source, recorded) =
-        (recorded.name.clone(), Source::Recording(recorded.describe()), Arc::clone(recorded));
-    let body = async move |cx: &mut Cx| {
+    verdict::case(recorded, required_clients, requirement, async move |cx, recorded| {
         let replayed = recorded.replayed(cx).await?;
-        let result = publish(cx, &recorded, &replayed)?;
-        match result.verdict {
-            ClientVerdict::Compatible => Ok(()),
-            _ if is_required && (always || applies(&replayed)) => Err(Stop::failed(result.describe())),
-            _ => Err(Stop::unsupported(result.describe())),
-        }
-    };
-    let case = required(name, source, requirement, body).in_group(&group);
-    if is_required { case.whatever_the_filter() } else { case }
-}
-
-pub fn check_names(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Result<()> {
-    let known: Vec<_> =
-        recordings.iter().map(|recorded| format!("{}::{}", recorded.client(), recorded.scenario())).collect();
-    let is_known = |name: &&String| known.iter().any(|full| full == *name || full.starts_with(&format!("{name}::")));
-    match required_clients.iter().find(|name| !is_known(name)) {
-        Some(name) => {
-            Err(Error::new(format!("there is no recording of the client {name:?}; there are {}", known.join(", "))))
-        }
-        None => Ok(()),
-    }
+        Ok((publish(cx, recorded, &replayed)?, always || applies(&replayed)))
+    })
 }
 
 /// Works out the verdict and adds it to the run's report.
@@ -87,15 +61,8 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let first = doubts.into_iter().min_by_key(|doubt| (doubt.verdict != ClientVerdict::Breaks, position(&doubt.step)));
     let (verdict, step, because) =
         first.map_or((ClientVerdict::Compatible, None, None), |doubt| (doubt.verdict, doubt.step, Some(doubt.because)));
-    let result = ClientResult {
-        client: recorded.client().into(),
-        version: recorded.header.client.version.clone(),
-        scenario: recorded.scenario().into(),
-        verdict,
-        step,
-        because,
-        missing_methods: if applies(replayed) { missing_methods } else { Vec::new() },
-    };
+    let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
+    let result = ClientResult { missing_methods, ..verdict::result(recorded, verdict, step, because) };
     cx.run().add_client(result.clone());
     Ok(result)
 }

@@ -25,6 +25,7 @@ mod replayed;
 pub mod repro;
 mod safety;
 mod stand_in;
+mod verdict;
 
 pub use cases::cases;
 pub use measure::{Measured, measure};

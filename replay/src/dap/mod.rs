@@ -7,7 +7,7 @@ pub(crate) mod session;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use debugspec_harness::case::{Case, Source, required};
+use debugspec_harness::case::Case;
 use debugspec_harness::context::Cx;
 use debugspec_harness::dap::rule;
 use debugspec_harness::finding::Finding;
@@ -17,20 +17,20 @@ use debugspec_harness::{Protocol, Result};
 
 use crate::cases::{Recorded, recordings};
 use crate::driver::Script;
-use crate::{clients, repro};
+use crate::{repro, verdict};
 use session::Replayed;
 
 /// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
 pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
     let (reproducers, recordings) = repro::cases(recordings(Protocol::Dap, files)?);
-    clients::check_names(&recordings, required_clients)?;
+    verdict::check_names(&recordings, required_clients)?;
     Ok(recordings.iter().flat_map(|recorded| of_one(recorded, required_clients)).chain(reproducers).collect())
 }
 
 fn of_one(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
     let whole = "The whole session can be had with this adapter: it starts the program, stops, shows it and steps.";
     let mut cases = vec![case(recorded, "transcript", whole.into(), |cx, recorded, replayed| {
-        cx.run().add_client(verdict(recorded, replayed));
+        publish(cx, recorded, replayed);
         let has_no_case = |finding: &&Finding| finding.subject.as_ref().is_none_or(|name| !recorded.has_case(name));
         replayed.findings.iter().filter(has_no_case).for_each(|finding| cx.report(finding.clone()));
         replayed.obstacle.as_ref().map_or(Ok(()), |(step, stop)| Err(stop.clone().at(format!("at {step}"))))
@@ -44,19 +44,10 @@ fn of_one(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
             replayed.seen.contains(event).then_some(Ok(()))
         })
     }));
-    let (client, scenario) = (recorded.client(), recorded.scenario());
-    let is_required = required_clients.iter().any(|name| name == client || *name == format!("{client}::{scenario}"));
-    let mut gate = case(recorded, "", format!("{client} gets through its session."), move |cx, recorded, replayed| {
-        let result = verdict(recorded, replayed);
-        cx.run().add_client(result.clone());
-        match result.verdict {
-            ClientVerdict::Compatible => Ok(()),
-            _ if is_required => Err(Stop::failed(result.describe())),
-            _ => Err(Stop::unsupported(result.describe())),
-        }
-    });
-    (gate.name, gate.is_gate) = (recorded.name.replacen("replay", "client", 1), is_required);
-    cases.push(gate);
+    let requirement = format!("{} gets through its session.", recorded.client());
+    cases.push(verdict::case(recorded, required_clients, requirement, async |cx, recorded| {
+        Ok((publish(cx, recorded, &*shared_replay(cx, recorded).await?), true))
+    }));
     cases
 }
 
@@ -81,20 +72,24 @@ fn case(
     requirement: String,
     judge: impl Fn(&Cx, &Recorded, &Replayed) -> Outcome + Send + Sync + 'static,
 ) -> Case {
-    let (name, group) = (format!("{}::{name}", recorded.name), recorded.name.clone());
-    let (source, recorded) = (Source::Recording(recorded.describe()), Arc::clone(recorded));
-    let body = async move |cx: &mut Cx| {
-        let replay = async {
-            let (name, recording) = (&recorded.name, &*recorded.recording()?);
-            session::replay(cx, Script { name, recording, needs: None, failed_before: None }).await.map(Arc::new)
-        };
-        judge(cx, &recorded, &*Outcome::clone(&*cx.shared(&recorded.name, replay).await?)?)
-    };
-    required(name, source, requirement, body).in_group(&group)
+    let shared = Arc::clone(recorded);
+    let body = async move |cx: &mut Cx| judge(cx, &shared, &*shared_replay(cx, &shared).await?);
+    recorded.case(format!("{}::{name}", recorded.name), requirement, body)
 }
 
+/// The one replay of a run.
+async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed>> {
+    let replay = async {
+        let (name, recording) = (&recorded.name, &*recorded.recording()?);
+        session::replay(cx, Script { name, recording, needs: None, failed_before: None }).await.map(Arc::new)
+    };
+    Outcome::clone(&*cx.shared(&recorded.name, replay).await?)
+}
+
+/// Works out the verdict and adds it to the run's report.
+///
 /// What an editor needs has not been measured, so a breach that it may not mind gives `unknown`.
-fn verdict(recorded: &Recorded, replayed: &Replayed) -> ClientResult {
+fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> ClientResult {
     // Neither editor reads the seq of what it is sent.
     let doubt = replayed.findings.iter().find(|finding| finding.rule != rule::SEQ);
     // The protocol makes the event optional, so the replay goes on without it, but this release does not.
@@ -108,13 +103,8 @@ fn verdict(recorded: &Recorded, replayed: &Replayed) -> ClientResult {
         (None, Some(finding)) => (ClientVerdict::Unknown, None, Some(finding.failure.message.as_str())),
         (None, None) => (ClientVerdict::Compatible, None, None),
     };
-    ClientResult {
-        client: recorded.client().into(),
-        version: recorded.header.client.version.clone(),
-        scenario: recorded.scenario().into(),
-        verdict,
-        step,
-        because: because.and_then(|text| text.lines().next()).map(Into::into),
-        missing_methods: Vec::new(),
-    }
+    let because = because.and_then(|text| text.lines().next()).map(Into::into);
+    let result = verdict::result(recorded, verdict, step, because);
+    cx.run().add_client(result.clone());
+    result
 }

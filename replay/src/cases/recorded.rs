@@ -1,4 +1,4 @@
-//! The cases of each recording: one for each method and event in it, and one for the conversation as a whole.
+//! The recordings that a run replays, in either protocol.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -9,11 +9,10 @@ use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Bundled, Header, Names, Recording};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::outcome::Outcome;
 use debugspec_harness::{Error, Protocol, Result, text};
 
-use crate::replayed::Replayed;
-use crate::{ANSWERS_SOMETHING, clients, driver, invented, judge, repro, safety};
+use crate::{clients, safety};
 
 /// Each method is a case, and a recording is untrusted.
 const MAX_NAMES: usize = 5000;
@@ -33,25 +32,6 @@ enum Body {
     Bundled(Bundled),
     /// Read at once, so that damage is reported before any server starts.
     Own(Box<Recording>),
-}
-
-/// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
-pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let (reproducers, recordings) = repro::cases(recordings(Protocol::Cdp, files)?);
-    clients::check_names(&recordings, required_clients)?;
-    let of_one = |recorded| Recorded::cases(recorded).into_iter().chain([clients::case(recorded, required_clients)]);
-    let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(reproducers).chain(invented::cases()).collect();
-    let (source, all) = (Source::Other("every client"), recordings.clone());
-    let answers = async move |cx: &mut Cx| judge::answers_something(cx, &all).await;
-    cases.push(
-        required(ANSWERS_SOMETHING, source, "Some method is answered with a result.", answers).whatever_the_filter(),
-    );
-    let source = Source::Client("Puppeteer, which tolerates a missing method by the text of its error");
-    let requirement = "The message of a -32601 is exactly `'Domain.method' wasn't found`.";
-    cases.push(required("replay::invented::wording", source, requirement, async move |cx: &mut Cx| {
-        judge::wording(cx, &recordings).await
-    }));
-    Ok(cases)
 }
 
 /// The bundled recordings of a protocol, and the user's own.
@@ -89,12 +69,6 @@ impl Recorded {
         }
     }
 
-    /// The one replay of a run.
-    pub async fn replayed(&self, cx: &Cx) -> Outcome<Arc<Replayed>> {
-        let replay = async { driver::replay(cx, &self.name, &*self.recording()?, self.needs()?).await.map(Arc::new) };
-        Outcome::clone(&*cx.shared(&self.name, replay).await?)
-    }
-
     /// What `recorder needs` measured, which is kept beside the recording.
     pub fn needs(&self) -> Result<Option<&Needs>> {
         let load = || if let Body::Bundled(bundled) = &self.body { bundled.needs() } else { Ok(None) };
@@ -114,6 +88,16 @@ impl Recorded {
         let scenario =
             self.header.scenario.as_ref().map(|scenario| format!(", scenario {scenario}")).unwrap_or_default();
         format!("{} {}{scenario}", self.header.client.name, self.header.client.version)
+    }
+
+    /// A case that reads this recording's replay, and so runs together with the others that do.
+    pub fn case(
+        &self,
+        name: String,
+        requirement: String,
+        body: impl AsyncFn(&mut Cx) -> Outcome + Send + Sync + 'static,
+    ) -> Case {
+        required(name, Source::Recording(self.describe()), requirement, body).in_group(&self.name)
     }
 
     pub fn has_case(&self, name: &str) -> bool {
@@ -157,54 +141,5 @@ impl Recorded {
         methods.retain(|method| is_name(method) && !safety::is_forbidden(method));
         events.retain(|event| is_name(event) && !methods.contains(event));
         Self { name, header, methods, events, body, needs: OnceLock::new() }
-    }
-
-    fn cases(self: &Arc<Self>) -> Vec<Case> {
-        let whole =
-            "The whole conversation can be had with this server, and the scenario's own expressions have their values.";
-        let mut cases = vec![self.case("transcript", whole.into(), async |cx, recorded, replayed| {
-            judge::transcript(cx, recorded, replayed)
-        })];
-        cases.extend(self.methods.iter().map(|method| {
-            let requirement = format!(
-                "{method} is answered once, on its session, with a result that fits the schema, or gets exactly -32601."
-            );
-            let name = method.clone();
-            self.case(method, requirement, async move |cx, _, replayed| judge::method(cx, replayed, &name).await)
-                .owning(method)
-        }));
-        cases.extend(self.events.iter().map(|event| {
-            let (requirement, name) =
-                (format!("{event} fits the schema, and comes wherever the client waits for it."), event.clone());
-            self.case(event, requirement, async move |cx, recorded, replayed| {
-                judge::event(cx, recorded, replayed, &name)
-            })
-            .owning(event)
-        }));
-        let others = "Events that the recording lacks and that this server sends fit the schema.";
-        cases.push(self.case("other_events", others.into(), async |cx, recorded, replayed| {
-            judge::other_events(cx, recorded, replayed)
-        }));
-        cases
-    }
-
-    fn case(
-        self: &Arc<Self>,
-        name: &str,
-        requirement: String,
-        judge: impl AsyncFn(&Cx, &Self, &Replayed) -> Outcome + Send + Sync + 'static,
-    ) -> Case {
-        let source = Source::Recording(self.describe());
-        let recorded = Arc::clone(self);
-        let body = async move |cx: &mut Cx| {
-            let replayed = recorded.replayed(cx).await?;
-            judge(cx, &recorded, &replayed).await.map_err(|stop| match stop {
-                Stop::Failed(failure) if failure.stderr.is_empty() => {
-                    Failure { stderr: replayed.stderr.clone(), ..*failure }.into()
-                }
-                other => other,
-            })
-        };
-        required(format!("{}::{name}", self.name), source, requirement, body).in_group(&self.name)
     }
 }
