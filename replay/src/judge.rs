@@ -1,6 +1,9 @@
 //! Reading each case's outcome off a replay.
 
+use std::sync::Arc;
+
 use debugspec_handshakes::needs::Habit;
+use debugspec_harness::cdp::{METHOD_NOT_FOUND, Refusal};
 use debugspec_harness::context::Cx;
 use debugspec_harness::finding::SCHEMA;
 use debugspec_harness::manifest::Kind;
@@ -106,9 +109,9 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
 }
 
 /// Every -32601 that an invented method or a replay got.
-pub async fn wording(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcome {
+pub async fn wording(cx: &Cx, recordings: &[Arc<Recorded>]) -> Outcome {
     let mut checked = 0;
-    let mut check = |method: &str, refusal: &debugspec_harness::cdp::Refusal, traffic| {
+    let mut check = |method: &str, refusal: &Refusal, traffic| {
         checked += usize::from(refusal.is_not_found());
         let worded = outcome::expect(
             format!("the error of {method}"),
@@ -139,7 +142,7 @@ pub async fn wording(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcom
 }
 
 /// -32601 to everything would otherwise pass, with every method `unsupported`.
-pub async fn answers_something(cx: &Cx, recordings: &[std::sync::Arc<Recorded>]) -> Outcome {
+pub async fn answers_something(cx: &Cx, recordings: &[Arc<Recorded>]) -> Outcome {
     let greeted =
         cx.attempt(crate::ANSWERS_SOMETHING, async |cx| cx.link().await?.connection().await?.fence().await).await;
     match greeted.value.map(|reply| reply.result) {
@@ -178,7 +181,7 @@ async fn sample_outcome(cx: &Cx, method: &str, sample: &Sample) -> Outcome {
         }
         Answer::Refused(refusal) if invented::means_not_found(cx, sample.kind, method, refusal).await => {
             let what = format!("the server lacks {method}, and its error");
-            return outcome::expect(what, &json!(refusal), json!({"code": debugspec_harness::cdp::METHOD_NOT_FOUND}));
+            return outcome::expect(what, &json!(refusal), json!({"code": METHOD_NOT_FOUND}));
         }
         Answer::Refused(refusal) if sample.should_succeed => {
             return Err(Stop::failed(format!("{method} was refused with {refusal}, where the recording has a result")));

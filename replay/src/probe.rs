@@ -50,7 +50,7 @@ pub async fn remaining(cx: &Cx, name: &str, plan: &Plan, bounds: &Bounds, replay
 }
 
 /// The kind of session that is most like `wanted` on this server, opened. A browser may be unable to open a page.
-pub async fn best_session(link: &Link, wanted: Kind) -> Outcome<Peer> {
+async fn best_session(link: &Link, wanted: Kind) -> Outcome<Peer> {
     let kind = if link.surface.offers(wanted) { wanted } else { link.surface.script_kind() };
     match link.session(kind).await {
         Err(_) if kind == Kind::Page && link.surface.browser.is_some() && !link.watch.timed_out() => {

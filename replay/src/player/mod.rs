@@ -91,6 +91,7 @@ enum Progress {
 
 /// Far from the ids that a peer gives its own commands on the same connection.
 const FIRST_ID: i64 = 1000;
+const KEPT_EVENT_NAMES: usize = 1000;
 
 impl<'a> Player<'a> {
     pub fn new(plan: &'a Plan, bounds: &'a Bounds, traffic: Traffic) -> Self {
@@ -144,7 +145,7 @@ impl<'a> Player<'a> {
         match message {
             Message::Reply(reply) => self.reply(reply),
             Message::Event(event) => {
-                if self.replayed.events.len() < 1000 {
+                if self.replayed.events.len() < KEPT_EVENT_NAMES {
                     self.replayed.events.insert(text::clip(&event.method, 100));
                 }
                 self.greet_tab(connection, &event);
