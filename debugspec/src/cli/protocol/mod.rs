@@ -2,12 +2,14 @@
 
 mod bump;
 mod diff;
+mod facts;
 mod generator;
 mod impact;
-mod recordings;
+mod misfits;
 mod release;
 mod render;
 mod revision;
+mod usage;
 
 use std::process::ExitCode;
 
