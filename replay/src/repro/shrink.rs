@@ -231,13 +231,12 @@ impl Shrinker<'_> {
             commands.flat_map(|command| simplify::edits(&model, command, is_at_fault(command))).collect();
         edits.retain(|edit| matches!(edit, Edit::Without(..)) || !halting.contains(&edit.entry()));
         self.make_most_of(edits).await?;
-        while !only_the_culprit {
+        let mut goes_further = !only_the_culprit;
+        while goes_further {
             let mut further: Vec<_> =
                 Log::new(self.entries()).commands.iter().flat_map(simplify::further_edits).collect();
             further.retain(|edit| !halting.contains(&edit.entry()));
-            if !self.make_most_of(further).await? {
-                break;
-            }
+            goes_further = self.make_most_of(further).await?;
         }
         Ok(self.entries() != before)
     }
