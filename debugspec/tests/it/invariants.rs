@@ -84,8 +84,8 @@ fn rules_have_no_socket_and_no_clock() {
 }
 
 fn no_verdict_is_keyed_on_a_server() {
-    // `node` is missing because it is also a type of target and of value.
-    let names = ["\"chromium", "\"deno", "\"lightpanda", "\"debugpy", "\"gdb", "\"lldb", "\"runner"];
+    // `node` is missing because it is also a type of target and of value, and chromiumoxide is a client.
+    let names = ["\"chromium\"", "\"deno", "\"lightpanda", "\"debugpy", "\"gdb", "\"lldb", "\"runner"];
     // That file finds the programs of the presets.
     assert_eq!(sources_with(&["harness", "handshakes", "replay"], &names), ["harness/src/installed.rs"]);
 }

@@ -9,8 +9,8 @@ use crate::outcome::{Failure, Outcome, Stop};
 
 /// The fixture program sets its global last.
 const PROGRAM_HAS_RUN: &str = "typeof debuggee === 'object'";
-/// Node interrupts its own start-up to evaluate, at a time when using `console` throws.
-const HAS_BOOTED: &str = "!/node:internal/.test(new Error().stack)";
+/// Node interrupts its own start-up to evaluate, at a time when using `console` throws. At first its stacks have no frames.
+const HAS_BOOTED: &str = "!/node:internal|^Error$/.test(new Error().stack)";
 
 /// Lets a program that waits for a debugger run, and says whether the server runs the fixture program.
 ///
