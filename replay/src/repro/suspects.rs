@@ -6,6 +6,7 @@ use debugspec_handshakes::Entry;
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_harness::Protocol;
 use debugspec_harness::cdp::METHOD_NOT_FOUND;
+use serde_json::{Value, json};
 
 use super::log::{Changes, Log, Said};
 use crate::dap::session::{ESSENTIAL, LEAVING};
@@ -40,6 +41,9 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
         };
         if has_failed(command) && is_for_good && is_fatal {
             changes.replace(answered, command.expected_reply(true));
+            if let Some((method, params)) = load_after(&log, command, next_ending(answered).unwrap_or(log.end)) {
+                changes.expect(answered + 1, command.channel, method, params);
+            }
             suspects.push(format!("{} failed", command.name));
         }
     }
@@ -57,6 +61,23 @@ pub fn ends(name: &str) -> bool {
 
 fn has_failed(command: &Said) -> bool {
     command.was_refused() || command.failed_to_load()
+}
+
+/// The load that the client would have waited for, had this navigation not failed, unless one is logged before `until`.
+///
+/// Chromium forgets a close that comes while a navigation commits, so the replay must not hurry on as the log does.
+fn load_after(log: &Log, navigation: &Said, until: usize) -> Option<(&'static str, Value)> {
+    let is_own = |said: &&Said| said.channel == navigation.channel;
+    let has_enabled = |name| log.commands.iter().filter(is_own).any(|it| it.name == name && it.succeeded());
+    if navigation.name != "Page.navigate" || !has_enabled("Page.enable") {
+        return None;
+    }
+    let (method, params) = match has_enabled("Page.setLifecycleEventsEnabled") {
+        true => (events::LIFECYCLE, json!({"name": "load"})),
+        false => ("Page.loadEventFired", json!({})),
+    };
+    let mut since = log.events.iter().filter(is_own).filter(|event| (navigation.entry..until).contains(&event.entry));
+    (!since.any(|event| event.name == method && event.body["name"] == params["name"])).then_some((method, params))
 }
 
 /// The sessions that were left in a pause or a dialog, and where that began. What began it is rightly unanswered.
