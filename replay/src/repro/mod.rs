@@ -59,8 +59,9 @@ impl Conversation {
         let protocol = recording.header.protocol;
         if recording.header.finding.is_none() {
             if protocol == Protocol::Cdp {
-                mending.lost_sessions = sessions::begin(&mut recording.entries);
-                mending.mapped = if keep_pages { Mapped::default() } else { pages::map(&mut recording) };
+                let lost = sessions::begin(&mut recording.entries);
+                mending.lost_sessions = lost.len();
+                mending.mapped = if keep_pages { Mapped::default() } else { pages::map(&mut recording, &lost) };
             }
             let entries = &mut recording.entries;
             let owed =

@@ -31,6 +31,8 @@ struct Mapper<'a> {
     /// The fixture for each URL that was asked for or was redirected to.
     fixtures: HashMap<String, String>,
     pages: HashMap<Channel<'a>, Page<'a>>,
+    /// The sessions that were open before the log begins. A new page has neither their documents nor their history.
+    lost: HashSet<Channel<'a>>,
     child_frames: HashSet<&'a str>,
     /// The ids of the requests that were left out.
     requests: HashSet<&'a str>,
@@ -47,12 +49,15 @@ struct Page<'a> {
     unanswered: Option<usize>,
 }
 
-pub fn map(recording: &mut Recording) -> Mapped {
+pub fn map(recording: &mut Recording, lost_sessions: &[String]) -> Mapped {
     let origin = recording.header.fixtures.origin.clone().unwrap_or(ORIGIN.into());
     let (log, bounds) = (Log::new(&recording.entries), Bounds { origin: origin.clone(), ..Bounds::default() });
     let mut mapper = Mapper { bounds, last_work: log.last_work(), ..Mapper::default() };
     let mut said: Vec<_> = log.commands.iter().chain(&log.events).collect();
     said.sort_by_key(|said| said.entry);
+    let lost = said.iter().filter(|said| lost_sessions.iter().any(|lost| said.channel.1 == Some(lost)));
+    mapper.lost = lost.map(|said| said.channel).collect();
+    mapper.pages = mapper.lost.iter().map(|channel| (*channel, Page::default())).collect();
     for said in said {
         let is_command = matches!(recording.entries[said.entry].what, What::Send { .. });
         if !(if is_command { mapper.command(said) } else { mapper.event(said) }) {
@@ -61,7 +66,7 @@ pub fn map(recording: &mut Recording) -> Mapped {
         }
     }
     let Mapper { mapped, fixtures, changes, .. } = mapper;
-    if !mapped.urls.is_empty() {
+    if !mapped.urls.is_empty() || !lost_sessions.is_empty() {
         changes.apply(&mut recording.entries);
         let mut replace = |text: &mut String| fixtures.get(text).into_iter().for_each(|url| text.clone_from(url));
         recording.entries.iter_mut().filter_map(message_mut).for_each(|it| json::for_each_string(it, &mut replace));
@@ -104,6 +109,13 @@ impl<'a> Mapper<'a> {
             ("Page.navigate", Some(url)) => self.begin(command.channel, url),
             ("Page.navigate", None) => drop(self.pages.remove(&command.channel)),
             (_, Some(_)) => return false,
+            // The events that follow say where it led, and bring a `Page.navigate` in its place.
+            ("Page.reload" | "Page.navigateToHistoryEntry", _)
+                if command.succeeded() && self.lost.contains(&command.channel) =>
+            {
+                self.pages.entry(command.channel).or_default();
+                self.changes.remove(command);
+            }
             (method, _) if events::navigates(method) => {
                 self.pages.entry(command.channel).and_modify(|page| page.navigation = Some(HashSet::new()));
             }

@@ -1,6 +1,6 @@
 //! Giving each session of a CDP log a beginning that a replay can repeat.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::manifest::Kind;
@@ -10,12 +10,12 @@ use super::log::{Changes, Log, Said};
 use crate::adopt::Survey;
 use crate::events::{self, ATTACHED, DETACHED};
 
-/// Mends a log that lost its start. It gives the number of sessions that were open by then.
-pub fn begin(entries: &mut Vec<Entry>) -> usize {
-    let count = attach_unannounced(entries, &HashMap::new());
-    enable_domains(entries);
+/// Mends a log that lost its start. It gives the sessions that were open by then.
+pub fn begin(entries: &mut Vec<Entry>) -> Vec<String> {
+    let lost = attach_unannounced(entries, &HashMap::new());
+    set_up(entries);
     pin_kinds(entries);
-    count
+    lost
 }
 
 /// The same conversation with each page attached to by one command, where clients take up to five to attach
@@ -49,18 +49,17 @@ pub fn announced<'a>(said: &Said<'a>) -> Option<&'a str> {
     }
 }
 
-fn attach_unannounced(entries: &mut Vec<Entry>, targets: &HashMap<&str, &str>) -> usize {
-    let (log, mut changes, mut count) = (Log::new(entries), Changes::default(), 0);
+fn attach_unannounced(entries: &mut Vec<Entry>, targets: &HashMap<&str, &str>) -> Vec<String> {
+    let (log, mut changes, mut attached) = (Log::new(entries), Changes::default(), Vec::new());
     let known: HashSet<_> = log.commands.iter().chain(&log.events).filter_map(announced).collect();
     let creations = log.commands.iter().filter(|command| command.name == "Target.createTarget");
     let created: HashMap<_, _> =
         creations.filter_map(|command| Some((command.result()["targetId"].as_str()?, command.reply?.0))).collect();
     for ((connection, session), own) in log.by_channel() {
-        let (Some(session), Some(first)) = (session.filter(|it| !known.contains(it)), own.commands.first()) else {
+        let (Some(session), Some(mut before)) = (session.filter(|it| !known.contains(it)), first_entry(&own)) else {
             continue;
         };
         let target = targets.get(session).copied().or_else(|| main_frame(&own)).unwrap_or(session);
-        let mut before = own.events.first().map_or(first.entry, |event| event.entry.min(first.entry));
         match created.get(target) {
             // A page that waits for its debugger is spoken to before its creation is answered.
             Some(answered) if *answered > before => {
@@ -75,10 +74,10 @@ fn attach_unannounced(entries: &mut Vec<Entry>, targets: &HashMap<&str, &str>) -
         }
         let (params, result) = (json!({"targetId": target, "flatten": true}), json!({"sessionId": session}));
         changes.add_call(before, (connection, None), "Target.attachToTarget", params, result);
-        count += 1;
+        attached.push(session.into());
     }
     changes.apply(entries);
-    count
+    attached
 }
 
 /// Its id is that of the page's target.
@@ -88,24 +87,47 @@ fn main_frame<'a>(session: &Log<'a>) -> Option<&'a str> {
     main.and_then(|frame| frame["id"].as_str()).or_else(|| session.last("Page.navigate")?.body["frameId"].as_str())
 }
 
-/// An event shows that its domain was enabled, though the command is not in the log.
-fn enable_domains(entries: &mut Vec<Entry>) {
+/// An event shows that its domain was enabled, or its world asked for, though the command is not in the log.
+fn set_up(entries: &mut Vec<Entry>) {
     let (log, mut changes) = (Log::new(entries), Changes::default());
     for (channel, own) in log.by_channel() {
-        let Some(first) = own.commands.first() else { continue };
-        let heard: HashSet<_> = own.events.iter().map(|event| event.name).collect();
-        let wanted: HashSet<_> = heard.iter().flat_map(|event| events::enablers(event)).collect();
+        let Some(first) = first_entry(&own) else { continue };
         for method in
             ["Page.enable", "Page.setLifecycleEventsEnabled", "Runtime.enable", "Network.enable", "Debugger.enable"]
         {
-            let is_wanted = wanted.contains(method) || (method == "Page.enable" && heard.contains(events::LIFECYCLE));
-            if is_wanted && own.last(method).is_none() {
+            if was_sent_before_the_log(method, &own) {
                 let params = if method.ends_with("Enabled") { json!({"enabled": true}) } else { json!({}) };
-                changes.add_call(first.entry, channel, method, params, json!({}));
+                changes.add_call(first, channel, method, params, json!({}));
             }
+        }
+        for world in worlds_not_asked_for(&own) {
+            let (params, result) = (json!({"source": "", "worldName": world}), json!({"identifier": world}));
+            changes.add_call(first, channel, "Page.addScriptToEvaluateOnNewDocument", params, result);
         }
     }
     changes.apply(entries);
+}
+
+/// Where a channel is first heard of, unless the client never speaks on it.
+fn first_entry(channel: &Log) -> Option<usize> {
+    let command = channel.commands.first()?.entry;
+    Some(channel.events.first().map_or(command, |event| event.entry.min(command)))
+}
+
+/// The log may have the command later on as well: Playwright sends `Page.enable` again after each click.
+fn was_sent_before_the_log(enabler: &str, channel: &Log) -> bool {
+    let sent = channel.commands.iter().find(|command| command.name == enabler).map_or(channel.end, |it| it.entry);
+    let heard: HashSet<_> = channel.events.iter().take_while(|event| event.entry < sent).map(|it| it.name).collect();
+    heard.iter().flat_map(|event| events::enablers(event)).any(|method| method == enabler)
+        || (enabler == "Page.enable" && heard.contains(events::LIFECYCLE))
+}
+
+fn worlds_not_asked_for<'a>(session: &Log<'a>) -> BTreeSet<&'a str> {
+    let is_asked_for = |world: &str| session.commands.iter().any(|command| command.body["worldName"] == world);
+    let created = session.events.iter().filter(|event| event.name == "Runtime.executionContextCreated");
+    let isolated = created.map(|event| &event.body["context"]).filter(|it| it["auxData"]["type"] == "isolated");
+    let worlds: BTreeSet<_> = isolated.filter_map(|context| context["name"].as_str()).collect();
+    worlds.into_iter().filter(|world| !is_asked_for(world)).collect()
 }
 
 /// What a socket leads to is guessed from the commands on it, and a shrunk conversation has too few to go by.
