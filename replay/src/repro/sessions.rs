@@ -1,19 +1,22 @@
 //! Giving each session of a CDP log a beginning that a replay can repeat.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use debugspec_handshakes::{Entry, What};
 use debugspec_harness::manifest::Kind;
 use serde_json::{Value, json};
 
-use super::log::{Changes, Log, Said};
+use super::log::{Changes, Log, Said, received};
 use crate::adopt::Survey;
-use crate::events::{self, ATTACHED, DETACHED};
+use crate::events::{self, ATTACHED, DETACHED, RESPONSE};
+
+const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
 
 /// Mends a log that lost its start. It gives the sessions that were open by then.
 pub fn begin(entries: &mut Vec<Entry>) -> Vec<String> {
     let lost = attach_unannounced(entries, &HashMap::new());
     set_up(entries);
+    begin_navigations(entries, &lost);
     pin_kinds(entries);
     lost
 }
@@ -101,8 +104,8 @@ fn set_up(entries: &mut Vec<Entry>) {
             }
         }
         for world in worlds_not_asked_for(&own) {
-            let (params, result) = (json!({"source": "", "worldName": world}), json!({"identifier": world}));
-            changes.add_call(first, channel, "Page.addScriptToEvaluateOnNewDocument", params, result);
+            let params = json!({"source": "", "worldName": world, "runImmediately": true});
+            changes.add_call(first, channel, ADD_SCRIPT, params, json!({"identifier": world}));
         }
     }
     changes.apply(entries);
@@ -122,12 +125,43 @@ fn was_sent_before_the_log(enabler: &str, channel: &Log) -> bool {
         || (enabler == "Page.enable" && heard.contains(events::LIFECYCLE))
 }
 
-fn worlds_not_asked_for<'a>(session: &Log<'a>) -> BTreeSet<&'a str> {
-    let is_asked_for = |world: &str| session.commands.iter().any(|command| command.body["worldName"] == world);
+/// The named worlds that come with each document, though no script in the log asks for that.
+fn worlds_not_asked_for<'a>(session: &Log<'a>) -> Vec<&'a str> {
     let created = session.events.iter().filter(|event| event.name == "Runtime.executionContextCreated");
     let isolated = created.map(|event| &event.body["context"]).filter(|it| it["auxData"]["type"] == "isolated");
-    let worlds: BTreeSet<_> = isolated.filter_map(|context| context["name"].as_str()).collect();
-    worlds.into_iter().filter(|world| !is_asked_for(world)).collect()
+    let mut unexplained = BTreeMap::new();
+    for world in isolated.filter_map(|context| context["name"].as_str()) {
+        *unexplained.entry(world).or_insert(0usize) += 1;
+    }
+    for command in &session.commands {
+        if let Some(count) = command.body["worldName"].as_str().and_then(|world| unexplained.get_mut(world)) {
+            *count = if command.name == ADD_SCRIPT { 0 } else { count.saturating_sub(1) };
+        }
+    }
+    unexplained.into_iter().filter(|(_, count)| *count > 0).map(|(world, _)| world).collect()
+}
+
+/// Gives a navigation that was under way its request. The live one would else be taken for a later one of that page.
+fn begin_navigations(entries: &mut Vec<Entry>, lost: &[String]) {
+    let (log, mut changes) = (Log::new(entries), Changes::default());
+    for (channel, own) in log.by_channel() {
+        let is_lost = lost.iter().any(|session| channel.1 == Some(session));
+        let tells_of_a_document =
+            |event: &&Said| event.name == "Page.frameNavigated" || event.body["type"] == "Document";
+        let Some(first) = own.events.iter().find(tells_of_a_document).filter(|_| is_lost) else { continue };
+        let (about, url) = match first.name {
+            RESPONSE => (first.body, &first.body["response"]["url"]),
+            "Page.frameNavigated" => (&first.body["frame"], &first.body["frame"]["url"]),
+            _ => continue,
+        };
+        if own.last("Network.enable").is_some() {
+            let (loader, request) = (&about["loaderId"], json!({"method": "GET", "url": url}));
+            let params = json!({"requestId": loader, "loaderId": loader, "type": "Document", "request": request});
+            changes
+                .add(first.entry, received(channel, json!({"method": "Network.requestWillBeSent", "params": params})));
+        }
+    }
+    changes.apply(entries);
 }
 
 /// What a socket leads to is guessed from the commands on it, and a shrunk conversation has too few to go by.

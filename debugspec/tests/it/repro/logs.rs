@@ -164,7 +164,10 @@ fn finds_nothing(folder: &Folder, client: &str) {
     let ended = folder.run("debugspec repro client.log --server chromium");
     println!("{}", ended.says(0, "No finding").says(0, "Mapped to the fixture page: http://127.0.0.1:").stdout);
     let log = folder.read("client.log");
-    folder.write("tail.log", &log[log.floor_char_boundary(log.len() / 2)..]);
+    // It begins within a line, and within a navigation whose request is lost.
+    let (_, since_the_reload) = log.split_once(r#"{"step":"reload"}"#).unwrap();
+    let (_, tail) = since_the_reload.split_once("Network.requestWillBeSent\"").unwrap();
+    folder.write("tail.log", tail);
     folder.run("debugspec repro tail.log --server chromium").says(0, "No finding").says(0, "began before the log");
 }
 
