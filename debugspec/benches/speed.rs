@@ -3,6 +3,7 @@
 mod engine;
 mod scenarios;
 
+use std::net::{TcpListener, TcpStream};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -55,7 +56,7 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// The median round trip through each proxy, less the direct one. The three take turns on one runner.
+/// The median round trip through each proxy, less the direct one. They take turns on one runner.
 fn added_delays() -> (Duration, Duration) {
     const TURNS: usize = 50;
     const TRIPS: usize = 200;
@@ -69,7 +70,8 @@ fn added_delays() -> (Duration, Duration) {
     let _proxies =
         [recorder, node].map(|mut proxy| Group::spawn(proxy.current_dir(&folder).stdout(Stdio::null())).unwrap());
     let path = engine.url.rsplit('/').next().unwrap();
-    let urls = [engine.url.clone(), format!("ws://127.0.0.1:{ours}/{path}"), format!("ws://127.0.0.1:{theirs}/{path}")];
+    let through = |port: &str| format!("ws://127.0.0.1:{port}/{path}");
+    let urls = [engine.url.clone(), through(&copy_bytes_to(&engine.url)), through(&ours), through(&theirs)];
     let mut ways = urls.map(|url| (Client::connect(&url), Vec::new()));
     // The first half warms up Node's compiler.
     for turn in 0..2 * TURNS {
@@ -84,8 +86,26 @@ fn added_delays() -> (Duration, Duration) {
             }
         }
     }
-    let [direct, ours, theirs] = ways.map(|(_, times)| median(times));
+    let [direct, copied, ours, theirs] = ways.map(|(_, times)| median(times));
+    println!("a relay that only copies bytes adds {:.1?} to {direct:.1?}", copied.saturating_sub(direct));
     (ours.saturating_sub(direct), theirs.saturating_sub(direct))
+}
+
+/// The least that any proxy can do, for one connection. It gives the port to connect to.
+fn copy_bytes_to(url: &str) -> String {
+    let server = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        let (client, _) = listener.accept().unwrap();
+        std::thread::scope(|scope| {
+            for (mut from, mut to) in [(&client, &server), (&server, &client)] {
+                to.set_nodelay(true).unwrap();
+                scope.spawn(move || std::io::copy(&mut from, &mut to));
+            }
+        });
+    });
+    port.to_string()
 }
 
 /// The script's browser is up already, so its time has no start of one in it. The check's has.
