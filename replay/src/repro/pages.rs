@@ -8,7 +8,7 @@ use debugspec_harness::json;
 use serde_json::{Value, json};
 
 use super::log::{Changes, Channel, Log, Said, message_mut, received};
-use crate::events::{self, ATTACHED, LIFECYCLE, Role};
+use crate::events::{self, ATTACHED, LIFECYCLE, RESPONSE, Role};
 use crate::safety::Bounds;
 
 /// Stands for the fixture site in a log that never saw it.
@@ -44,6 +44,8 @@ struct Page<'a> {
     fixture: String,
     /// While a navigation is under way: the events that have told of its document.
     navigation: Option<HashSet<&'a str>>,
+    /// Those that had by the time of the last load.
+    told_before_load: HashSet<&'a str>,
     has_lifecycle: bool,
     /// The id of a `Page.navigate` that was added, until its reply has been.
     unanswered: Option<usize>,
@@ -137,8 +139,13 @@ impl<'a> Mapper<'a> {
         let is_in_child = frame.is_some_and(|frame| self.child_frames.contains(frame));
         let url = text(&["/request/url", "/response/url", "/frame/url"]).filter(|url| !url.starts_with("data:"));
         let is_document = name == "Page.frameNavigated" || text(&["/type", "/resourceType"]) == Some("Document");
+        let document = url.filter(|_| is_at_rest && is_document && !is_in_child);
+        // Left out, it counts as owed, and the replay waits for it in its proper place.
+        if document.is_some_and(|url| self.comes_late(channel, name, url)) {
+            return false;
+        }
         // The fixture has no link to follow, so the replay goes where the reporter's page went by itself.
-        if let Some(url) = url.filter(|_| is_at_rest && is_document && !is_in_child) {
+        if let Some(url) = document {
             self.begin(channel, url);
             let id = self.changes.add_command(entry, channel, "Page.navigate", json!({"url": url}));
             self.pages.entry(channel).or_default().unanswered = Some(id);
@@ -162,11 +169,19 @@ impl<'a> Mapper<'a> {
             _ => {}
         }
         if stays && (is_load || body["type"] == "BackForwardCacheRestore") {
-            page.navigation = None;
+            page.told_before_load = page.navigation.take().unwrap_or_default();
             let reply = page.unanswered.take().map(|id| received(channel, json!({"id": id, "result": {}})));
             reply.into_iter().for_each(|reply| self.changes.add(entry, reply));
         }
         stays
+    }
+
+    /// Whether an event is of the document that has loaded, and not the start of another. A faulty server sends such.
+    fn comes_late(&mut self, channel: Channel<'a>, event: &'a str, url: &str) -> bool {
+        let page = self.pages.entry(channel).or_default();
+        matches!(event, RESPONSE | "Page.frameNavigated")
+            && self.fixtures.get(url) == Some(&page.fixture)
+            && page.told_before_load.insert(event)
     }
 
     fn begin(&mut self, channel: Channel<'a>, url: &str) {
