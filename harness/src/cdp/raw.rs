@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Command, Peer};
 use crate::channel::SETTLE;
 use crate::json;
-use crate::outcome::{Outcome, Stop};
+use crate::outcome::{Outcome, Stop, ensure};
 use crate::traffic::Side;
 use crate::ws::{End, Frame, Incoming};
 
@@ -35,10 +35,17 @@ impl Peer {
         (probe, text)
     }
 
-    /// Sends `frames`, which carry `command`, and requires any reply to it.
-    pub async fn deliver(&mut self, command: &Command, frames: &[Frame]) -> Outcome {
+    /// Sends `frames`, which carry `probe`, and requires that it arrives intact.
+    pub async fn deliver(&mut self, probe: &Command, frames: &[Frame]) -> Outcome {
         self.send_all(frames).await?;
-        self.reply(command).await.map(drop)
+        self.arrived_intact(probe).await
+    }
+
+    /// A server may refuse every probe. If it refuses only this one, or with another code, it read something else.
+    pub async fn arrived_intact(&mut self, probe: &Command) -> Outcome {
+        let Err(refusal) = self.reply(probe).await?.result else { return Ok(()) };
+        let is_usual = self.fence().await?.result.is_err_and(|usual| usual.code == refusal.code);
+        ensure(is_usual, format!("{} was refused with {refusal}, and is not when it is sent plainly", probe.method))
     }
 
     pub async fn write(&mut self, bytes: &[u8], description: &str) -> Outcome {

@@ -25,7 +25,7 @@ impl Adapters {
             Err(Stop::Failed(failure)) => {
                 let printed = server::quoted(&this.take_stderr());
                 Err(Stop::Error(format!(
-                    "{} is no debug adapter that can be reached: {}{printed}",
+                    "{} is not a debug adapter that can be reached: {}{printed}",
                     target.name, failure.message
                 )))
             }

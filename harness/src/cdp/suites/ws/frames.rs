@@ -57,7 +57,7 @@ fn layout() -> Vec<Case> {
                 let (probes, frames): (Vec<_>, Vec<_>) = (0..5).map(|_| padded_probe(peer, 100)).unzip();
                 peer.send_all(&frames).await?;
                 for probe in &probes {
-                    peer.reply(probe).await?;
+                    peer.arrived_intact(probe).await?;
                 }
                 Ok(())
             },
@@ -282,7 +282,7 @@ async fn send_each_cut(peer: &mut Peer, length: usize, cuts: impl IntoIterator<I
         let (probe, frame) = padded_probe(peer, length);
         let place = format!("with a frame of {} bytes cut after {cut}", frame.header_bytes() + length);
         peer.send_split(&frame, cut).await.map_err(|stop| stop.at(&place))?;
-        peer.reply(&probe).await.map_err(|stop| stop.at(&place))?;
+        peer.arrived_intact(&probe).await.map_err(|stop| stop.at(&place))?;
     }
     Ok(())
 }
