@@ -12,7 +12,7 @@ use debugspec_harness::manifest::Manifest;
 use debugspec_harness::run::{Run, Settings, select_with_gates};
 use debugspec_harness::schema::Model;
 use debugspec_harness::server::{Reach, ServerFile, Target};
-use debugspec_harness::{Error, Protocol, Result};
+use debugspec_harness::{Error, Result};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::catalogue;
@@ -202,7 +202,7 @@ impl Suite {
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
             Some(evidence) => {
-                settings.target.must_speak(Protocol::Cdp)?;
+                settings.target.must_speak(debugspec_harness::Protocol::Cdp)?;
                 [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat()
             }
             None => cases,

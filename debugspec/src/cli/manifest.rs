@@ -76,6 +76,9 @@ impl Manifest {
                 claims.unmeasured.len()
             );
         }
+        if manifest.protocol() == Protocol::Dap {
+            anstream::eprintln!("{} capabilities", manifest.capabilities.len());
+        }
         Ok(ExitCode::SUCCESS)
     }
 }
