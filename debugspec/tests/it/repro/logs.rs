@@ -32,7 +32,8 @@ pub fn trials() -> Vec<Trial> {
     let clean = |client: &'static str| {
         test(&format!("repro::finds_nothing_in_a_tour_of::{client}"), &PEERS, move |it| finds_nothing(it, client))
     };
-    reports().into_iter().map(shrinks).chain(["puppeteer", "playwright"].map(clean)).collect()
+    let cut = test("repro::finds_a_fault_in_a_log_without_its_start", &PEERS, finds_a_fault_in_a_tail);
+    reports().into_iter().map(shrinks).chain(["puppeteer", "playwright"].map(clean)).chain([cut]).collect()
 }
 
 fn reports() -> Vec<Report> {
@@ -169,6 +170,17 @@ fn finds_nothing(folder: &Folder, client: &str) {
     let (_, tail) = since_the_reload.split_once("Network.requestWillBeSent\"").unwrap();
     folder.write("tail.log", tail);
     folder.run("debugspec repro tail.log --server chromium").says(0, "No finding").says(0, "began before the log");
+}
+
+/// Mending a lost start must not mend the fault away.
+fn finds_a_fault_in_a_tail(folder: &Folder) {
+    let good = start("chromium");
+    let faulty = Proxy::start(&good.address, unknown("DOM.getContentQuads")).unwrap();
+    log_a_run(folder, "playwright", "page", &faulty.url(), "wasn't found");
+    folder.write("tail.log", folder.read("client.log").split_once(r#"{"step":"goto"}"#).unwrap().1);
+    let found = folder.run(&format!("debugspec repro tail.log --url {}", faulty.url()));
+    found.says(1, "began before the log").says(1, "DOM.getContentQuads answered -32601");
+    folder.run(&format!("debugspec repro tail.log --url http://{}", good.address)).says(0, "No finding");
 }
 
 /// Writes all that the client prints to `client.log`. Its pages are gone by the time that the log is replayed.
