@@ -10,6 +10,7 @@ pub const ATTACHED: &str = "Target.attachedToTarget";
 pub const DETACHED: &str = "Target.detachedFromTarget";
 pub const CONTEXT_CREATED: &str = "Runtime.executionContextCreated";
 pub const LIFECYCLE: &str = "Page.lifecycleEvent";
+pub const REQUEST_SENT: &str = "Network.requestWillBeSent";
 pub const RESPONSE: &str = "Network.responseReceived";
 pub const EXTRA_INFO: &str = "Network.responseReceivedExtraInfo";
 
@@ -153,7 +154,7 @@ static RULES: &[Rule] = &[
     new("Page.loadEventFired", Role::Load, &[], &[], &[]),
     new("Page.javascriptDialogOpening", Role::Halt, &["/type"], &[], &[]),
     new("Page.fileChooserOpened", Role::Source, &[], &[], &["DOM.BackendNodeId"]),
-    new("Network.requestWillBeSent", Role::Source, &["/request/method", "/request/url"], &[], &[REQUEST]),
+    new(REQUEST_SENT, Role::Source, &["/request/method", "/request/url"], &[], &[REQUEST]),
     new(RESPONSE, Role::Navigation, &["/type", "/response/url"], &["/frameId"], &[REQUEST]),
     new(EXTRA_INFO, Role::Navigation, &[], &["/requestId"], &[]),
     new("Fetch.requestPaused", Role::Halt, &["/request/method", "/request/url"], &[], &["Fetch.RequestId"]),

@@ -7,9 +7,8 @@ use debugspec_handshakes::{Entry, What};
 use debugspec_harness::cdp::{Command, Message};
 use serde_json::Value;
 
-use crate::events::{self, EXTRA_INFO, RESPONSE};
+use crate::events::{self, EXTRA_INFO, REQUEST_SENT, RESPONSE};
 
-const REQUEST: &str = "Network.requestWillBeSent";
 /// For each place. The ids that matter are those of the first few pages and documents.
 const KEPT_IDS: usize = 1000;
 
@@ -93,7 +92,7 @@ impl<'a> Habits<'a> {
             },
         };
         let is_on_the_page = self.navigation.is_none() || session == self.page;
-        self.has_requested_document |= name == REQUEST && is_on_the_page && body["requestId"] == body["loaderId"];
+        self.has_requested_document |= name == REQUEST_SENT && is_on_the_page && body["requestId"] == body["loaderId"];
         let is_outstanding =
             |method: &String| self.outstanding.values().any(|(other, on)| other == method && *on == session);
         let (reached, navigation) = (milestone(&name, body), self.navigation.as_ref());
@@ -150,7 +149,7 @@ impl<'a> Habits<'a> {
 
     /// A client that does without hearing of a request awaits a response only if it has heard of the request.
     pub fn moot(&self, needs: Option<&Needs>) -> Vec<String> {
-        let request = Habit::Event { event: REQUEST.into(), name: None };
+        let request = Habit::Event { event: REQUEST_SENT.into(), name: None };
         let is_moot = !self.has_requested_document && crate::clients::is_needed(needs, &request) == Some(false);
         if is_moot { vec![RESPONSE.into(), EXTRA_INFO.into()] } else { Vec::new() }
     }

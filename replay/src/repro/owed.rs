@@ -7,7 +7,7 @@ use debugspec_handshakes::{EXPECTED, Entry, What};
 use serde_json::{Value, json};
 
 use super::log::{Changes, Channel, Log, Said, received};
-use super::sessions::skips_pages;
+use super::sessions::{ADD_SCRIPT, skips_pages};
 use super::suspects::ends;
 use crate::adopt::is_work;
 use crate::clients;
@@ -163,7 +163,7 @@ impl Debts<'_> {
         let mut worlds: BTreeSet<_> = created.map(|event| rule.key(event.body)).collect();
         let asks = |command: &&Said| match command.name {
             "Page.createIsolatedWorld" => command.entry > since,
-            name => name == "Page.addScriptToEvaluateOnNewDocument" && command.entry < since,
+            name => name == ADD_SCRIPT && command.entry < since,
         };
         let asked = own.commands.iter().filter(asks).filter(|command| command.succeeded());
         let named = asked.filter_map(|command| Some((command, command.body["worldName"].as_str()?)));

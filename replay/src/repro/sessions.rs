@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::log::{Changes, Log, Said, received};
 use crate::adopt::Survey;
-use crate::events::{self, ATTACHED, DETACHED, RESPONSE};
+use crate::events::{self, ATTACHED, CONTEXT_CREATED, DETACHED, REQUEST_SENT, RESPONSE};
 
-const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
+pub const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
 
 /// Mends a log that lost its start. It gives the sessions that were open by then.
 pub fn begin(entries: &mut Vec<Entry>) -> Vec<String> {
@@ -127,7 +127,7 @@ fn was_sent_before_the_log(enabler: &str, channel: &Log) -> bool {
 
 /// The named worlds that come with each document, though no script in the log asks for that.
 fn worlds_not_asked_for<'a>(session: &Log<'a>) -> Vec<&'a str> {
-    let created = session.events.iter().filter(|event| event.name == "Runtime.executionContextCreated");
+    let created = session.events.iter().filter(|event| event.name == CONTEXT_CREATED);
     let isolated = created.map(|event| &event.body["context"]).filter(|it| it["auxData"]["type"] == "isolated");
     let mut unexplained = BTreeMap::new();
     for world in isolated.filter_map(|context| context["name"].as_str()) {
@@ -157,8 +157,7 @@ fn begin_navigations(entries: &mut Vec<Entry>, lost: &[String]) {
         if own.last("Network.enable").is_some() {
             let (loader, request) = (&about["loaderId"], json!({"method": "GET", "url": url}));
             let params = json!({"requestId": loader, "loaderId": loader, "type": "Document", "request": request});
-            changes
-                .add(first.entry, received(channel, json!({"method": "Network.requestWillBeSent", "params": params})));
+            changes.add(first.entry, received(channel, json!({"method": REQUEST_SENT, "params": params})));
         }
     }
     changes.apply(entries);
