@@ -128,6 +128,7 @@ async fn fill_buffers(peer: &mut Peer) -> Outcome<Vec<Command>> {
     let commands = peer.start_all("Runtime.evaluate", evaluations).await?;
     let begun = peer.socket.await_bytes(16 << 10, peer.link.deadline()).await;
     begun.map_err(|end| peer.link.failure("the start of a large reply", &end))?;
+    // Not reading is the test. Nothing says when the server's writes block, and too short a stall can only hide a fault.
     tokio::time::sleep(15 * SETTLE).await;
     Ok(commands)
 }
