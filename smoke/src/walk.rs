@@ -79,13 +79,17 @@ async fn connect(ui: &Frontend) -> Outcome {
 }
 
 async fn open_file(ui: &Frontend) -> Outcome {
+    open_by_search(ui).await?;
+    ui.shows("the navigator", ".navigator-file-tree-item", DEBUGGEE).await
+}
+
+async fn open_by_search(ui: &Frontend) -> Outcome {
     let folder = ui.program.trim_end_matches(DEBUGGEE);
     let found = |texts: &[String]| texts.first().is_some_and(|it| it.starts_with(DEBUGGEE) && it.contains(folder));
     ui.press(Key::ControlP).await?;
     ui.fill("the file search", ".filtered-list-widget >> *", &ui.program).await?;
     ui.until(format!("the file search should find {DEBUGGEE}"), ".filtered-list-widget-item", found).await?;
     ui.press(Key::Enter).await?;
-    ui.shows("the navigator", ".navigator-file-tree-item", DEBUGGEE).await?;
     ui.shows("the editor", ".cm-line", BREAK_AT).await
 }
 
@@ -214,7 +218,8 @@ async fn pause_button(ui: &Frontend) -> Outcome {
 async fn reload_while_paused(ui: &Frontend) -> Outcome {
     ui.reload().await?;
     has_context(ui).await?;
-    open_file(ui).await?;
+    // The frontend restores the file's tab by itself, and may then leave the navigator folded.
+    open_by_search(ui).await?;
     breakpoint_is_bound(ui).await?;
     enter(ui, "debuggee.checkout(3)").await?;
     paused_at(ui, BREAK_AT).await?;
