@@ -67,7 +67,12 @@ impl Cx {
     pub async fn link(&self) -> Outcome<Link> {
         self.take_up(Protocol::Cdp).await?;
         let Some(Live::Cdp(server)) = &self.slot.borrow().server else { unreachable!("it has just been started") };
-        Ok(Link { model: self.run.model(), watch: self.watch.clone(), ..server.link() })
+        Ok(Link {
+            model: self.run.model(),
+            watch: self.watch.clone(),
+            may_disturb: self.run.settings.allow_crash,
+            ..server.link()
+        })
     }
 
     /// The way to the debug adapter.

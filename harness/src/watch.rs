@@ -15,6 +15,7 @@ use crate::traffic::Traffic;
 pub struct Watch {
     pub traffic: Traffic,
     pub findings: Findings,
+    pub(crate) belongings: crate::cdp::Belongings,
     timed_out: Arc<AtomicBool>,
     leftovers: Arc<Mutex<BTreeSet<Leftover>>>,
 }
@@ -50,6 +51,7 @@ impl Watch {
 
     /// Has a target closed when the case ends. Those from `Target.createTarget` are noted without asking.
     pub fn close_afterwards(&self, target: &str) {
+        self.belongings.add_target(target);
         self.leave(("Target.closeTarget", "targetId", target.into()));
     }
 

@@ -7,6 +7,8 @@
 use std::collections::{HashMap, HashSet};
 
 use debugspec_handshakes::{Entry, What};
+pub use debugspec_harness::cdp::methods::is_work;
+use debugspec_harness::json;
 use debugspec_harness::manifest::Kind;
 use serde_json::Value;
 
@@ -22,6 +24,8 @@ pub struct Survey<'a> {
     pub connections: HashMap<u32, Kind>,
     /// The URL that each page had when the client first asked for its frames.
     pub first_urls: HashMap<&'a str, &'a str>,
+    /// Whether a page downloaded something, or a script or a page of the recording speaks of that.
+    pub may_download: bool,
     launched: bool,
     /// The targets that a command of the client created.
     created: HashSet<&'a str>,
@@ -72,6 +76,7 @@ impl<'a> Survey<'a> {
                         (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
                     outstanding.insert((*connection, session, message["id"].to_string()), (position, message));
                     let works = is_work(method);
+                    survey.may_download |= works && json::render(&message["params"]).contains("download");
                     has_acted |=
                         (works && session.is_some()) || events::navigates(method) || method == "Target.createTarget";
                     if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)) {
@@ -158,6 +163,7 @@ impl<'a> Survey<'a> {
 
     fn learn_from_event(&mut self, message: &'a Value, has_acted: bool) {
         let (params, info) = (&message["params"], &message["params"]["targetInfo"]);
+        self.may_download |= message["method"].as_str().is_some_and(|name| name.ends_with(".downloadWillBegin"));
         self.learn_target(&info["targetId"], &info["type"], has_acted);
         if let (true, Some(session)) = (message["method"] == ATTACHED, params["sessionId"].as_str()) {
             let facts = self.sessions.entry(session).or_default();
@@ -190,10 +196,4 @@ impl<'a> Survey<'a> {
             self.connections.entry(connection).or_insert(kind);
         }
     }
-}
-
-/// Whether a command does more than set a session up.
-pub fn is_work(method: &str) -> bool {
-    let looks = matches!(method, "Page.captureScreenshot" | "Page.printToPDF" | "DOM.getDocument" | "Debugger.enable");
-    looks || events::navigates(method) || events::runs_script(method) || events::domain(method) == "Input"
 }

@@ -98,7 +98,11 @@ fn of_obstacle(needs: Option<&Needs>, replayed: &Replayed, obstacle: &Obstacle) 
         Cause::Overlooked(_) => return None,
         Cause::MissingEvent(event) if replayed.moot.contains(event) => return None,
         Cause::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
-        Cause::Unchecked => return Some(doubt(ClientVerdict::Unknown, obstacle)),
+        // A client that does without a method cannot mind what this server would have answered.
+        Cause::HeldBack(method) if is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false) => {
+            return None;
+        }
+        Cause::Unchecked | Cause::HeldBack(_) => return Some(doubt(ClientVerdict::Unknown, obstacle)),
         Cause::Other if matches!(obstacle.stop, Stop::Error(_)) => {
             return Some(doubt(ClientVerdict::Unknown, obstacle));
         }

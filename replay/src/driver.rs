@@ -1,10 +1,11 @@
 //! Connecting the player to a server.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
-use debugspec_harness::cdp::{Link, Message, Peer, Program};
+use debugspec_harness::cdp::{Command, Link, Message, Peer, Program, Submitted};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
@@ -88,6 +89,7 @@ async fn converse(link: &Link, script: Script<'_>, bounds: &Bounds) -> (Plan, Re
     let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
     let entries = rebased(recording, &fixtures);
     let plan = compile(&entries, &link.model, needs, bounds);
+    let link = &Link { trusts_commands: false, keeps_pages: plan.connections.len() > 1, ..link.clone() };
     let player = Player::new(&plan, bounds, link.watch.traffic.clone());
     let lines = plan.connections.iter().map(|_| None).collect();
     let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs), &entries);
@@ -102,9 +104,10 @@ async fn converse(link: &Link, script: Script<'_>, bounds: &Bounds) -> (Plan, Re
         program: (uses_program && link.program.is_none()).then_some(program),
         failed_before,
         found_at: Vec::new(),
+        confined: BTreeSet::new(),
     };
     driver.run().await;
-    let mut replayed = Replayed { found_at: driver.found_at, ..driver.player.finish() };
+    let mut replayed = Replayed { found_at: driver.found_at, confined: driver.confined, ..driver.player.finish() };
     replayed.moot = driver.habits.moot(needs);
     replayed.unmet = driver.habits.unmet(clients::is_whole(needs, &replayed));
     replayed.unmet.retain(|need| replayed.moot.iter().all(|event| event != need.habit.subject()));
@@ -141,6 +144,7 @@ struct Driver<'a> {
     program: Option<Program>,
     failed_before: Option<&'a str>,
     found_at: Vec<usize>,
+    confined: BTreeSet<String>,
 }
 
 /// An open connection. If the peer has a session, that stands for the recorded connection's own.
@@ -157,14 +161,7 @@ impl Driver<'_> {
             let done = match self.player.advance() {
                 Action::Get(path) => self.get(&path).await,
                 Action::Open { connection, target } => self.open(connection, target).await,
-                Action::Send { connection, mut command } => match &mut self.lines[connection] {
-                    Some(Line { peer, .. }) => {
-                        self.habits.sent(&command);
-                        command.session = command.session.or_else(|| peer.session.clone());
-                        peer.submit(&command).await
-                    }
-                    None => Ok(()),
-                },
+                Action::Send { connection, command } => self.send(connection, command).await,
                 Action::Close(connection) => {
                     self.close(connection).await;
                     Ok(())
@@ -182,6 +179,22 @@ impl Driver<'_> {
         for connection in 0..self.lines.len() {
             self.close(connection).await;
         }
+    }
+
+    async fn send(&mut self, connection: usize, mut command: Command) -> Outcome {
+        let Some(Line { peer, .. }) = &mut self.lines[connection] else { return Ok(()) };
+        let recorded_session = command.session.clone();
+        command.session = command.session.or_else(|| peer.session.clone());
+        match peer.try_submit(&command).await? {
+            Submitted::HeldBack(stop) => {
+                self.player.held_back(command.id, stop);
+                return Ok(());
+            }
+            Submitted::Confined => drop(self.confined.insert(command.method.clone())),
+            Submitted::AsItWas => {}
+        }
+        self.habits.sent(&Command { session: recorded_session, ..command });
+        Ok(())
     }
 
     fn deadline(&self) -> Instant {
@@ -254,6 +267,14 @@ impl Driver<'_> {
             }
             _ => self.open_page(target).await.map(|(line, target)| (line, Some(target)))?,
         };
+        let is_owners_page = line.peer.kind == Kind::Page && self.link.surface.direct.is_some() && !self.link.launched;
+        if is_owners_page && !self.link.may_disturb {
+            let stop = Stop::unsupported(
+                "the server's only page is its owner's, and a recording runs in it only with --allow-crash",
+            );
+            self.player.give_up(stop);
+            return Ok(());
+        }
         if let (Some(url), Kind::Page) = (&self.plan.connections[connection].url, line.peer.kind) {
             // If this fails, so does the recording's own navigation or a case about it.
             let _ = line.peer.try_call("Page.navigate", json!({"url": url})).await?;
@@ -280,8 +301,7 @@ impl Driver<'_> {
             Some(target) => target,
             None => browser.create_page().await?,
         };
-        let list = self.link.address.get("/json/list", self.link.timeout).await.ok();
-        let list = list.and_then(|list| json::parse(&String::from_utf8_lossy(list.body())).ok()).unwrap_or_default();
+        let list = self.link.address.document("/json/list", self.link.timeout).await.unwrap_or_default();
         let listed = list.as_array().into_iter().flatten().find(|listed| listed["id"] == target);
         let line = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
             Some(path) => Line { peer: self.link.connect(&path, Kind::Page).await?, _creator: Some(browser) },
@@ -309,6 +329,9 @@ impl Driver<'_> {
 
     fn deliver(&mut self, connection: usize, mut message: Message) {
         if let (Message::Event(event), Some(line)) = (&mut message, &self.lines[connection]) {
+            if line.peer.attaches_foreign_target(event) {
+                return;
+            }
             event.session.take_if(|session| line.peer.session.as_ref() == Some(session));
         }
         if self.link.watch.findings.count() > self.found_at.len() {

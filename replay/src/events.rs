@@ -2,6 +2,7 @@
 //!
 //! All other events are ignored. Servers differ in which they send, how many, and in what order.
 
+pub use debugspec_harness::cdp::methods::{domain, ends_session, has_effects, navigates, releases, runs_script};
 use serde_json::Value;
 
 use crate::ids::{CONTEXT, SESSION, TARGET, UNIQUE_CONTEXT};
@@ -64,38 +65,6 @@ pub fn enablers(event: &str) -> Vec<String> {
 /// Whether a conversation can go on without this event, though its client may not.
 pub fn is_dispensable(event: &str) -> bool {
     rule(event).is_none_or(|rule| matches!(rule.role, Role::Incidental | Role::Navigation | Role::Detach))
-}
-
-pub fn domain(method: &str) -> &str {
-    method.split_once('.').map_or(method, |(domain, _)| domain)
-}
-
-pub fn navigates(method: &str) -> bool {
-    matches!(method, "Page.navigate" | "Page.reload" | "Page.navigateToHistoryEntry" | "Page.setDocumentContent")
-}
-
-/// Whether a command lets a target go on that an event of [`Role::Halt`] has stopped.
-pub fn releases(method: &str) -> bool {
-    let prefixes =
-        ["Debugger.resume", "Debugger.step", "Debugger.continue", "Fetch.continue", "Fetch.fulfill", "Fetch.fail"];
-    method == "Page.handleJavaScriptDialog" || prefixes.iter().any(|prefix| method.starts_with(prefix))
-}
-
-pub fn ends_session(method: &str) -> bool {
-    matches!(method, "Target.closeTarget" | "Target.detachFromTarget" | "Target.disposeBrowserContext" | "Page.close")
-}
-
-/// Whether a command brings documents, contexts or targets into being.
-pub fn has_effects(method: &str) -> bool {
-    let makes = matches!(method, "Target.createTarget" | "Target.attachToTarget" | "Page.createIsolatedWorld");
-    makes || navigates(method) || releases(method) || runs_script(method) || domain(method) == "Input"
-}
-
-pub fn runs_script(method: &str) -> bool {
-    matches!(
-        method,
-        "Runtime.evaluate" | "Runtime.callFunctionOn" | "Runtime.runScript" | "Debugger.evaluateOnCallFrame"
-    )
 }
 
 impl Rule {

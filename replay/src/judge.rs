@@ -31,6 +31,9 @@ pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
     if samples.iter().all(|sample| matches!(sample.answer, Answer::LongPoll)) {
         cx.note("left unanswered, as in the recording");
     }
+    if replayed.confined.contains(method) {
+        cx.note("confined to a browser context of the run's own");
+    }
     let probed = samples.iter().all(|sample| sample.probed);
     match lack {
         Some(lack) => Err(probed.then_some("probed").into_iter().fold(Stop::Unsupported(lack), Stop::at)),
@@ -82,6 +85,7 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
             (Cause::Refused(method), Stop::Unsupported(_)) if recorded.survives_without(cx, method) => {
                 survived.push(method.as_str())
             }
+            (Cause::HeldBack(method), stop) if recorded.survives_without(cx, method) => cx.note(stop.message()),
             _ => return Err(obstacle.located()),
         }
     }

@@ -3,14 +3,13 @@
 use std::collections::VecDeque;
 
 use debugspec_harness::Protocol;
+use debugspec_harness::cdp::methods::{self, Effect};
 use debugspec_harness::cdp::{INVENTED_METHOD, Peer};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::{Claims, Kind, Manifest};
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::schema::{Base, Model, Operation};
 use serde_json::{Value, json};
-
-use crate::safety;
 
 /// After this many commands that hang or kill the server, going on would only cost more deadlines.
 const MAX_MISHAPS: usize = 8;
@@ -57,6 +56,8 @@ async fn methods(cx: &Cx, mut progress: impl FnMut(Kind, usize)) -> Outcome<Meas
                     match peer.try_call(method, wrong_params(&model, command)).await {
                         Ok(Err(refusal)) if refusal.is_not_found() => {}
                         Ok(_) => drop(claims.methods.insert(method.clone())),
+                        // It was held back.
+                        Err(Stop::Unsupported(_)) => drop(claims.unmeasured.insert(method.clone())),
                         Err(stop) => return Ok(Some((method, stop))),
                     }
                 }
@@ -81,9 +82,8 @@ async fn methods(cx: &Cx, mut progress: impl FnMut(Kind, usize)) -> Outcome<Meas
         }
         if queue.is_empty() {
             // A server that has nothing else of a domain does not have its dangerous commands either.
-            let domains: Vec<_> =
-                claims.methods.iter().map(|method| crate::events::domain(method).to_owned()).collect();
-            claims.unmeasured.retain(|method| domains.iter().any(|domain| domain == crate::events::domain(method)));
+            let domains: Vec<_> = claims.methods.iter().map(|method| methods::domain(method).to_owned()).collect();
+            claims.unmeasured.retain(|method| domains.iter().any(|domain| domain == methods::domain(method)));
             measured.manifest.sessions.insert(kind, claims);
         }
     }
@@ -102,16 +102,14 @@ async fn open(cx: &Cx, kind: Kind) -> Outcome<Peer> {
 
 /// A lenient server runs a command whose parameters are all optional, whatever is sent.
 fn is_dangerous(method: &str, command: &Operation, launched: bool) -> bool {
-    const DISRUPTIVE: &[&str] =
-        &["HeapProfiler.takeHeapSnapshot", "Page.close", "Runtime.terminateExecution", "Tracing.start"];
     let can_run = command.parameters.iter().all(|parameter| parameter.optional);
-    let harms_others = safety::reaches_other_pages(method, &Value::Null)
-        || matches!(method, "Debugger.pause" | "Runtime.discardConsoleEntries");
-    can_run
-        && (safety::is_forbidden(method)
-            || DISRUPTIVE.contains(&method)
-            || method.starts_with("Memory.")
-            || (harms_others && !launched))
+    let disrupts = match methods::effect(method) {
+        Effect::Stalls => true,
+        Effect::EndsSession => methods::domain(method) != "Target",
+        Effect::Pauses => !launched,
+        _ => methods::is_forbidden(method),
+    };
+    can_run && disrupts
 }
 
 /// Leaves out what is required, or else gives the first parameter the wrong type.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use debugspec_handshakes::elide::SCRIPT_KEYS;
-use debugspec_harness::cdp::{Command, Link, Peer};
+use debugspec_harness::cdp::{Link, NO_SUCH_ID, NO_SUCH_NUMBER, Peer, Submitted};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::plan::{Plan, Planned};
 use crate::replayed::{Answer, Replayed, Sample};
-use crate::safety::{self, Bounds};
+use crate::safety::Bounds;
 
 struct Probe<'a> {
     planned: &'a Planned,
@@ -31,14 +31,8 @@ pub async fn remaining(cx: &Cx, name: &str, plan: &Plan, bounds: &Bounds, replay
         wanted.entry(&planned.method).or_insert((kind, planned));
     }
     let mut by_kind: BTreeMap<Kind, Vec<Probe>> = BTreeMap::new();
-    for (method, (kind, planned)) in wanted {
-        if !bounds.launched && safety::reaches_other_pages(method, &planned.params) {
-            let stop =
-                Stop::unsupported("not sent: it would change the data of a browser that debugspec did not start");
-            replayed.add_sample(method, sample(None, Answer::Stopped(stop)));
-        } else {
-            by_kind.entry(kind).or_default().push(Probe { planned, params: harmless_params(planned, bounds) });
-        }
+    for (kind, planned) in wanted.into_values() {
+        by_kind.entry(kind).or_default().push(Probe { planned, params: harmless_params(planned, bounds) });
     }
     for (kind, mut probes) in by_kind {
         // These leave the session paused or gone.
@@ -66,7 +60,7 @@ async fn run(cx: &Cx, name: &str, kind: Kind, mut probes: VecDeque<Probe<'_>>, r
     while !probes.is_empty() {
         let mut samples = Vec::new();
         let traffic = async |cx: Cx| {
-            let mut peer = best_session(&cx.link().await?, kind).await?;
+            let mut peer = best_session(&Link { trusts_commands: false, ..cx.link().await? }, kind).await?;
             send(&mut peer, &mut probes, all_at_once, &mut samples).await;
             Ok(peer.link.watch.timed_out())
         };
@@ -104,11 +98,16 @@ async fn send<'a>(
 ) {
     while !probes.is_empty() {
         let batch = probes.drain(..if all_at_once { probes.len() } else { 1 });
-        let commands: Vec<(_, Command)> =
-            batch.map(|probe| (probe.planned, peer.command(&probe.planned.method, probe.params))).collect();
-        let mut stopped = None;
-        for (_, command) in &commands {
-            stopped = stopped.or(peer.submit(command).await.err());
+        let (mut commands, mut stopped) = (Vec::new(), None);
+        for Probe { planned, params } in batch {
+            let command = peer.command(&planned.method, params);
+            match peer.try_submit(&command).await {
+                Ok(Submitted::HeldBack(stop)) => samples.push((planned, sample(None, Answer::Stopped(stop)))),
+                submitted => {
+                    stopped = stopped.or(submitted.err());
+                    commands.push((planned, command));
+                }
+            }
         }
         for (planned, command) in commands {
             let reply = match (peer.take_reply(&command), &stopped) {
@@ -144,7 +143,7 @@ fn harmless_params(planned: &Planned, bounds: &Bounds) -> Value {
     let mut params = planned.params.clone();
     for (path, _) in &planned.uses {
         let is_number = path.find(&planned.params).is_some_and(Value::is_number);
-        path.set(&mut params, if is_number { json!(999_999_999) } else { json!("debugspec-stand-in") });
+        path.set(&mut params, if is_number { json!(NO_SUCH_NUMBER) } else { json!(NO_SUCH_ID) });
     }
     for key in SCRIPT_KEYS.into_iter().filter(|key| planned.params[key].is_string()) {
         params[key] = json!(if key == "functionDeclaration" { "function () {}" } else { "0" });

@@ -24,6 +24,8 @@ pub struct Replayed {
     pub steps: Vec<String>,
     /// The methods that the recorded server lacked too.
     pub done_without: BTreeSet<String>,
+    /// The methods that were given a browser context of the run's own, in place of the owner's.
+    pub confined: BTreeSet<String>,
     pub samples: BTreeMap<String, Vec<Sample>>,
     /// The names of the events that came.
     pub events: BTreeSet<String>,
@@ -58,6 +60,8 @@ pub enum Cause {
     Overlooked(String),
     /// The server has no browser endpoint, page or engine, and the scenario is about one.
     NoSuchSession,
+    /// The method was not sent, because it would have reached beyond what the run made in somebody's server.
+    HeldBack(String),
     /// An asserted expression was not sent. An earlier obstacle usually says why.
     Unchecked,
     Other,

@@ -1,5 +1,7 @@
-//! What is never sent, whatever a recording says. A recording is untrusted, and so is its effect on a user's browser.
+//! Keeping a recording, which is untrusted, to the fixture site and a scratch folder.
 
+pub use debugspec_harness::cdp::methods::is_forbidden;
+use debugspec_harness::cdp::methods::loads_url;
 use serde_json::{Value, json};
 
 /// What a replay may reach.
@@ -14,51 +16,10 @@ pub struct Bounds {
     pub launched: bool,
 }
 
-/// Commands that end, crash or hang a server, reach outside it, or hide other commands. They get no case.
-pub fn is_forbidden(method: &str) -> bool {
-    const FORBIDDEN: &[&str] = &[
-        "Browser.close",
-        "Browser.crash",
-        "Browser.crashGpuProcess",
-        "Browser.executeBrowserCommand",
-        "Extensions.loadUnpacked",
-        "PWA.install",
-        "Page.crash",
-        "Page.waitForDebugger",
-        "Target.exposeDevToolsProtocol",
-        "Target.sendMessageToTarget",
-        "Target.setRemoteLocations",
-        "Tethering.bind",
-    ];
-    FORBIDDEN.contains(&method)
-}
-
-/// Commands that change more of a browser than the pages that the replay opened.
-pub fn reaches_other_pages(method: &str, params: &Value) -> bool {
-    const WIDE: &[&str] = &[
-        "Browser.resetPermissions",
-        "Memory.forciblyPurgeJavaScriptMemory",
-        "Memory.prepareForLeakDetection",
-        "Network.clearBrowserCache",
-        "Network.clearBrowserCookies",
-        "Network.deleteCookies",
-        "ServiceWorker.stopAllWorkers",
-        "ServiceWorker.unregister",
-        "Storage.clearCookies",
-        "Storage.clearDataForOrigin",
-        "Storage.clearDataForStorageKey",
-    ];
-    WIDE.contains(&method) && params.get("browserContextId").is_none()
-}
-
 impl Bounds {
     /// The URL outside the fixtures that a command would have the server load.
     pub fn foreign_url<'a>(&self, method: &str, params: &'a Value) -> Option<&'a str> {
-        let loads = matches!(
-            method,
-            "Page.navigate" | "Target.createTarget" | "Network.loadNetworkResource" | "Fetch.continueRequest"
-        );
-        let url = params["url"].as_str().filter(|_| loads && !self.allow_navigation)?;
+        let url = params["url"].as_str().filter(|_| loads_url(method) && !self.allow_navigation)?;
         let is_local =
             self.is_fixture(url) || url.is_empty() || url.starts_with("data:") || url.starts_with("about:blank");
         (!is_local).then_some(url)
@@ -69,7 +30,11 @@ impl Bounds {
     }
 
     /// Keeps a command's files and proxies away from anything but the scratch folder.
-    pub fn confine(&self, params: &mut Value) {
+    pub fn confine(&self, method: &str, params: &mut Value) {
+        // A browser's default is the user's own folder of downloads.
+        if method.ends_with(".setDownloadBehavior") && params["behavior"] == "default" {
+            (params["behavior"], params["downloadPath"]) = (json!("allow"), json!(""));
+        }
         let Some(params) = params.as_object_mut() else { return };
         if let Some(folder) = params.get_mut("downloadPath") {
             *folder = json!(self.scratch);

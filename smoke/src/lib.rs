@@ -12,3 +12,4 @@ mod walk;
 
 pub use cases::Smoke;
 pub use devtools::Devtools;
+pub use live::spare_pages_in_use;

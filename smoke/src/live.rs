@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use debugspec_handshakes::{Entry, Header, What, Writer};
+use debugspec_harness::cdp::guest;
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
@@ -51,7 +52,16 @@ pub struct Ran {
 
 /// The error is the reason for which no step could be tried.
 pub async fn run(cx: &Cx, live: &Live) -> Outcome<Ran> {
-    let attempt = cx.attempt(&live.group(), async |cx| live.record(&cx).await).await;
+    let attempt = cx
+        .attempt(&live.group(), async |cx| {
+            let ran = live.record(&cx).await;
+            if ran.is_ok() && !cx.run().settings.target.is_launched() {
+                // A client that has failed leaves its pages open. If the server is gone, the health check says so.
+                let _ = guest::close_fixture_pages(&cx.link().await?, cx.run().origin()?).await;
+            }
+            ran
+        })
+        .await;
     let mut ran = attempt.value?;
     if let Some(casualty) = attempt.casualty {
         let blamed = ran.steps.iter().rposition(|step| !matches!(step, Err(Stop::Unsupported(_)))).unwrap_or(0);
@@ -64,6 +74,22 @@ pub async fn run(cx: &Cx, live: &Live) -> Outcome<Ran> {
         }
     }
     Ok(ran)
+}
+
+/// Real clients attach to every page, set it up, and send commands to the whole browser. It is asked once, before any has run.
+pub async fn spare_pages_in_use(cx: &Cx) -> Outcome {
+    let target = &cx.run().settings.target;
+    if target.is_launched() {
+        return Ok(());
+    }
+    let count = cx.shared("pages in use", async { guest::pages_in_use(&cx.link().await?).await }).await?;
+    match Outcome::clone(&count)? {
+        0 => Ok(()),
+        count => Err(Stop::Error(format!(
+            "{} has pages in use ({count}), and real clients attach to them all: give smoke a browser with only blank pages, or let it start one",
+            target.name
+        ))),
+    }
 }
 
 impl Live {
@@ -92,6 +118,7 @@ impl Live {
                 return Err(Stop::lacks_kind(kind));
             }
         }
+        spare_pages_in_use(cx).await?;
         let target = &cx.run().settings.target;
         let stage = Stage::set(target, &cx.link().await?, cx.run().origin()?, self.subject).await?;
         let patience = target.timeout * PATIENCE_FACTOR;

@@ -157,7 +157,7 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
     whole.into_reproducer(wanted)
 }
 
-fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks }: &Mending) -> String {
+fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks, held_back }: &Mending) -> String {
     let mut lines = Vec::new();
     if *lost_sessions > 0 {
         lines.push(format!("Sessions that began before the log, each replayed in a new page: {lost_sessions}."));
@@ -179,6 +179,10 @@ fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks 
     }
     if !lacks.is_empty() {
         lines.push(format!("Answered -32601, and not known to stop this client: {}.", some_of(lacks)));
+    }
+    if !held_back.is_empty() {
+        lines.push(format!("Held back, since they could reach what is the server's owner's: {}.", some_of(held_back)));
+        lines.push("To replay those too, let debugspec start the server.".into());
     }
     lines.iter().map(|line| text::printable(line) + "\n").collect()
 }

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_harness::known::KnownFailures;
+use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::{Run, Settings, select};
 use debugspec_harness::verdict::Verdict;
-use debugspec_harness::{Error, Protocol, Result, text};
+use debugspec_harness::{Error, Protocol, Result, schedule, text};
 
 use super::running::{self, ReportFiles};
 use super::target::TargetArgs;
@@ -48,6 +49,9 @@ impl Smoke {
         let settings = Settings { known_failures: known, ..Settings::new(self.target.resolve()?.target) };
         settings.target.must_speak(Protocol::Cdp)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
+        if let Err(Stop::Error(cause)) = schedule::with_context(&run, debugspec_smoke::spare_pages_in_use) {
+            return Err(Error::new(cause));
+        }
         let mut results = running::with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
         smoke.illustrate(&mut results);
         let clients = smoke.clients(&results);

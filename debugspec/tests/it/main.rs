@@ -15,6 +15,7 @@ mod report;
 mod repro;
 mod runner;
 mod smoke;
+mod somebodys_browser;
 mod support;
 mod wire;
 
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         repro::trials(),
         runner::trials(),
         smoke::trials(),
+        somebodys_browser::trials(),
         wire::trials(),
     ];
     let conclusion = libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect());

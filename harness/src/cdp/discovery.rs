@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Link, Watch};
+use super::{Contexts, Link};
 use crate::http::{self, Address};
 use crate::manifest::Kind;
 use crate::outcome::Outcome;
-use crate::schema::Model;
+use crate::ws::Upgrade;
 use crate::{json, text};
 
 /// The sockets that a server offers. At least one of them is set.
@@ -24,6 +24,8 @@ pub struct Surface {
     pub has_discovery: bool,
     /// As the server names itself, such as `Chrome/156.0.8078.73`.
     pub product: Option<String>,
+    /// Tried out only on a server that was running already.
+    pub contexts: Contexts,
 }
 
 /// Worded to follow the server's name.
@@ -69,19 +71,22 @@ pub async fn discover(address: &Address, given: Option<&str>, timeout: Duration)
         Err(cause) => return identify(address, "/", Surface::default(), timeout).await.map_err(|_| Error::Http(cause)),
     };
     let socket = |document: &Value| http::path_of(document["webSocketDebuggerUrl"].as_str()?);
+    let bare = |path: &str| address.socket_path(path).split('?').next().map(String::from);
+    let is_given = |path: &str| given.is_some_and(|given| bare(given) == bare(path));
     let targets = json::items(&list).iter();
     let mut targets = targets.filter_map(|target| Some((target["type"].as_str().unwrap_or_default(), socket(target)?)));
     let kind_of = |(kind, path): (&str, String)| (if kind == "page" { Kind::Page } else { Kind::Engine }, path);
     let mut surface = Surface {
-        browser: socket(&version).filter(|browser| given.is_none_or(|given| given == browser)),
+        browser: socket(&version).filter(|browser| given.is_none() || is_given(browser)),
         direct: None,
+        contexts: Contexts::None,
         has_discovery: version.is_object() || list.is_array(),
         product: version["Browser"].as_str().map(|product| text::clip(product, 100)),
     };
     surface.direct = match (&surface.browser, given) {
         // A browser's pages are made as they are needed. Its other targets, such as service workers, are not ours.
         (Some(_), _) => targets.find(|(kind, _)| *kind == "node").map(kind_of),
-        (None, Some(given)) => targets.find(|(_, path)| path == given).map(kind_of),
+        (None, Some(_)) => targets.find(|(_, path)| is_given(path)).map(kind_of),
         (None, None) => targets.min_by_key(|(kind, _)| !matches!(*kind, "page" | "node")).map(kind_of),
     };
     surface.browser.take_if(|browser| surface.direct.as_ref().is_some_and(|(_, direct)| direct == browser));
@@ -94,13 +99,25 @@ pub async fn discover(address: &Address, given: Option<&str>, timeout: Duration)
     identified.map_err(|stop| Error::NoSocket { path: path.into(), cause: stop.message().into(), lists_nothing })
 }
 
+/// Whether a socket that is advertised outside the prefix is refused under it, and so has to be where it says.
+pub async fn has_sockets_at_root(link: &Link) -> bool {
+    let (path, at_root) = (link.surface.main().1, Address { has_sockets_at_root: true, ..link.address.clone() });
+    let opens = async |address| {
+        link.try_upgrade(&Upgrade::new(address, path))
+            .await
+            .is_ok_and(|(_, answer)| answer.is_ok_and(|it| it.status == 101))
+    };
+    path != "/"
+        && at_root.socket_path(path) != link.address.socket_path(path)
+        && !opens(&link.address).await
+        && opens(&at_root).await
+}
+
 /// The JSON at the first of two spellings of a path that has any, or null.
 async fn document(address: &Address, paths: [&str; 2], timeout: Duration) -> Result<Value, http::Error> {
     for path in paths {
-        let response = address.get(path, timeout).await?;
-        if let (true, Ok(document)) =
-            (response.status().is_success(), json::parse(&String::from_utf8_lossy(response.body())))
-        {
+        let document = address.document(path, timeout).await?;
+        if !document.is_null() {
             return Ok(document);
         }
     }
@@ -109,8 +126,7 @@ async fn document(address: &Address, paths: [&str; 2], timeout: Duration) -> Res
 
 /// Tells what is behind a socket that no document describes, by what it answers.
 async fn identify(address: &Address, path: &str, surface: Surface, timeout: Duration) -> Outcome<Surface> {
-    let (model, watch) = (Model::pinned(), Watch::default());
-    let link = Link { address: address.clone(), surface, program: None, launched: false, timeout, model, watch };
+    let link = Link::new(address.clone(), surface, timeout);
     let mut peer = link.connect(path, Kind::Engine).await?;
     let mut answers = async |method, params| peer.try_call(method, params).await.map(|result| result.is_ok());
     let kind = match answers("Runtime.evaluate", json!({"expression": "1"})).await {

@@ -46,7 +46,7 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
     let upgrade = crate::ws::Upgrade::new(&link.address, path);
     let (socket, answer) = link.try_upgrade(&upgrade).await?;
     answer.map_err(|end| link.failure("the answer to the WebSocket upgrade", &end))?;
-    let mut peer = Peer::new(link.clone(), socket, kind);
+    let mut peer = Peer::new(link.clone(), socket, kind, None);
     // A server that answers wrongly is alive, and what is wrong has been reported by the case.
     if peer.fence().await.is_err() {
         return if link.watch.timed_out() {
@@ -60,7 +60,19 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
             break;
         }
     }
+    drop(peer);
+    if !link.launched && link.surface.direct.is_some() && !watch.timed_out() {
+        // Whatever goes wrong here, the server has just shown that it lives.
+        let _ = remove_globals(link).await;
+    }
     Ok(())
+}
+
+/// An engine has no target but its owner's, so that is where the cases have kept their variables.
+async fn remove_globals(link: &Link) -> Outcome {
+    let expression =
+        "for (const name of Object.keys(globalThis)) if (/^debugspec[_A-Z]/.test(name)) delete globalThis[name]";
+    link.connection().await?.call("Runtime.evaluate", json!({"expression": expression})).await.map(drop)
 }
 
 /// A page is still listed for a moment after the reply to closing it, and the next case must not find it.

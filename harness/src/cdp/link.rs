@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::confinement::{Confinement, Place};
 use super::{Peer, Surface};
 use crate::http::{self, Address};
 use crate::manifest::Kind;
@@ -22,6 +23,12 @@ pub struct Link {
     pub program: Option<Program>,
     /// Whether debugspec started the server. If not, only targets that a case created may be touched.
     pub launched: bool,
+    /// Whether the user accepts losing a server that was running already.
+    pub may_disturb: bool,
+    /// Whether the commands are debugspec's own, and not those of a recording.
+    pub trusts_commands: bool,
+    /// Whether a page has to outlive the connection that made it.
+    pub keeps_pages: bool,
     pub timeout: Duration,
     pub model: Arc<Model>,
     pub watch: Watch,
@@ -34,6 +41,18 @@ pub struct Program {
 }
 
 impl Link {
+    /// To a server that was running already.
+    pub fn new(address: Address, surface: Surface, timeout: Duration) -> Self {
+        let (program, launched, may_disturb, keeps_pages, watch) = Default::default();
+        let (model, trusts_commands) = (Model::pinned(), true);
+        Self { address, surface, program, launched, may_disturb, trusts_commands, keeps_pages, timeout, model, watch }
+    }
+
+    /// Whether a method is in the pinned revision of the protocol, or in the one that the run judges by.
+    pub fn knows(&self, method: &str) -> bool {
+        self.model.commands.contains_key(method) || Model::pinned().commands.contains_key(method)
+    }
+
     pub fn deadline(&self) -> Instant {
         Instant::now() + self.timeout
     }
@@ -80,7 +99,7 @@ impl Link {
         let answer = answer.map_err(|end| self.failure("the answer to the WebSocket upgrade", &end))?;
         match upgrade.objection(&answer) {
             Some(objection) => Err(Stop::failed(format!("the WebSocket upgrade {objection}"))),
-            None => Ok(Peer::new(self.clone(), socket, kind)),
+            None => Ok(Peer::new(self.clone(), socket, kind, self.confinement(&upgrade.path, kind))),
         }
     }
 
@@ -91,6 +110,20 @@ impl Link {
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: &str, end: &End) -> Stop {
         self.watch.failure(awaited, end, self.timeout)
+    }
+
+    fn confinement(&self, path: &str, kind: Kind) -> Option<Confinement> {
+        let root = match kind {
+            _ if self.launched => return None,
+            Kind::Browser if self.surface.offers(Kind::Page) => Place::Browser,
+            Kind::Browser => Place::EngineHost,
+            Kind::Page if self.surface.direct.is_none() => self.watch.belongings.place_behind(path),
+            Kind::Page | Kind::Engine => Place::Named,
+        };
+        let mut confinement =
+            Confinement::new(root, self.surface.contexts, self.may_disturb, self.watch.belongings.clone());
+        confinement.shares_context = self.keeps_pages;
+        Some(confinement)
     }
 }
 

@@ -1,9 +1,12 @@
 //! The Chrome DevTools Protocol: finding a server's sockets, talking to them, and watching what comes back.
 
+mod confinement;
 mod discovery;
+pub mod guest;
 mod health;
 mod link;
 mod message;
+pub mod methods;
 mod monitor;
 mod peer;
 mod raw;
@@ -11,7 +14,10 @@ mod server;
 mod sessions;
 pub mod suites;
 
+pub(crate) use confinement::Belongings;
+pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
 pub use discovery::{Surface, discover};
+pub use guest::Submitted;
 pub use link::{Link, Program};
 pub use message::{Command, Event, INVENTED_METHOD, METHOD_NOT_FOUND, Message, Refusal, Reply};
 pub use monitor::{Monitor, rule};

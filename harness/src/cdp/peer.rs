@@ -5,7 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
+use super::confinement::Confinement;
+use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, Submitted, rule};
 use crate::channel::MAX_BACKLOG_BYTES;
 use crate::finding::Finding;
 use crate::json::weight;
@@ -28,6 +29,10 @@ pub struct Peer {
     pub context: Option<i64>,
     /// Set while part of a frame is out, when a pong would land inside it. It holds the pong that is owed.
     pub(super) mid_frame: Option<Option<Frame>>,
+    /// Set on a server that was running already.
+    pub(super) confinement: Option<Confinement>,
+    /// Messages that have been read and checked, and that are still to be handed out.
+    deferred: VecDeque<Message>,
     monitor: Monitor,
     last_id: i64,
     /// Commands whose result names something that has to be removed afterwards.
@@ -39,7 +44,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn new(link: Link, socket: Socket, kind: Kind) -> Self {
+    pub(super) fn new(link: Link, socket: Socket, kind: Kind, confinement: Option<Confinement>) -> Self {
         let monitor = Monitor::new(link.model.clone());
         let (creating, replies, events, pongs) = Default::default();
         let (session, context) = (None, None);
@@ -50,6 +55,8 @@ impl Peer {
             kind,
             context,
             mid_frame: None,
+            confinement,
+            deferred: VecDeque::new(),
             monitor,
             last_id: 0,
             creating,
@@ -132,7 +139,34 @@ impl Peer {
         self.reply(&probe).await
     }
 
+    /// A command that is held back makes the case unsupported.
     pub async fn submit(&mut self, command: &Command) -> Outcome {
+        match self.try_submit(command).await? {
+            Submitted::HeldBack(stop) => Err(stop),
+            Submitted::AsItWas | Submitted::Confined => Ok(()),
+        }
+    }
+
+    /// A call on the connection's own session that nobody else hears of. It gives null for an error.
+    pub(super) async fn call_aside(&mut self, method: &str, params: Value) -> Outcome<Value> {
+        let (command, deadline) = (self.command(method, params).on(None), self.link.deadline());
+        self.submit_unchecked(&command).await?;
+        let mut weight = 0;
+        while weight < MAX_BACKLOG_BYTES {
+            let read = self.read_wire(deadline).await;
+            match read.map_err(|end| self.link.failure(&format!("the reply to {method}"), &end))? {
+                Some(Message::Reply(reply)) if reply.id == command.id => return Ok(reply.result.unwrap_or_default()),
+                Some(other) => {
+                    weight += if let Message::Event(event) = &other { event_weight(event) } else { 0 };
+                    self.deferred.push_back(other);
+                }
+                None => {}
+            }
+        }
+        Err(self.link.failure(&format!("the reply to {method}"), &End::Flood(MAX_BACKLOG_BYTES >> 20)))
+    }
+
+    pub(super) async fn submit_unchecked(&mut self, command: &Command) -> Outcome {
         self.announce(command);
         self.send(Frame::text(command.text())).await
     }
@@ -140,6 +174,7 @@ impl Peer {
     /// Tells the monitor of a command that the case sends in a way of its own.
     pub fn announce(&mut self, command: &Command) {
         self.monitor.sent(command);
+        self.confinement.iter_mut().for_each(|confinement| confinement.sent(command));
         self.creating.extend(match command.method.as_str() {
             "Target.createTarget" => Some((command.id, ("Target.closeTarget", "targetId"))),
             "Target.createBrowserContext" => Some((command.id, ("Target.disposeBrowserContext", "browserContextId"))),
@@ -271,6 +306,13 @@ impl Peer {
     }
 
     async fn read(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
+        match self.deferred.pop_front() {
+            None => self.read_wire(deadline).await,
+            deferred => Ok(deferred),
+        }
+    }
+
+    async fn read_wire(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
         let incoming = self.socket.next(deadline).await;
         if let Some(blemish) = self.socket.take_blemish() {
             self.link.watch.note(Finding::new(
@@ -312,6 +354,22 @@ impl Peer {
             && let Some(created) = result[key].as_str()
         {
             self.link.watch.leave((removal, key, created.into()));
+        }
+        match (&mut self.confinement, &message) {
+            (Some(confinement), Some(Message::Reply(reply))) => {
+                confinement.replied(reply.id, reply.result.as_ref().unwrap_or(&Value::Null))
+            }
+            (Some(confinement), Some(Message::Event(event))) => confinement.heard(event),
+            _ => {}
+        }
+        if let Some(Message::Event(event)) = &message
+            && event.params["waitingForDebugger"] == true
+            && self.attaches_foreign_target(event)
+        {
+            let session = event.params["sessionId"].as_str().unwrap_or_default().to_owned();
+            // It is put away first, so that cancelling the write cannot lose it.
+            self.deferred.extend(message);
+            return self.release(&session, deadline).await.map(|()| None);
         }
         Ok(message)
     }

@@ -6,8 +6,10 @@ use std::time::Duration;
 use debugspec_fixtures::DEBUGGEE;
 use tokio::time::Instant;
 
-use super::{Link, Program, Surface, discover, health};
+use super::discovery::{discover, has_sockets_at_root};
+use super::{Link, Program, Surface, guest, health};
 use crate::http::Address;
+use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
 use crate::server::{self, POLL, Place, Process, Reach, Target};
 use crate::watch::Watch;
@@ -38,6 +40,9 @@ impl Server {
                 return Err(Stop::Failed(failure));
             }
         };
+        if !target.is_launched() && server.surface.direct.is_none() && server.surface.offers(Kind::Browser) {
+            server.surface.contexts = guest::try_contexts(&server.link()).await.unwrap_or_default();
+        }
         Ok(server)
     }
 
@@ -49,7 +54,10 @@ impl Server {
             Reach::Url { address, path } => {
                 let surface = discover(address, path.as_deref(), timeout).await;
                 let surface = surface.map_err(|cause| Error::new(format!("{address} {cause}")))?;
-                Ok(Self { address: address.clone(), surface, program: None, process: None, timeout })
+                let has_sockets_at_root =
+                    has_sockets_at_root(&Link::new(address.clone(), surface.clone(), timeout)).await;
+                let address = Address { has_sockets_at_root, ..address.clone() };
+                Ok(Self { address, surface, program: None, process: None, timeout })
             }
             Reach::Launch(launch) => {
                 let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
@@ -76,15 +84,8 @@ impl Server {
 
     /// A way to connect that no case is watching.
     pub fn link(&self) -> Link {
-        Link {
-            address: self.address.clone(),
-            surface: self.surface.clone(),
-            program: self.program.clone(),
-            launched: self.process.is_some(),
-            timeout: self.timeout,
-            model: Protocol::Cdp.model(),
-            watch: Watch::default(),
-        }
+        let link = Link::new(self.address.clone(), self.surface.clone(), self.timeout);
+        Link { program: self.program.clone(), launched: self.process.is_some(), ..link }
     }
 
     /// The last lines that the server printed.

@@ -1,25 +1,19 @@
-//! The address of a server, and single requests to it.
+//! Single requests to a server.
 
-use std::fmt;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty, Limited};
 use hyper::Request;
-use hyper::header::HOST;
+
 use hyper_util::rt::TokioIo;
+use serde_json::Value;
 use tokio::net::TcpStream;
-use url::Url;
+
+use super::Address;
+use crate::json;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
-
-/// Where a server listens. The tool connects here only, whatever address the server advertises.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Address {
-    /// As in a URL, so an IPv6 address has its brackets.
-    pub host: String,
-    pub port: u16,
-}
 
 pub type Response = hyper::Response<Bytes>;
 
@@ -35,10 +29,6 @@ pub enum Error {
 }
 
 impl Address {
-    pub fn loopback(port: u16) -> Self {
-        Self { host: "127.0.0.1".into(), port }
-    }
-
     pub async fn connect(&self, deadline: Duration) -> Result<TcpStream, Error> {
         let connecting = tokio::time::timeout(deadline, TcpStream::connect(self.to_string()));
         let stream = connecting.await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Connect)?;
@@ -50,7 +40,14 @@ impl Address {
         self.request("GET", path, &[], deadline).await
     }
 
-    /// Sends one request on a new connection. `headers` may replace `Host`.
+    /// The JSON at a path, or null if there is none.
+    pub async fn document(&self, path: &str, deadline: Duration) -> Result<Value, Error> {
+        let response = self.get(path, deadline).await?;
+        let document = json::parse(&String::from_utf8_lossy(response.body())).ok();
+        Ok(document.filter(|_| response.status().is_success()).unwrap_or_default())
+    }
+
+    /// Sends one request on a new connection. `headers` may replace `Host` and those of the address.
     pub async fn request(
         &self,
         method: &str,
@@ -58,11 +55,13 @@ impl Address {
         headers: &[(&str, &str)],
         deadline: Duration,
     ) -> Result<Response, Error> {
-        let mut request = Request::builder().method(method).uri(path);
-        if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) {
-            request = request.header(HOST, self.to_string());
-        }
-        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let host = self.to_string();
+        let own =
+            [("Host", host.as_str())].into_iter().chain(self.headers.iter().map(|(name, value)| (&**name, &**value)));
+        let own = own.filter(|(name, _)| !headers.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)));
+        let request = Request::builder().method(method).uri(self.document_path(path));
+        let request =
+            own.chain(headers.iter().copied()).fold(request, |request, (name, value)| request.header(name, value));
         let stream = TokioIo::new(self.connect(deadline).await?);
         let exchange = async {
             let (mut sender, connection) =
@@ -74,15 +73,4 @@ impl Address {
         };
         tokio::time::timeout(deadline, exchange).await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Broken)
     }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}:{}", self.host, self.port)
-    }
-}
-
-/// The path and query of a URL that a server advertises.
-pub fn path_of(url: &str) -> Option<String> {
-    Some(Url::parse(url).ok()?[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
 }

@@ -1,7 +1,9 @@
 //! HTTP, as a client of the server under test and as a server on loopback.
 
+mod address;
 mod client;
 mod guard;
 
-pub use client::{Address, Error, Response, path_of};
+pub use address::{Address, path_of};
+pub use client::{Error, Response};
 pub use guard::{is_local, is_loopback};

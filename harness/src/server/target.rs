@@ -65,8 +65,7 @@ impl Target {
             "tcp" => (Protocol::Dap, None),
             _ => return Err(unsupported()),
         };
-        let host = url.host_str().ok_or_else(unsupported)?.to_owned();
-        let address = Address { host, port: url.port().unwrap_or(80) };
+        let address = Address::of_url(&url, path.is_some()).ok_or_else(unsupported)?;
         Ok(Self { protocol, ..Self::new(address.to_string(), Reach::Url { address, path }) })
     }
 

@@ -24,8 +24,12 @@ pub struct Answer {
 
 impl Upgrade {
     pub fn new(address: &Address, path: &str) -> Self {
-        Self { path: path.into(), headers: Vec::new() }
-            .with("Host", &address.to_string())
+        let host = ("Host".into(), address.to_string());
+        let upgrade = Self { path: address.socket_path(path), headers: vec![host] };
+        address
+            .headers
+            .iter()
+            .fold(upgrade, |upgrade, (name, value)| upgrade.with(name, value))
             .with("Upgrade", "websocket")
             .with("Connection", "Upgrade")
             .with("Sec-WebSocket-Key", &generate_key())

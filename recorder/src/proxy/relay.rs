@@ -62,7 +62,12 @@ pub async fn open(mut request: Request<Incoming>, path: &str, shared: &Arc<Share
         Err(cause) => return Ok(plain(hyper::StatusCode::BAD_REQUEST, cause.to_string())),
     };
     let address = &shared.settings.server;
-    let mut onward = format!("ws://{address}{path}").into_client_request().map_err(Error::new)?;
+    let mut onward =
+        format!("ws://{address}{}", address.socket_path(path)).into_client_request().map_err(Error::new)?;
+    for (name, value) in &address.headers {
+        let name = hyper::header::HeaderName::try_from(name).map_err(Error::new)?;
+        onward.headers_mut().insert(name, value.try_into().map_err(Error::new)?);
+    }
     onward.headers_mut().extend(end_to_end(request.headers()).map(|(name, value)| (name.clone(), value.clone())));
     let stream = address.connect(SERVER_DEADLINE).await.map_err(Error::new)?;
     let handshake = tokio_tungstenite::client_async_with_config(onward, stream, Some(config()));

@@ -21,6 +21,8 @@ use crate::{clients, events, stand_in};
 use expect::History;
 use variables::Variables;
 
+const DOWNLOAD_BEHAVIOR: &str = "Browser.setDownloadBehavior";
+
 /// `entries` have the live fixtures in them already.
 pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: &Bounds) -> Plan {
     let survey = Survey::new(entries, bounds.launched);
@@ -57,6 +59,8 @@ struct State {
     in_flight: BTreeSet<usize>,
     histories: HashMap<Session, History>,
     child_frames: HashSet<String>,
+    /// The recorded browser contexts whose downloads go to the scratch folder. Null is the default one.
+    diverted: HashSet<Value>,
     /// How many events have been recorded of each session, method and key.
     counts: HashMap<(Session, &'static str, String), usize>,
 }
@@ -129,7 +133,8 @@ impl Compiler<'_> {
         }
         let (value, has_effect) = (stand_in::required_value(&params, result), stand_in::has_effect(&params));
         stand_in::fill(&mut params, result, &self.survey.properties);
-        self.bounds.confine(&mut params);
+        self.bounds.confine(method, &mut params);
+        self.divert_downloads(session.0, method, &params);
         let slots =
             self.model.commands.get(method).map(|command| ids::slots(self.model, method, &command.parameters, &params));
         let uses = slots
@@ -213,12 +218,30 @@ impl Compiler<'_> {
         }
     }
 
+    /// Without this, what a page of the replay downloads would land in the user's own folder.
+    fn divert_downloads(&mut self, connection: usize, method: &str, params: &Value) {
+        let context = &params["browserContextId"];
+        let is_page = self.state.plan.connections[connection].kind == Kind::Page;
+        let makes_page = method == "Target.createTarget" || (is_page && events::has_effects(method));
+        if method == DOWNLOAD_BEHAVIOR {
+            self.state.diverted.insert(context.clone());
+        } else if makes_page && self.survey.may_download && self.state.diverted.insert(context.clone()) {
+            let mut params = json!({"behavior": "allow", "downloadPath": self.bounds.scratch});
+            if !context.is_null() {
+                params["browserContextId"] = context.clone();
+            }
+            self.add_command(connection, DOWNLOAD_BEHAVIOR, params, json!({}));
+            self.state.plan.commands.last_mut().into_iter().for_each(|added| added.may_fail = true);
+        }
+    }
+
     /// Has the replay open a page in place of one that the client found.
     fn open_page_for(&mut self, connection: usize, recorded: &Value) {
         let target = self.state.variables.current(TARGET, (connection, None), recorded);
         if !self.state.variables.has_source(target)
             && self.state.plan.connections.iter().all(|other| other.target != Some(target))
         {
+            self.divert_downloads(connection, "Target.createTarget", &Value::Null);
             self.add_command(
                 connection,
                 "Target.createTarget",

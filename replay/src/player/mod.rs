@@ -18,7 +18,8 @@ use crate::events::{self, ATTACHED, Role};
 use crate::inbox::Inbox;
 use crate::plan::{Item, Plan, Planned, Session};
 use crate::replayed::{Answer, Cause, Obstacle, Replayed, Sample};
-use crate::safety::{self, Bounds};
+use crate::safety::Bounds;
+use crate::stand_in;
 use bind::{Awaited, EventState, Lookup};
 pub use results::THE_SCRIPT;
 use results::wrong_result;
@@ -66,6 +67,8 @@ pub struct Player<'a> {
     missed: HashSet<&'static str>,
     /// Likewise the methods that went unanswered, and the events that came with a wrong id, if the client does not mind.
     overlooked: HashSet<&'a str>,
+    /// Set once a command has been held back. What a script then gives may be for want of that command.
+    lacks_effects: bool,
     replayed: Replayed,
 }
 
@@ -114,6 +117,7 @@ impl<'a> Player<'a> {
             astray: HashSet::new(),
             missed: HashSet::new(),
             overlooked: HashSet::new(),
+            lacks_effects: false,
             replayed: Replayed::default(),
         }
     }
@@ -154,6 +158,19 @@ impl<'a> Player<'a> {
                     self.halt(Stop::failed("the server sent a flood of events"));
                 }
             }
+        }
+    }
+
+    /// The command with this id was not sent after all.
+    pub fn held_back(&mut self, id: i64, stop: Stop) {
+        let Some((index, false)) = self.in_flight.remove(&id) else { return };
+        let planned = &self.plan.commands[index];
+        self.commands[index].progress = Progress::Held;
+        self.leave_if_stuck(planned);
+        self.sample(index, Answer::Stopped(stop.clone()));
+        if !planned.may_fail {
+            self.lacks_effects = true;
+            self.obstacle_at(planned.entry, Cause::HeldBack(planned.method.clone()), stop);
         }
     }
 
@@ -221,6 +238,13 @@ impl<'a> Player<'a> {
         self.halt_at(self.entry(), stop);
     }
 
+    /// Ends the conversation here, through no fault of the server's.
+    pub fn give_up(&mut self, stop: Stop) {
+        self.obstacle(Cause::Unchecked, stop);
+        self.ready.clear();
+        self.cursor = self.plan.items.len();
+    }
+
     pub fn finish(mut self) -> Replayed {
         let unanswered: Vec<_> = self.in_flight.values().map(|(index, _)| *index).collect();
         for index in unanswered.into_iter().filter(|index| self.plan.commands[*index].may_be_silent) {
@@ -282,7 +306,7 @@ impl<'a> Player<'a> {
             self.halt(Stop::Error(format!(
                 "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
             )));
-        } else if is_held || (!self.bounds.launched && safety::reaches_other_pages(&planned.method, &params)) {
+        } else if is_held {
             self.commands[index].progress = Progress::Held;
             if planned.is_assertion {
                 self.obstacle(
@@ -338,7 +362,16 @@ impl<'a> Player<'a> {
         let mut obstacle = match &reply.result {
             Ok(result) => {
                 self.bind(&planned.binds, result);
-                wrong_result(planned, result).map(|stop| (Cause::Other, stop))
+                match wrong_result(planned, result) {
+                    Some(_)
+                        if self.lacks_effects
+                            && events::runs_script(&planned.method)
+                            && stand_in::has_effect(&planned.params) =>
+                    {
+                        Some((Cause::Unchecked, Stop::unsupported("a script depends on a command that was held back")))
+                    }
+                    wrong => wrong.map(|stop| (Cause::Other, stop)),
+                }
             }
             Err(refusal) => {
                 self.leave_if_stuck(planned);

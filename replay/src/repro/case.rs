@@ -32,7 +32,9 @@ async fn judge(cx: &Cx, recorded: &Recorded) -> Outcome {
     let is_it = |departure: &&Departure| departure.about.as_ref() == about;
     let found = departure::find(cx, script).await?;
     match found.iter().find(is_it).or(found.iter().find(|it| it.sort != Sort::Breach && !it.is_harmless)) {
-        Some(other) if other.sort == Sort::Lack && !is_it(&other) => Err(Stop::unsupported(other.headline())),
+        Some(other) if other.sort == Sort::HeldBack || (other.sort == Sort::Lack && !is_it(&other)) => {
+            Err(Stop::unsupported(other.headline()))
+        }
         Some(departure) => Err(departure.failure.clone().into()),
         None => Ok(()),
     }

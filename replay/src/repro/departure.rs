@@ -27,6 +27,8 @@ pub struct Departure {
 pub(super) enum Sort {
     /// The command at `entry` got -32601.
     Lack,
+    /// The command at `entry` was not sent, because the server is somebody's.
+    HeldBack,
     /// The command or event at `entry` did not go as it should.
     Obstacle,
     /// The server did not survive. It had come to `entry`, but an earlier command may be to blame.
@@ -77,7 +79,9 @@ async fn in_cdp(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Depar
     for (index, Obstacle { entry, cause, stop, .. }) in replayed.obstacles.iter().enumerate() {
         let (said, is_overlooked) = (log.at(*entry), matches!(cause, Cause::Overlooked(_)));
         let (sort, failure, is_harmless) = match (cause, stop) {
+            (Cause::Unchecked, _) if index == 0 && replayed.samples.is_empty() => return Err(stop.clone()),
             (Cause::Unchecked, _) => continue,
+            (Cause::HeldBack(_), _) => (Sort::HeldBack, Failure::new(stop.message()), true),
             (Cause::MissingEvent(event), _) if replayed.moot.contains(event) => continue,
             (Cause::Refused(method), Stop::Unsupported(lack)) => {
                 // -32601 is a proper answer, so it counts only where it is known or bound to stop the client.

@@ -50,6 +50,8 @@ pub struct Mending {
     pub set_aside: Option<Departure>,
     /// The methods that got -32601, and that the client is not known to need.
     pub lacks: Vec<String>,
+    /// The methods that were not sent, because the server is somebody's.
+    pub held_back: Vec<String>,
 }
 
 impl Conversation {
@@ -73,6 +75,7 @@ impl Conversation {
 
     pub async fn replay(&mut self, cx: &Cx, mending: &mut Mending) -> Outcome<Vec<Departure>> {
         let mut found = self.departures(cx, mending).await?;
+        mending.held_back = found.extract_if(.., |it| it.sort == Sort::HeldBack).flat_map(|it| it.about).collect();
         mending.lacks =
             found.extract_if(.., |it| it.sort == Sort::Lack && it.is_harmless).flat_map(|it| it.about).collect();
         Ok(found)

@@ -138,7 +138,9 @@ fn refusals() -> Vec<Case> {
             upgrade.with("Host", FOREIGN_HOST)
         }),
         refused("unknown_path", Source::Rfc6455("4.2.2"), "A path that names no target is refused.", |upgrade| {
-            Upgrade { path: "/devtools/page/no-such-target".into(), ..upgrade }
+            let (path, query) = upgrade.path.split_at(upgrade.path.find('?').unwrap_or(upgrade.path.len()));
+            let prefix = path.split_once("/devtools/").map_or("", |(prefix, _)| prefix);
+            Upgrade { path: format!("{prefix}/devtools/page/no-such-target{query}"), ..upgrade }
         }),
         refused("missing_key", Source::Rfc6455("4.2.1"), "A request with no key is refused.", |upgrade| {
             upgrade.without("Sec-WebSocket-Key")

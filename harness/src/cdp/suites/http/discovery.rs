@@ -94,7 +94,9 @@ impl Discovery {
 
     /// Asks /json/new for a page, and has it closed after the case.
     pub async fn open_page(&self, method: &str) -> Outcome<Option<Value>> {
-        let Some(response) = self.granted(method, "/json/new?about:blank", &[]).await? else { return Ok(None) };
+        // The whole query is the URL to open, so one that has to carry a token ends in a fragment.
+        let path = if self.address.query.is_some() { "/json/new?about:blank%23" } else { "/json/new?about:blank" };
+        let Some(response) = self.granted(method, path, &[]).await? else { return Ok(None) };
         let target = json::parse(&String::from_utf8_lossy(response.body())).unwrap_or_default();
         target["id"].as_str().inspect(|id| self.watch.close_afterwards(id));
         Ok(Some(target))
@@ -102,11 +104,11 @@ impl Discovery {
 
     /// Asks for /json/version on `socket` with the headers of Node's fetch, and reads the head of the answer.
     pub async fn fetch(&self, socket: &mut Socket) -> Result<Answer, End> {
-        let request = format!(
-            "GET /json/version HTTP/1.1\r\nhost: {}\r\nconnection: keep-alive\r\naccept: */*\r\n\r\n",
-            self.address
-        );
-        socket.log(Side::Client, &request.replace("\r\n", " "));
+        let (address, accept) = (&self.address, "connection: keep-alive\r\naccept: */*");
+        let headers: String = address.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let path = address.document_path("/json/version");
+        let request = format!("GET {path} HTTP/1.1\r\nhost: {address}\r\n{headers}{accept}\r\n\r\n");
+        socket.log(Side::Client, "GET /json/version, with the names of its headers in lower case");
         socket.write(request.as_bytes(), self.deadline()).await?;
         socket.answer(self.deadline()).await
     }

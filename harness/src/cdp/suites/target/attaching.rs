@@ -1,6 +1,7 @@
 //! Flat sessions that a client asks for, and gives up.
 
 use super::targets::*;
+use crate::cdp::NO_SUCH_ID;
 
 pub fn cases() -> Vec<Case> {
     vec![
@@ -132,11 +133,11 @@ pub fn cases() -> Vec<Case> {
 
 fn hopeless() -> Vec<(&'static str, Value)> {
     vec![
-        ("Target.attachToTarget", json!({"targetId": "unknown", "flatten": true})),
-        ("Target.getTargetInfo", json!({"targetId": "unknown"})),
-        ("Target.activateTarget", json!({"targetId": "unknown"})),
-        ("Target.detachFromTarget", json!({"sessionId": "unknown"})),
-        ("Target.closeTarget", json!({"targetId": "unknown"})),
-        ("Target.disposeBrowserContext", json!({"browserContextId": "unknown"})),
+        ("Target.attachToTarget", json!({"targetId": NO_SUCH_ID, "flatten": true})),
+        ("Target.getTargetInfo", json!({"targetId": NO_SUCH_ID})),
+        ("Target.activateTarget", json!({"targetId": NO_SUCH_ID})),
+        ("Target.detachFromTarget", json!({"sessionId": NO_SUCH_ID})),
+        ("Target.closeTarget", json!({"targetId": NO_SUCH_ID})),
+        ("Target.disposeBrowserContext", json!({"browserContextId": NO_SUCH_ID})),
     ]
 }

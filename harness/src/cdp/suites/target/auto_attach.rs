@@ -40,6 +40,7 @@ pub fn cases() -> Vec<Case> {
             Client("Playwright detaches from a target that has no browserContextId or is not of type page"),
             "A page is attached with the type `page` and a browserContextId, in the default context too.",
             async |peer: &mut WebBrowser| {
+                peer.use_default_context();
                 auto_attach(peer, json!({})).await?;
                 let target = peer.create_page().await?;
                 let info = &peer.event_where(ATTACHED, about(&target)).await?.params["targetInfo"];

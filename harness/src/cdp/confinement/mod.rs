@@ -1,0 +1,300 @@
+//! Keeping a connection to somebody's server inside what the run itself made. It has no socket and no clock.
+//!
+//! A command goes out only if its [`Reach`] is known to end there, as it is or once it names a browser context of the
+//! run's own. Any other is held back.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+use super::message::{Command, Event};
+use super::methods::{self, Reach};
+use crate::json::{self, items};
+
+/// Ids that no server has given out, for a command that has to name something.
+pub const NO_SUCH_ID: &str = "debugspec-unknown";
+pub const NO_SUCH_NUMBER: i64 = 999_999_999;
+
+const CONTEXT: &str = "browserContextId";
+const MAX_TRACKED_IDS: usize = 100_000;
+
+/// Whether a browser can keep the run's pages and data apart from its owner's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contexts {
+    #[default]
+    None,
+    /// A connection can have only one browser context at a time.
+    One,
+    Several,
+}
+
+/// What one case has made in the server, on any of its connections. Cheap to clone.
+#[derive(Clone, Debug, Default)]
+pub struct Belongings(Arc<Mutex<Made>>);
+
+#[derive(Debug, Default)]
+struct Made {
+    contexts: HashSet<String>,
+    /// Each with its browser context, if that is the run's own too.
+    targets: HashMap<String, Option<String>>,
+    windows: HashSet<i64>,
+    /// The context in place of the default one, where all connections share it.
+    substitute: Option<String>,
+}
+
+/// What a session talks to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Place {
+    /// The endpoint of a browser that has pages.
+    Browser,
+    /// The endpoint in front of an engine, which has no profile to harm.
+    EngineHost,
+    /// The engine or the page that the user named.
+    Named,
+    /// A target of the run's, with its browser context if that is the run's too.
+    Own(Option<String>),
+    Foreign,
+}
+
+/// Why a command cannot go out as it is.
+#[derive(Debug, PartialEq)]
+pub enum Obstacle {
+    /// It can, once [`Confinement::set_substitute`] has a context for it.
+    NeedsContext,
+    /// What it would reach, worded to follow "it".
+    HeldBack(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Confinement {
+    pub contexts: Contexts,
+    /// Whether the context in place of the default one is the case's, and outlives this connection.
+    pub shares_context: bool,
+    /// Whether the user accepts losing the target that they named.
+    may_disturb: bool,
+    root: Place,
+    belongings: Belongings,
+    substitute: Option<String>,
+    /// The target of each session.
+    sessions: HashMap<String, String>,
+    engines: HashSet<String>,
+    /// The commands whose result names something new, by id.
+    pending: HashMap<i64, Command>,
+}
+
+impl Belongings {
+    pub fn add_target(&self, target: &str) {
+        self.made().targets.entry(target.into()).or_default();
+    }
+
+    /// The place of the page whose own socket has this path.
+    pub fn place_behind(&self, path: &str) -> Place {
+        let made = self.made();
+        let target = path.split(['/', '?']).find_map(|segment| made.targets.get(segment));
+        Place::Own(target.cloned().flatten())
+    }
+
+    fn made(&self) -> MutexGuard<'_, Made> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Confinement {
+    pub fn new(root: Place, contexts: Contexts, may_disturb: bool, belongings: Belongings) -> Self {
+        let (substitute, sessions, engines, pending) = Default::default();
+        Self { contexts, shares_context: false, may_disturb, root, belongings, substitute, sessions, engines, pending }
+    }
+
+    /// Lets a command go, with a browser context of the run's own in place of the owner's if it needs one.
+    pub fn admit(&mut self, command: &mut Command) -> Result<(), Obstacle> {
+        let place = self.place_of(command.session.as_deref());
+        let held_back = |reason| Err(Obstacle::HeldBack(reason));
+        match (methods::reach(&command.method), &place) {
+            (Reach::Connection, _) => Ok(()),
+            (_, Place::Foreign) => held_back("is for a target that debugspec did not open"),
+            (Reach::Browser | Reach::Forbidden, _) => held_back("is not known to stay inside the run's own pages"),
+            (Reach::Session | Reach::Target, Place::Browser) if lacks_required_parameters(command) => Ok(()),
+            (Reach::Session | Reach::Target, Place::Browser) => held_back("could act on every page of the browser"),
+            (Reach::Target, Place::Named) if !self.may_disturb && !lacks_required_parameters(command) => {
+                held_back("would change a target that debugspec did not open, which --allow-crash permits")
+            }
+            // A page of the fixture site has an origin of its own, but shares its host's cookies.
+            (_, Place::Own(None)) if mentions_cookies(command) => held_back(OWNERS_DATA),
+            (Reach::Session | Reach::Target, _) | (Reach::Profile, Place::Own(Some(_))) => Ok(()),
+            (Reach::Profile | Reach::NamedContext, Place::EngineHost) => Ok(()),
+            (Reach::Profile, _) => held_back(OWNERS_DATA),
+            (Reach::NamedContext, _) => self.name_own_context(command, place),
+            (Reach::NamedTarget, _) => self.check_target(command, &place),
+            (Reach::NamedWindow, _) => match command.params["windowId"].as_i64() {
+                None | Some(NO_SUCH_NUMBER) => Ok(()),
+                Some(window) if self.belongings.made().windows.contains(&window) => Ok(()),
+                Some(_) => held_back("would move a window that the browser's owner may be using"),
+            },
+        }
+    }
+
+    /// Takes the context that was asked for in place of the default one. If the server gave none, there is no asking again.
+    pub fn set_substitute(&mut self, context: Option<&str>) {
+        match context {
+            None => self.contexts = Contexts::None,
+            Some(context) if self.is_shared() => self.belongings.made().substitute = Some(context.into()),
+            Some(context) => self.substitute = Some(context.into()),
+        }
+    }
+
+    /// An unused substitute that has to go before `command`, which asks for a context too, can succeed.
+    pub fn take_context_in_the_way(&mut self, command: &Command) -> Option<String> {
+        let wants_the_place = self.contexts == Contexts::One && command.method == "Target.createBrowserContext";
+        let made = self.belongings.made();
+        self.substitute.take_if(|context| wants_the_place && !made.targets.values().flatten().any(|it| it == context))
+    }
+
+    /// Whether the session is on a target of the server's owner.
+    pub fn is_foreign(&self, session: &str) -> bool {
+        self.place_of(Some(session)) == Place::Foreign
+    }
+
+    pub fn sent(&mut self, command: &Command) {
+        const NAME_SOMETHING: [&str; 6] = [
+            "Browser.getWindowForTarget",
+            "Target.attachToBrowserTarget",
+            "Target.attachToTarget",
+            "Target.createBrowserContext",
+            "Target.createTarget",
+            "Target.getTargets",
+        ];
+        if NAME_SOMETHING.contains(&command.method.as_str()) {
+            self.pending.insert(command.id, command.clone());
+        }
+    }
+
+    /// `result` is null for an error.
+    pub fn replied(&mut self, id: i64, result: &Value) {
+        let Some(command) = self.pending.remove(&id) else { return };
+        let (text, target) = (|key: &str| result[key].as_str().map(String::from), command.params["targetId"].as_str());
+        let context = self.own_context(&command.params[CONTEXT]);
+        let subject = target.map_or_else(|| self.place_of(command.session.as_deref()), |id| self.place_of_target(id));
+        items(&result["targetInfos"]).iter().for_each(|info| self.note_engine(info));
+        self.sessions.extend(text("sessionId").map(|session| (session, target.unwrap_or(BROWSER).into())));
+        let mut made = self.belongings.made();
+        made.contexts.extend(text(CONTEXT));
+        made.targets.extend(text("targetId").map(|target| (target, context)));
+        // A page in the owner's context is a tab in the owner's window.
+        made.windows.extend(result["windowId"].as_i64().filter(|_| matches!(subject, Place::Own(Some(_)))));
+    }
+
+    pub fn heard(&mut self, event: &Event) {
+        let info = &event.params["targetInfo"];
+        let Some(target) = info["targetId"].as_str().filter(|_| self.sessions.len() < MAX_TRACKED_IDS) else { return };
+        self.note_engine(info);
+        let Some(session) = event.params["sessionId"].as_str() else { return };
+        self.sessions.insert(session.into(), if info["type"] == "browser" { BROWSER } else { target }.into());
+        let opener = info["openerId"].as_str().map(|opener| self.place_of_target(opener));
+        let parent = opener.unwrap_or_else(|| self.place_of(event.session.as_deref()));
+        // Without a context to tell by, a target that comes while one is being created is taken to be that one.
+        let is_creating =
+            |command: &Command| command.method == "Target.createTarget" && command.params[CONTEXT].is_null();
+        let context = match (self.own_context(&info[CONTEXT]), parent) {
+            (Some(context), _) => Some(context),
+            (None, Place::Own(context)) => context,
+            (None, _) if self.pending.values().any(is_creating) => None,
+            (None, _) => return,
+        };
+        self.belongings.made().targets.entry(target.into()).or_insert(context);
+    }
+
+    fn name_own_context(&mut self, command: &mut Command, place: Place) -> Result<(), Obstacle> {
+        let (named, creates) = (&command.params[CONTEXT], command.method == "Target.createTarget");
+        let context = match (place, self.substitute()) {
+            _ if self.own_context(named).is_some() => return Ok(()),
+            _ if methods::ends_session(&command.method) => NO_SUCH_ID.into(),
+            // On a page, these take no context, and mean the page's own.
+            (Place::Own(Some(_)), _) if methods::domain(&command.method) == "Storage" && named.is_null() => {
+                return Ok(());
+            }
+            (Place::Own(Some(context)), _) => context,
+            _ if creates && lacks_required_parameters(command) => return Ok(()),
+            (Place::Browser, Some(context)) => context,
+            (Place::Browser, None) if self.contexts == Contexts::Several => return Err(Obstacle::NeedsContext),
+            // The page is the run's own even in the owner's context, where what reaches beyond it is held back.
+            _ if creates => return Ok(()),
+            (Place::Browser, None) if self.contexts == Contexts::One => return Err(Obstacle::NeedsContext),
+            _ => return Err(Obstacle::HeldBack(OWNERS_DATA)),
+        };
+        let mut params = command.params.as_object().cloned().unwrap_or_default();
+        // A new context has no window to open a tab in.
+        params.retain(|key, value| key != "newWindow" || *value != false);
+        params.insert(CONTEXT.into(), json!(context));
+        command.params = params.into();
+        Ok(())
+    }
+
+    fn check_target(&self, command: &Command, place: &Place) -> Result<(), Obstacle> {
+        let closes = methods::ends_session(&command.method);
+        let subject = match command.params["targetId"].as_str() {
+            Some(NO_SUCH_ID) => return Ok(()),
+            Some(target) => &self.place_of_target(target),
+            None => place,
+        };
+        match subject {
+            Place::Own(_) => Ok(()),
+            Place::Browser | Place::EngineHost if !closes || lacks_required_parameters(command) => Ok(()),
+            Place::Named if !closes || self.may_disturb => Ok(()),
+            _ => Err(Obstacle::HeldBack("is for a target that debugspec did not open")),
+        }
+    }
+
+    fn place_of(&self, session: Option<&str>) -> Place {
+        // A session that was never announced leads nowhere.
+        let announced = |session| self.sessions.get(session).map_or(Place::Own(None), |id| self.place_of_target(id));
+        session.filter(|session| !session.is_empty()).map_or_else(|| self.root.clone(), announced)
+    }
+
+    fn place_of_target(&self, target: &str) -> Place {
+        match self.belongings.made().targets.get(target) {
+            Some(context) => Place::Own(context.clone()),
+            None if target == BROWSER && self.root == Place::EngineHost => Place::EngineHost,
+            None if target == BROWSER => Place::Browser,
+            None if target == NO_SUCH_ID => Place::Own(None),
+            None if self.engines.contains(target) => Place::Named,
+            None => Place::Foreign,
+        }
+    }
+
+    fn own_context(&self, id: &Value) -> Option<String> {
+        id.as_str().filter(|id| self.belongings.made().contexts.contains(*id)).map(Into::into)
+    }
+
+    fn note_engine(&mut self, info: &Value) {
+        let is_engine = info["type"] == "node" && self.engines.len() < MAX_TRACKED_IDS;
+        self.engines.extend(info["targetId"].as_str().filter(|_| is_engine).map(Into::into));
+    }
+
+    fn substitute(&self) -> Option<String> {
+        if self.is_shared() { self.belongings.made().substitute.clone() } else { self.substitute.clone() }
+    }
+
+    fn is_shared(&self) -> bool {
+        self.shares_context && self.contexts == Contexts::Several
+    }
+}
+
+/// Stands for the id of the browser's own target.
+const BROWSER: &str = "";
+const OWNERS_DATA: &str = "would reach the cookies, storage or settings of the server's owner";
+
+fn mentions_cookies(command: &Command) -> bool {
+    let text = json::render(&command.params);
+    ["cookie", "Cookie"].iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+}
+
+/// Such a command only asks whether the server has the method.
+fn lacks_required_parameters(command: &Command) -> bool {
+    let model = crate::Protocol::Cdp.model();
+    let parameters = model.commands.get(&command.method).map_or(&[][..], |operation| &operation.parameters);
+    parameters.iter().any(|parameter| !parameter.optional) && command.params.as_object().is_none_or(|it| it.is_empty())
+}
+
+#[cfg(test)]
+mod tests;
