@@ -119,10 +119,10 @@ impl<'a> Survey<'a> {
         self.targets.get(target) == Some(&("page", true)) && !self.created.contains(target)
     }
 
-    /// Whether an id that a server lists may be taken over from the live server's list. Only an engine's is: it is
-    /// the server's one target, where a page would be some user's.
+    /// Whether an id that a server lists may be taken over from the live server's list. Only an engine's and the
+    /// browser's own are: there is one of each, where a page would be some user's.
     pub fn may_be_listed(&self, target: &str) -> bool {
-        self.targets.get(target).is_some_and(|(kind, _)| *kind == "node")
+        self.targets.get(target).is_some_and(|(kind, _)| matches!(*kind, "node" | "browser"))
     }
 
     pub fn kind_of(&self, session: &str) -> Option<Kind> {

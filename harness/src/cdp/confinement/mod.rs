@@ -78,7 +78,8 @@ pub struct Confinement {
     substitute: Option<String>,
     /// The target of each session.
     sessions: HashMap<String, String>,
-    engines: HashSet<String>,
+    /// The targets that are the server itself: its engine, and the browser.
+    hosts: HashMap<String, Place>,
     /// The commands whose result names something new, by id.
     pending: HashMap<i64, Command>,
 }
@@ -102,8 +103,8 @@ impl Belongings {
 
 impl Confinement {
     pub fn new(root: Place, contexts: Contexts, may_disturb: bool, belongings: Belongings) -> Self {
-        let (substitute, sessions, engines, pending) = Default::default();
-        Self { contexts, shares_context: false, may_disturb, root, belongings, substitute, sessions, engines, pending }
+        let (substitute, sessions, hosts, pending) = Default::default();
+        Self { contexts, shares_context: false, may_disturb, root, belongings, substitute, sessions, hosts, pending }
     }
 
     /// Lets a command go, with a browser context of the run's own in place of the owner's if it needs one.
@@ -119,8 +120,8 @@ impl Confinement {
             (Reach::Target, Place::Named) if !self.may_disturb && !lacks_required_parameters(command) => {
                 held_back("would change a target that debugspec did not open, which --allow-crash permits")
             }
-            // A page of the fixture site has an origin of its own, but shares its host's cookies.
-            (_, Place::Own(None)) if mentions_cookies(command) => held_back(OWNERS_DATA),
+            // In the owner's context, a page shares its host's cookies and the owner's folder of downloads.
+            (_, Place::Own(None)) if mentions_what_is_shared(command) => held_back(OWNERS_DATA),
             (Reach::Session | Reach::Target, _) | (Reach::Profile, Place::Own(Some(_))) => Ok(()),
             (Reach::Profile | Reach::NamedContext, Place::EngineHost) => Ok(()),
             (Reach::Profile, _) => held_back(OWNERS_DATA),
@@ -175,7 +176,7 @@ impl Confinement {
         let (text, target) = (|key: &str| result[key].as_str().map(String::from), command.params["targetId"].as_str());
         let context = self.own_context(&command.params[CONTEXT]);
         let subject = target.map_or_else(|| self.place_of(command.session.as_deref()), |id| self.place_of_target(id));
-        items(&result["targetInfos"]).iter().for_each(|info| self.note_engine(info));
+        items(&result["targetInfos"]).iter().for_each(|info| self.note_host(info));
         self.sessions.extend(text("sessionId").map(|session| (session, target.unwrap_or(BROWSER).into())));
         let mut made = self.belongings.made();
         made.contexts.extend(text(CONTEXT));
@@ -187,9 +188,9 @@ impl Confinement {
     pub fn heard(&mut self, event: &Event) {
         let info = &event.params["targetInfo"];
         let Some(target) = info["targetId"].as_str().filter(|_| self.sessions.len() < MAX_TRACKED_IDS) else { return };
-        self.note_engine(info);
+        self.note_host(info);
         let Some(session) = event.params["sessionId"].as_str() else { return };
-        self.sessions.insert(session.into(), if info["type"] == "browser" { BROWSER } else { target }.into());
+        self.sessions.insert(session.into(), target.into());
         let opener = info["openerId"].as_str().map(|opener| self.place_of_target(opener));
         let parent = opener.unwrap_or_else(|| self.place_of(event.session.as_deref()));
         // Without a context to tell by, a target that comes while one is being created is taken to be that one.
@@ -254,21 +255,27 @@ impl Confinement {
     fn place_of_target(&self, target: &str) -> Place {
         match self.belongings.made().targets.get(target) {
             Some(context) => Place::Own(context.clone()),
-            None if target == BROWSER && self.root == Place::EngineHost => Place::EngineHost,
-            None if target == BROWSER => Place::Browser,
+            None if target == BROWSER => self.endpoint(),
             None if target == NO_SUCH_ID => Place::Own(None),
-            None if self.engines.contains(target) => Place::Named,
-            None => Place::Foreign,
+            None => self.hosts.get(target).cloned().unwrap_or(Place::Foreign),
         }
+    }
+
+    fn endpoint(&self) -> Place {
+        if self.root == Place::EngineHost { Place::EngineHost } else { Place::Browser }
     }
 
     fn own_context(&self, id: &Value) -> Option<String> {
         id.as_str().filter(|id| self.belongings.made().contexts.contains(*id)).map(Into::into)
     }
 
-    fn note_engine(&mut self, info: &Value) {
-        let is_engine = info["type"] == "node" && self.engines.len() < MAX_TRACKED_IDS;
-        self.engines.extend(info["targetId"].as_str().filter(|_| is_engine).map(Into::into));
+    fn note_host(&mut self, info: &Value) {
+        let place = match info["type"].as_str().filter(|_| self.hosts.len() < MAX_TRACKED_IDS) {
+            Some("node") => Place::Named,
+            Some("browser") => self.endpoint(),
+            _ => return,
+        };
+        self.hosts.extend(info["targetId"].as_str().map(|target| (target.into(), place)));
     }
 
     fn substitute(&self) -> Option<String> {
@@ -282,11 +289,11 @@ impl Confinement {
 
 /// Stands for the id of the browser's own target.
 const BROWSER: &str = "";
-const OWNERS_DATA: &str = "would reach the cookies, storage or settings of the server's owner";
+const OWNERS_DATA: &str = "would reach the cookies, storage, downloads or settings of the server's owner";
 
-fn mentions_cookies(command: &Command) -> bool {
+fn mentions_what_is_shared(command: &Command) -> bool {
     let text = json::render(&command.params);
-    ["cookie", "Cookie"].iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+    ["cookie", "Cookie", "download"].iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
 }
 
 /// Such a command only asks whether the server has the method.
