@@ -30,7 +30,7 @@ jobs:
           tar -xzf target/dist/*.tar.gz -C "$RUNNER_TEMP" --strip-components 1
           cd "$RUNNER_TEMP"
           test "$(bin/debugspec --version)" = "debugspec ${GITHUB_REF_NAME#v}"
-          bin/debugspec check
+          bin/debugspec check --server runner
           bin/debugspec check --server runner-dap
       - uses: actions/upload-artifact@v4
         with:

@@ -17,6 +17,7 @@ mod catalogue;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod elsewhere;
 mod suite;
 
 pub use suite::Suite;
@@ -35,7 +36,7 @@ const TROUBLE: u8 = 2;
 fn exit(outcome: Result<ExitCode>) -> ExitCode {
     platform::clean_up();
     outcome.unwrap_or_else(|error| {
-        anstream::eprintln!("error: {}", text::printable(&error.to_string()));
+        text::say(format!("error: {}", text::printable(&error.to_string())));
         ExitCode::from(TROUBLE)
     })
 }

@@ -15,7 +15,7 @@ use debugspec_harness::server::{Reach, ServerFile, Target};
 use debugspec_harness::{Error, Result};
 use libtest_mimic::{Arguments, Trial};
 
-use crate::catalogue;
+use crate::{catalogue, elsewhere};
 
 /// A server and what it is judged by. Each setting has the meaning of the `debugspec check` flag of its name.
 ///
@@ -178,9 +178,9 @@ impl Suite {
 
     /// Reads all the files. Nothing is started yet.
     pub(crate) fn prepare(&self) -> Result<Run> {
-        let ServerFile { target, manifest, own_manifest, known_failures, recordings } = self.server.clone()?;
+        let ServerFile { target, manifest, own_manifest, known_failures, recordings, .. } = self.server.clone()?;
         let own_manifest = || own_manifest.map(|text| Manifest::parse("manifest.toml".as_ref(), text));
-        let settings = Settings {
+        let mut settings = Settings {
             target,
             manifest: manifest.as_deref().map(Manifest::load).or_else(own_manifest).transpose()?,
             known_failures: known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default(),
@@ -207,6 +207,7 @@ impl Suite {
             }
             None => cases,
         };
+        elsewhere::set_aside(&mut settings.known_failures, &cases);
         Ok(Run::new(settings, cases))
     }
 

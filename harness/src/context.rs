@@ -1,9 +1,10 @@
 //! What a running case has: a server that starts when it is first needed, and eyes on all the traffic to it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,6 +24,7 @@ use crate::{Protocol, dap};
 const GONE: &str = "gone";
 const CAME_UP: &str = "came up";
 const LINES_WHEN_ALIVE: usize = 6;
+const BETWEEN_VISITS: Duration = Duration::from_millis(50);
 
 /// Cheap to clone. All contexts on one thread share one server.
 #[derive(Clone)]
@@ -31,6 +33,22 @@ pub struct Cx {
     slot: Rc<RefCell<Slot>>,
     watch: Watch,
     notes: Rc<RefCell<Vec<String>>>,
+    record: Rc<RefCell<Record>>,
+    /// For how long after an attempt the server has to go on answering.
+    patience: Rc<Cell<Duration>>,
+}
+
+/// What has become of the servers of one thread.
+#[derive(Default)]
+pub(crate) struct Record {
+    /// Whether the server that was up when the record began has died or wedged.
+    pub first_server_died: bool,
+    pub gave_up_a_server: bool,
+    /// Whether the last server that was used is still up.
+    pub kept_a_server: bool,
+    /// The keys of the shared values that were worked out.
+    pub computed: Vec<String>,
+    saw_a_death: bool,
 }
 
 /// What came of some traffic, besides its value.
@@ -56,7 +74,8 @@ struct Slot {
 
 impl Cx {
     pub fn new(run: Arc<Run>) -> Self {
-        Self { run, slot: Rc::default(), watch: Watch::default(), notes: Rc::default() }
+        let (slot, watch, notes, record, patience) = Default::default();
+        Self { run, slot, watch, notes, record, patience }
     }
 
     pub fn run(&self) -> &Run {
@@ -92,6 +111,7 @@ impl Cx {
             return Err(Stop::unsupported("only a server that debugspec starts can be seen starting"));
         }
         self.slot.take();
+        self.record.borrow_mut().gave_up_a_server = true;
         let server = Server::start_held(&self.run.settings.target).await?;
         self.slot.replace(Slot { server: Some(Live::Cdp(server)), spent: true, ..Slot::default() });
         self.link().await
@@ -142,18 +162,48 @@ impl Cx {
     where
         T: Serialize + DeserializeOwned + Send + Sync + 'static,
     {
-        Ok(self.run.shared.get_or(key, compute).await?)
+        // Boxed, or it would be held twice in the future of every case.
+        let compute = Box::pin(compute);
+        let noted = async {
+            self.record.borrow_mut().computed.push(key.into());
+            compute.await
+        };
+        Ok(self.run.shared.get_or(key, noted).await?)
     }
 
     /// Runs `traffic` under a watch of its own, then sees whether the server survived, and replaces it if need be.
     ///
     /// That gives the server up, so a case that goes on afterwards has to ask for a new link.
     pub async fn attempt<T>(&self, name: &str, traffic: impl AsyncFnOnce(Cx) -> T) -> Attempt<T> {
-        let cx = Self { watch: Watch::default(), notes: Rc::default(), ..self.clone() };
+        let cx = Self { watch: Watch::default(), notes: Rc::default(), ..self.with_patience(self.patience.get()) };
         let value = traffic(cx.clone()).await;
         let (casualty, stderr) = cx.examine(name).await;
         let (findings, notes, traffic) = (cx.watch.findings.take(), cx.notes.take(), cx.watch.traffic.tail());
         Attempt { value, findings, notes, casualty, traffic, stderr }
+    }
+
+    /// A context in which the server has to go on answering for this long after each attempt.
+    pub(crate) fn with_patience(&self, patience: Duration) -> Self {
+        Self { patience: Rc::new(Cell::new(patience)), ..self.clone() }
+    }
+
+    /// Gives the server at least this long to die of the attempt that is under way.
+    pub(crate) fn allow_for_dying(&self, time: Duration) {
+        self.patience.set(self.patience.get().max(time));
+    }
+
+    /// The record so far. A new one begins.
+    pub(crate) fn take_record(&self) -> Record {
+        self.record.take()
+    }
+
+    pub(crate) fn has_seen_a_death(&self) -> bool {
+        self.record.borrow().saw_a_death
+    }
+
+    /// Whether the run has given up on a server that starts and then answers nothing.
+    pub(crate) fn is_server_mute(&self) -> bool {
+        self.run.shared.get::<Stop>(GONE).is_some_and(|gone| matches!(*gone, Stop::Failed(_)))
     }
 
     async fn take_up(&self, protocol: Protocol) -> Outcome {
@@ -168,7 +218,16 @@ impl Cx {
             return (None, Vec::new());
         }
         let Slot { server: Some(mut server), spent, turn, .. } = self.slot.take() else { return (None, Vec::new()) };
-        let (casualty, mut stderr) = server.examine(&self.watch).await;
+        let deadline = Instant::now() + self.patience.get();
+        let (mut casualty, mut stderr) = server.examine(&self.watch).await;
+        // No event says that a server is not going to die.
+        while casualty.is_none() && Instant::now() < deadline {
+            tokio::time::sleep(BETWEEN_VISITS).await;
+            let (late, printed) = server.examine(&Watch::default()).await;
+            if let Some(late) = late {
+                (casualty, stderr) = (Some(format!("{late}, a moment after the last message")), printed);
+            }
+        }
         // A crash report is long, but the output of a server that lives is mostly noise.
         stderr.drain(..if casualty.is_some() { 0 } else { stderr.len().saturating_sub(LINES_WHEN_ALIVE) });
         let keep = match (&self.run.settings.target.reach, &casualty) {
@@ -183,6 +242,11 @@ impl Cx {
             }
         };
         self.slot.replace(Slot { server: keep.then_some(server), ..Slot::default() });
+        let mut record = self.record.borrow_mut();
+        record.first_server_died |= casualty.is_some() && !record.gave_up_a_server;
+        record.saw_a_death |= casualty.is_some();
+        record.gave_up_a_server |= !keep;
+        record.kept_a_server = keep;
         (casualty, stderr)
     }
 }

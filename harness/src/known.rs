@@ -11,8 +11,8 @@ use wildmatch::WildMatch;
 use crate::case::{Case, Source, required};
 use crate::context::Cx;
 use crate::outcome::ensure;
-use crate::verdict::{CaseResult, Verdict};
-use crate::{Error, Result, text};
+use crate::verdict::{CaseResult, Standing, Verdict};
+use crate::{Error, Result, comments, text};
 
 const FORMAT: u32 = 1;
 
@@ -49,8 +49,13 @@ impl KnownFailures {
     pub fn apply(&self, result: &mut CaseResult) {
         let Some(entry) = self.entries.iter().find(|entry| entry.matches(&result.name)) else { return };
         match result.verdict {
+            Verdict::Fail | Verdict::Warn if result.standing == Standing::BeyondExcuse => {
+                result.message += "\nNo list of known failures excuses a server that answers nothing.";
+                result.verdict = Verdict::Fail;
+                return;
+            }
             Verdict::Fail | Verdict::Warn => result.verdict = Verdict::Known,
-            Verdict::Pass | Verdict::Unsupported if !entry.intermittent => {
+            _ if is_mended(result) && !entry.intermittent => {
                 result.message = format!(
                     "listed as a known failure ({}), but its verdict is {}; remove the entry, or run with --bless",
                     entry.case, result.verdict
@@ -62,40 +67,53 @@ impl KnownFailures {
         result.reason = Some(entry.reason.get_ref().clone());
     }
 
+    /// Of the entries that match none of `cases`, spares those that are for another run. The rest are dead.
+    pub fn set_aside(&mut self, cases: &[Case], is_for_another_run: impl Fn(&str) -> bool) {
+        for entry in &mut self.entries {
+            entry.is_for_another_run = entry.is_dead(cases) && is_for_another_run(&entry.case);
+        }
+    }
+
     pub fn dead_patterns(&self, cases: &[Case]) -> Vec<&str> {
         self.entries.iter().filter(|entry| entry.is_dead(cases)).map(|entry| entry.case.as_str()).collect()
     }
 
     /// The text of a list that agrees with `results`, on which no list has had a say.
     ///
-    /// Entries that still hold keep their wording and comments, and so do those of cases that were not run.
+    /// Entries that still hold keep their wording, and so do those of cases that were not run. Every comment stays.
     pub fn blessed(&self, cases: &[Case], results: &[CaseResult], strict: bool) -> String {
         let mut document: DocumentMut = self.text.parse().expect("it was parsed when it was read");
-        let tables = document.remove("known").and_then(|known| known.into_array_of_tables().ok()).unwrap_or_default();
-        let is_mended = |result: &&CaseResult| matches!(result.verdict, Verdict::Pass | Verdict::Unsupported);
-        let mended: HashSet<&str> = results.iter().filter(is_mended).map(|result| result.name.as_str()).collect();
-        let mut kept = ArrayOfTables::new();
-        for (entry, table) in self.entries.iter().zip(tables).filter(|(entry, _)| !entry.is_dead(cases)) {
+        let (tables, last_comments) = comments::take_tables(&mut document, "known");
+        let mended: HashSet<&str> = results.iter().filter(|it| is_mended(it)).map(|it| it.name.as_str()).collect();
+        let (mut kept, mut loose_comments) = (ArrayOfTables::new(), String::new());
+        let mut keep = |mut table, loose_comments: &mut String| {
+            comments::put_above(&mut table, &std::mem::take(loose_comments));
+            kept.push(table);
+        };
+        for (entry, table) in self.entries.iter().zip(tables) {
             let matched = || cases.iter().map(|case| case.name.as_str()).filter(|name| entry.matches(name));
-            if entry.intermittent || !matched().any(|name| mended.contains(name)) {
-                kept.push(table);
-            } else {
-                // A pattern that has become too wide gives way to the names that it still holds for.
-                kept.extend(
-                    matched().filter(|name| !mended.contains(name)).map(|name| new_table(name, entry.reason.get_ref())),
-                );
+            if !entry.is_dead(cases) && (entry.intermittent || !matched().any(|name| mended.contains(name))) {
+                keep(table, &mut loose_comments);
+                continue;
+            }
+            loose_comments += &comments::of(&table);
+            // A pattern that has become too wide gives way to the names that it still holds for.
+            for name in matched().filter(|name| !mended.contains(name)) {
+                keep(new_table(name, entry.reason.get_ref()), &mut loose_comments);
             }
         }
-        for result in
-            results.iter().filter(|result| result.verdict.fails_run(strict) && result.verdict != Verdict::Error)
-        {
+        loose_comments += &last_comments;
+        for result in results.iter().filter(|it| it.verdict.fails_run(strict) && it.verdict != Verdict::Error) {
             if result.name != DEAD_PATTERNS_CASE && !self.lists(&result.name) {
-                kept.push(new_table(&result.name, &text::printable(result.message.lines().next().unwrap_or("fails"))));
+                let reason = result.message.lines().find(|line| !line.trim().is_empty()).unwrap_or("fails");
+                keep(new_table(&result.name, &text::printable(reason)), &mut loose_comments);
             }
         }
+        comments::put_at_end(&mut document, &loose_comments);
         document.entry("format").or_insert(value(i64::from(FORMAT)));
         document.insert("known", Item::ArrayOfTables(kept));
-        document.to_string()
+        let list = document.to_string().replace("\r\n", "\n");
+        if self.text.contains("\r\n") { list.replace('\n', "\r\n") } else { list }
     }
 }
 
@@ -127,6 +145,8 @@ struct Entry {
     /// For a confirmed race in the server: the case may also pass.
     #[serde(default)]
     intermittent: bool,
+    #[serde(skip)]
+    is_for_another_run: bool,
 }
 
 impl Entry {
@@ -135,8 +155,12 @@ impl Entry {
     }
 
     fn is_dead(&self, cases: &[Case]) -> bool {
-        !cases.iter().any(|case| self.matches(&case.name))
+        !self.is_for_another_run && !cases.iter().any(|case| self.matches(&case.name))
     }
+}
+
+fn is_mended(result: &CaseResult) -> bool {
+    matches!(result.verdict, Verdict::Pass | Verdict::Unsupported) && result.standing != Standing::Untried
 }
 
 fn new_table(case: &str, reason: &str) -> Table {

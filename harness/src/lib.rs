@@ -5,12 +5,14 @@
 pub mod case;
 pub mod cdp;
 pub mod channel;
+mod comments;
 pub mod context;
 pub mod dap;
 pub mod error;
 mod filter;
 pub mod finding;
 pub mod http;
+mod inquest;
 pub mod installed;
 pub mod json;
 pub mod known;
@@ -29,6 +31,7 @@ pub mod text;
 pub mod traffic;
 pub mod trials;
 pub mod verdict;
+pub mod vitals;
 pub mod watch;
 pub mod ws;
 

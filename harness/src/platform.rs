@@ -8,8 +8,11 @@
 compile_error!("debugspec needs a Unix, such as Linux. On Windows, use WSL.");
 
 use std::collections::BTreeSet;
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 pub use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
@@ -53,7 +56,7 @@ impl Drop for Group {
     }
 }
 
-/// A new empty folder. Its path is short, because browsers put Unix sockets in it.
+/// A new empty folder, with a short and plain path.
 pub fn scratch() -> io::Result<TempDir> {
     with_watchdog(|watchdog| tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(&watchdog.root))
 }
@@ -90,6 +93,28 @@ pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }
 
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// Whether the entries of a folder, whose path has no links, stand for open descriptors.
+pub fn holds_descriptors(folder: &Path) -> bool {
+    folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"))
+}
+
+/// Standard output or standard error, if one of them is this file.
+pub fn standard_stream(file: &Metadata) -> Option<File> {
+    let streams = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    streams.into_iter().flatten().map(File::from).find(|it| it.metadata().is_ok_and(|it| is_same_file(&it, file)))
+}
+
+/// Gives a new file the permissions of an old one, and its group and owner as far as this user may.
+pub fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    let _ = std::os::unix::fs::fchown(new, None, Some(old.gid()));
+    let _ = std::os::unix::fs::fchown(new, Some(old.uid()), None);
+    new.set_permissions(old.permissions())
+}
+
 /// Whether shortcuts take the Command key in place of Control.
 pub const HAS_COMMAND_KEY: bool = cfg!(target_os = "macos");
 
@@ -123,7 +148,7 @@ rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }
 
 impl Watchdog {
     fn start() -> io::Result<Self> {
-        let root = tempfile::Builder::new().prefix("debugspec-").tempdir()?.keep().canonicalize()?;
+        let root = scratch_root()?.keep().canonicalize()?;
         let mut shell = Command::new("/bin/sh")
             .args([Path::new("-c"), Path::new(WATCHDOG_SCRIPT), Path::new("debugspec-watchdog"), &root])
             .env("PATH", "/usr/bin:/bin")
@@ -145,6 +170,29 @@ impl Watchdog {
         let line: String = self.groups.iter().map(|group| format!("{group} ")).collect();
         self.pipe.write_all(format!("{line}\n").as_bytes())
     }
+}
+
+/// A browser puts a Unix socket some 70 bytes further down, and the path of a socket has room for 103.
+const MAX_TMPDIR_BYTES: usize = 32;
+
+/// A folder in `TMPDIR`, or in `/tmp` if that path could change a verdict.
+///
+/// Paths in it go into sockets' addresses, URLs, regular expressions and shell commands, and servers differ in how they
+/// escape them.
+fn scratch_root() -> io::Result<TempDir> {
+    let chosen = std::env::temp_dir();
+    let unusable = |cause| io::Error::other(format!("cannot make a folder in {}: {cause}", chosen.display()));
+    let real = chosen.canonicalize().map_err(unusable)?;
+    let bytes = real.as_os_str().as_encoded_bytes();
+    let is_plain = bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(byte));
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("debugspec-");
+    if (!is_plain || bytes.len() > MAX_TMPDIR_BYTES)
+        && let Ok(root) = builder.clone().permissions(Permissions::from_mode(0o700)).tempdir_in("/tmp")
+    {
+        return Ok(root);
+    }
+    builder.tempdir_in(&real).map_err(unusable)
 }
 
 fn with_watchdog<T>(action: impl FnOnce(&mut Watchdog) -> io::Result<T>) -> io::Result<T> {

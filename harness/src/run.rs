@@ -63,6 +63,15 @@ impl Run {
             cases.push(if has_dead { dead_patterns_case().whatever_the_filter() } else { dead_patterns_case() });
         }
         cases.sort_by_key(|case| case.may_crash);
+        Self::unstarted(settings, cases)
+    }
+
+    /// The same run, with nothing of what this one has found.
+    pub(crate) fn afresh(&self) -> Self {
+        Self::unstarted(self.settings.clone(), self.cases.clone())
+    }
+
+    fn unstarted(settings: Settings, cases: Vec<Case>) -> Self {
         Self {
             settings,
             cases,

@@ -1,10 +1,12 @@
 //! Running many cases in one process: a thread and a server for each job.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
 
 use crate::case::Case;
 use crate::context::Cx;
+use crate::inquest::History;
 use crate::outcome::Stop;
 use crate::run::Run;
 use crate::verdict::{CaseResult, judge};
@@ -51,20 +53,26 @@ pub fn run_cases(
             if let Err(Stop::Error(cause)) = cx.warm_up().await {
                 return Err(Error::new(cause));
             }
-            for (number, case) in std::iter::from_fn(next_batch).flatten() {
-                sender.send((*number, judge(&cx, case).await)).map_err(Error::new)?;
+            let mut history = History::default();
+            for batch in std::iter::from_fn(next_batch) {
+                history.run(&cx, batch, |number, result| drop(sender.send((number, result)))).await;
             }
             Ok(())
         })
     };
     std::thread::scope(|scope| {
         let workers: Vec<_> = std::iter::repeat_n(sender, jobs).map(|sender| spawn(scope, || work(sender))).collect();
-        let mut results: Vec<(usize, CaseResult)> = receiver.iter().inspect(|(_, result)| progress(result)).collect();
+        let mut results = BTreeMap::new();
+        for (number, result) in receiver {
+            if !results.contains_key(&number) {
+                progress(&result);
+            }
+            results.insert(number, result);
+        }
         if results.len() < cases.len() {
             workers.into_iter().try_for_each(finish)?;
         }
-        results.sort_by_key(|(number, _)| *number);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        Ok(results.into_values().collect())
     })
 }
 

@@ -29,6 +29,8 @@ pub struct Shared {
     folder: Option<PathBuf>,
     /// Tells apart the servers of one nextest run.
     identity: String,
+    /// Tells apart retries and the rounds of a stress run, each of which has to ask the server anew.
+    round: String,
 }
 
 impl Shared {
@@ -41,7 +43,8 @@ impl Shared {
             fs::create_dir_all(&folder).map_err(|cause| Error::in_file(&folder, cause))?;
             remove_stale(&root);
         }
-        Ok(Self { folder: Some(folder), identity, ..Self::default() })
+        let round = format!("{:?}", ["NEXTEST_ATTEMPT", "NEXTEST_STRESS_CURRENT"].map(std::env::var_os));
+        Ok(Self { folder: Some(folder), identity, round, ..Self::default() })
     }
 
     pub async fn get_or<T>(&self, key: &str, compute: impl Future<Output = T>) -> Result<Arc<T>>
@@ -67,6 +70,11 @@ impl Shared {
         in_memory.or_else(|| self.read(key).map(Arc::new))
     }
 
+    /// Has this process work a value out again when it is next asked for.
+    pub fn forget(&self, key: &str) {
+        self.cells.lock().unwrap_or_else(PoisonError::into_inner).remove(key);
+    }
+
     /// Keeps the other processes of the run from taking the same lock until the file is dropped.
     pub fn lock(&self, key: &str) -> Result<Option<File>> {
         let lock = |path: &Path| -> io::Result<File> {
@@ -81,12 +89,17 @@ impl Shared {
     }
 
     fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.path(key, "json")?).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.file_of_value(key)?).ok()?).ok()
     }
 
     fn write(&self, key: &str, value: &impl Serialize) -> Result<()> {
-        self.path(key, "json")
+        self.file_of_value(key)
             .map_or(Ok(()), |path| crate::text::write(&path, serde_json::to_vec(value).map_err(Error::new)?))
+    }
+
+    /// Only values are kept by round. A lock holds across them, since a retry runs beside other tests' first attempts.
+    fn file_of_value(&self, key: &str) -> Option<PathBuf> {
+        self.path(&format!("{} {key}", self.round), "json")
     }
 
     fn path(&self, key: &str, extension: &str) -> Option<PathBuf> {

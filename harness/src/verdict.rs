@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,9 @@ use crate::finding::Finding;
 use crate::outcome::{Diff, Failure, Lack, Outcome, Stop};
 use crate::report::Screenshot;
 use crate::run::Settings;
+use crate::server::GRACE;
 use crate::traffic::Line;
+use crate::{Protocol, vitals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +54,19 @@ pub struct CaseResult {
     pub rerun: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<Screenshot>,
+    #[serde(skip)]
+    pub standing: Standing,
+}
+
+/// What a result means to a list of known failures.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Standing {
+    #[default]
+    Tried,
+    /// The settings of this run rule the case out, so nothing shows whether it still fails.
+    Untried,
+    /// If it failed, that is because the server answers nothing.
+    BeyondExcuse,
 }
 
 impl CaseResult {
@@ -80,6 +95,8 @@ impl fmt::Display for Verdict {
 
 /// Runs a case. The known failures have no say yet.
 pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
+    // Asked first, because a case that is known to kill a live server may be excused.
+    let is_dead = cx.run().settings.known_failures.lists(&case.name) && vitals::is_dead(cx).await;
     let started = Instant::now();
     let mut attempt = attempt(cx, case).await;
     let mut outcome = hold_to_manifest(&cx.run().settings, std::mem::replace(&mut attempt.value, Ok(())));
@@ -87,6 +104,11 @@ pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
         let own = own_findings(cx, case, &mut attempt).await;
         outcome = add_findings(outcome, own);
     }
+    let standing = match &outcome {
+        _ if is_dead || case.name == vitals::ANSWERS_SOMETHING || cx.is_server_mute() => Standing::BeyondExcuse,
+        Err(Stop::Unsupported(lack)) if is_ruled_out(&cx.run().settings, case, lack) => Standing::Untried,
+        _ => Standing::Tried,
+    };
     // No client may take a server down, whatever it sends.
     let level = if attempt.casualty.is_some() { Level::Required } else { case.level };
     let notes = attempt.notes.join("\n");
@@ -114,15 +136,39 @@ pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
         stderr,
         rerun,
         screenshot,
+        standing,
     }
 }
 
 async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
-    let body = async |cx| {
-        let ended = AssertUnwindSafe((case.body)(cx)).catch_unwind().await;
-        ended.unwrap_or_else(|_| Err(Stop::Error("the case panicked, which is a bug in debugspec".into())))
+    let body = async |cx: Cx| {
+        let ended = AssertUnwindSafe((case.body)(cx.clone())).catch_unwind().await;
+        let outcome =
+            ended.unwrap_or_else(|_| Err(Stop::Error("the case panicked, which is a bug in debugspec".into())));
+        cx.allow_for_dying(time_to_die(&cx, case, &outcome));
+        outcome
     };
     cx.attempt(&case.name, body).await
+}
+
+/// A server that was running already gets longer, because its death cannot be looked into afterwards.
+fn time_to_die(cx: &Cx, case: &Case, outcome: &Outcome) -> Duration {
+    let target = &cx.run().settings.target;
+    match (target.is_launched(), outcome) {
+        (_, Err(Stop::Unsupported(_) | Stop::Error(_))) => Duration::ZERO,
+        (false, _) if case.may_crash => GRACE,
+        (false, Err(Stop::Failed(_))) => GRACE / 4,
+        (true, _) if case.may_crash && target.protocol == Protocol::Cdp => GRACE / 4,
+        _ => Duration::ZERO,
+    }
+}
+
+/// Whether a case may be unsupported because of how the run is set up, and not because of what the server lacks.
+fn is_ruled_out(Settings { target, .. }: &Settings, case: &Case, lack: &Lack) -> bool {
+    let is_limited = !target.is_launched() || (target.protocol == Protocol::Dap && target.setup.is_none());
+    let server_lacks_it = lack.claim.is_some() || lack.reason.contains("-32601");
+    // A client's case can fail only in a run that requires the client.
+    (is_limited && !server_lacks_it) || (case.name.starts_with("client::") && !case.is_gate)
 }
 
 fn hold_to_manifest(settings: &Settings, outcome: Outcome) -> Outcome {

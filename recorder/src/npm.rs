@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use debugspec_harness::{Error, Result, installed, json, text};
+use debugspec_harness::{Error, Result, installed, json, platform, text};
 
 use crate::{cache, child};
 
@@ -15,13 +15,15 @@ pub struct Installed {
     pub modules: PathBuf,
 }
 
-/// A tag such as `latest` is looked up every time.
+/// A tag such as `latest` is looked up in the registry every time.
 pub async fn install(package: &str, version: &str) -> Result<Installed> {
     if let Some(installed) = find(package, version) {
         return Ok(installed);
     }
     let staging = cache::staging()?;
-    run_npm(&format!("{package}@{version}"), staging.path()).await?;
+    // npm answers from its cache for some minutes, and for any time if it is told to prefer that or the registry is down.
+    let empty_cache = (!is_exact(version)).then(platform::scratch).transpose().map_err(Error::new)?;
+    run_npm(&format!("{package}@{version}"), staging.path(), empty_cache.as_ref().map(|it| it.path())).await?;
     let folder = release_folder(package, &read(package, staging.path().join("node_modules"))?.version)?;
     cache::keep(staging, &folder)?;
     read(package, folder.join("node_modules"))
@@ -31,6 +33,12 @@ pub async fn install(package: &str, version: &str) -> Result<Installed> {
 pub fn is_version_or_tag(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && text.chars().all(|character| character.is_ascii_alphanumeric() || ".+-".contains(character))
+}
+
+/// Whether it means the same release for ever, as a tag or a range such as `24` does not.
+fn is_exact(version: &str) -> bool {
+    let numbers: Vec<_> = version.split(['-', '+']).next().unwrap_or_default().split('.').collect();
+    numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u64>().is_ok())
 }
 
 /// That exact version, if it can be had without the network.
@@ -43,9 +51,10 @@ fn find(package: &str, version: &str) -> Option<Installed> {
 
 const INSTALL_DEADLINE: Duration = Duration::from_secs(300);
 
-async fn run_npm(release: &str, folder: &Path) -> Result<()> {
-    eprintln!("Installing {release}");
+async fn run_npm(release: &str, folder: &Path, cache: Option<&Path>) -> Result<()> {
+    text::say(format!("Installing {release}"));
     let mut command = Command::new("npm");
+    command.args(cache.into_iter().flat_map(|cache| [Path::new("--cache"), cache]));
     command.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", release, "--prefix"]);
     child::run(command.arg(folder), INSTALL_DEADLINE, &format!("npm could not install {release}")).await
 }

@@ -99,7 +99,9 @@ impl Wiretap {
         if let Some(adapter) = &mut stage.adapter
             && let Some(status) = adapter.exit().filter(|status| !status.success())
         {
-            eprintln!("{}", debugspec_harness::text::printable(&adapter.error(format!("died ({status})")).to_string()));
+            debugspec_harness::text::say(debugspec_harness::text::printable(
+                &adapter.error(format!("died ({status})")).to_string(),
+            ));
         }
         Ok(())
     }

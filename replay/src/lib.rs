@@ -28,7 +28,5 @@ mod stand_in;
 mod verdict;
 
 pub use cases::cases;
+pub use debugspec_harness::vitals::ANSWERS_SOMETHING;
 pub use measure::{Measured, measure};
-
-/// The name of the case that runs whatever the filter, so that a server which refuses everything never passes.
-pub const ANSWERS_SOMETHING: &str = "server::answers_something";

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 
 use clap::{CommandFactory, Parser};
 
 use crate::program::{self, Program};
-use crate::{Error, Start, Target, cdp, dap};
+use crate::{Error, Start, Stream, Target, cdp, dap};
 
 /// The methods and events that the command serves, as a debugspec manifest.
 pub const MANIFEST: &str = include_str!("../manifest.toml");
@@ -24,6 +24,8 @@ const EXAMPLES: &str = "Examples:
   debugspec-runner --inspect-brk app.js
   debugspec-runner --debug-wait app.js
   debugspec-runner --dap-stdio";
+
+static UNWRITTEN: OnceLock<io::Error> = OnceLock::new();
 
 type Problem = Box<dyn std::error::Error + Send + Sync>;
 
@@ -63,12 +65,20 @@ pub fn command() -> clap::Command {
 
 /// Runs the command line, whose first item is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
-    let arguments = Arguments::parse_from(arguments);
-    let status = match &arguments.file {
-        Some(file) => run(&arguments, file),
-        None => serve_launches(&arguments),
+    let status = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => match &arguments.file {
+            Some(file) => run(&arguments, file),
+            None => serve_launches(&arguments),
+        },
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => {
+            remember(help.print());
+            Ok(0)
+        }
     };
+    let unwritten = UNWRITTEN.get().map(|cause| format!("standard output cannot be written: {cause}"));
     status
+        .and_then(|status| unwritten.map_or(Ok(status), |problem| Err(problem.into())))
         .unwrap_or_else(|problem| {
             say(&format!("error: {problem}"));
             COULD_NOT_RUN
@@ -86,7 +96,7 @@ fn run(arguments: &Arguments, file: &Path) -> Result<u8, Problem> {
         None => Start::Run,
     };
     let builder = program::target().title(file.display().to_string()).url(&program.url).start(start);
-    let builder = if arguments.dap_stdio { builder.output(|_, _| {}) } else { builder };
+    let builder = if arguments.dap_stdio { builder.output(|_, _| {}) } else { builder.output(print) };
     let target = builder.debuggable(address.is_some() || listens_for_dap || arguments.dap_stdio).spawn()?;
     let _inspector = address.map(|address| listen_for_cdp(address, &target)).transpose()?;
     let bind = |address| dap::Server::bind(address, &target);
@@ -164,6 +174,17 @@ fn address(text: &str) -> Result<SocketAddr, String> {
     }
     let found = text.to_socket_addrs().map_err(|error| format!("expected PORT or HOST:PORT ({error})"))?;
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
+}
+
+fn print(stream: Stream, line: &str) {
+    if stream == Stream::Stdout { remember(writeln!(io::stdout(), "{line}")) } else { say(line) }
+}
+
+/// Keeps a failure of standard output for the exit status. A reader that has gone, as `head` does, is none.
+fn remember(written: io::Result<()>) {
+    if let Some(cause) = written.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+        UNWRITTEN.get_or_init(|| cause);
+    }
 }
 
 fn say(line: &str) {

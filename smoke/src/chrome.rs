@@ -43,7 +43,7 @@ fn fetch() -> Result<PathBuf> {
     if !folder.exists() {
         let site = std::env::var("DEBUGSPEC_CHROME_SITE").unwrap_or(SITE.into());
         let url = format!("{}/{PINNED}/{platform}/chrome-{platform}.zip", site.trim_end_matches('/'));
-        eprintln!("Fetching {url}");
+        debugspec_harness::text::say(format!("Fetching {url}"));
         let staging = cache::staging()?;
         unpack(&url, staging.path()).map_err(|cause| Error::new(format!("{url}: {cause}")))?;
         if !staging.path().join(&program).is_file() {

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
-use debugspec_harness::verdict::{CaseResult, Verdict};
-use debugspec_harness::{Error, Protocol, Result, text};
+use debugspec_harness::server::ServerFile;
+use debugspec_harness::verdict::{CaseResult, Standing, Verdict};
+use debugspec_harness::{Error, Protocol, Result, schedule, text, vitals};
 use debugspec_replay::ANSWERS_SOMETHING;
 
+use super::files;
 use super::running::{self, ReportFiles};
 use super::target::TargetArgs;
-use crate::{FAILED, Suite};
+use crate::{FAILED, Suite, elsewhere};
 
 const EXAMPLES: &str = "Examples:
   debugspec check --server chromium --filter 'replay::*'
@@ -88,11 +90,13 @@ impl Check {
                 "all the selected cases can take a server down: with --url they need --allow-crash",
             ));
         }
+        let is_dead = self.bless && schedule::with_context(&run, async |cx| vitals::is_dead(cx).await);
         let mut results = running::with_progress(&run, &cases, self.jobs())?;
         let is_asked_for = asked_for.iter().any(|case| case.name == ANSWERS_SOMETHING);
         results.retain(|result| result.name != ANSWERS_SOMETHING || is_asked_for || result.verdict == Verdict::Fail);
         let mut known = run.settings.known_failures.clone();
-        if let Some(file) = &blessed_file {
+        let is_dead = is_dead || results.iter().any(shows_a_dead_server);
+        if let Some(file) = blessed_file.as_ref().filter(|_| !is_dead) {
             known = bless(&run, file, &mut results)?;
         }
         results.iter_mut().for_each(|result| known.apply(result));
@@ -112,15 +116,19 @@ impl Check {
                 "With no manifest, a {lost} that the server loses only turns `unsupported`. `debugspec manifest` writes one.\n"
             );
         }
-        text.extend(blessed_file.map(|file| format!("Wrote {}.\n", file.display())));
+        text.extend(blessed_file.map(|file| match is_dead {
+            true => format!("Refused to bless a server that answers nothing: {} was not written.\n", file.display()),
+            false => format!("Wrote {}.\n", file.display()),
+        }));
         super::print(&format!("{text}{}\n", terminal::summary(&report)));
         self.files.write(&report)?;
-        Ok(if report.failures().next().is_some() { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
+        Ok(if is_dead || report.failures().next().is_some() { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }
 
     /// The run, and with `--bless` the file to rewrite.
     fn prepare(&self) -> Result<(Arc<Run>, Option<PathBuf>)> {
         let mut server = self.target.resolve()?;
+        self.refuse_clashes(&server)?;
         server.manifest = self.manifest.clone().or(server.manifest);
         server.known_failures = self.known_failures.clone().or(server.known_failures);
         server.recordings.extend(self.recording.iter().cloned());
@@ -129,6 +137,7 @@ impl Check {
             return Err(Error::new("--bless needs a file to write: give --known-failures FILE"));
         }
         server.known_failures.take_if(|file| self.bless && !file.exists());
+        server.known_failures.as_deref().filter(|_| self.bless).map(text::check_encoding).transpose()?;
         let model = super::protocol::model(self.protocol.as_deref(), server.target.protocol)?;
         let suite = Suite::new(Ok(server))
             .model(model)
@@ -137,6 +146,17 @@ impl Check {
             .allow_navigation(self.allow_navigation);
         let suite = self.require_client.iter().fold(suite, Suite::require_client);
         Ok((Arc::new(suite.prepare()?), blessed_file))
+    }
+
+    fn refuse_clashes(&self, server: &ServerFile) -> Result<()> {
+        let list = self.known_failures.as_ref().or(server.known_failures.as_ref());
+        // The list is the one file that a run may both read and write.
+        let mut inputs = files::of_server(&ServerFile { known_failures: None, ..server.clone() });
+        inputs.extend(files::of_recordings(&self.recording));
+        inputs.extend(self.protocol.iter().flat_map(files::of_revision).chain(self.manifest.clone()));
+        text::refuse_clashes(list.filter(|_| self.bless).map(PathBuf::as_path).as_slice(), &inputs)?;
+        inputs.extend(self.known_failures.iter().chain(&server.known_failures).cloned());
+        text::refuse_clashes(&self.files.paths().collect::<Vec<_>>(), &inputs)
     }
 
     fn jobs(&self) -> usize {
@@ -171,8 +191,13 @@ impl Check {
     }
 }
 
+fn shows_a_dead_server(result: &CaseResult) -> bool {
+    result.standing == Standing::BeyondExcuse && result.verdict == Verdict::Fail
+}
+
 fn bless(run: &Run, file: &Path, results: &mut Vec<CaseResult>) -> Result<KnownFailures> {
-    let list = run.settings.known_failures.blessed(&run.cases, results, run.settings.strict);
+    let cases = [run.cases.clone(), elsewhere::smoke_cases()].concat();
+    let list = run.settings.known_failures.blessed(&cases, results, run.settings.strict);
     text::write(file, &list)?;
     // The new list has no dead pattern, whatever the old one had.
     results.retain(|result| result.name != DEAD_PATTERNS_CASE);

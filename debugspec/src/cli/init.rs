@@ -1,12 +1,10 @@
 //! `debugspec init`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use debugspec_harness::server::{DAP_TEMPLATE, TEMPLATE};
-use debugspec_harness::{Error, Result};
+use debugspec_harness::{Error, Result, text};
 
 use super::target::DEFAULT_FILE;
 
@@ -26,12 +24,10 @@ pub struct Init {
 impl Init {
     pub fn run(self) -> Result<ExitCode> {
         let (path, template) = (Path::new(DEFAULT_FILE), if self.dap { DAP_TEMPLATE } else { TEMPLATE });
-        File::create_new(path).and_then(|mut file| file.write_all(template.as_bytes())).map_err(|cause| match cause
-            .kind()
-        {
-            ErrorKind::AlreadyExists => Error::in_file(path, "exists already, and is left as it is"),
-            _ => Error::in_file(path, cause),
-        })?;
+        if path.symlink_metadata().is_ok() {
+            return Err(Error::in_file(path, "exists already, and is left as it is"));
+        }
+        text::write(path, template)?;
         super::print(&format!("Wrote {DEFAULT_FILE}. Put your server's command in it, then run `debugspec check`.\n"));
         Ok(ExitCode::SUCCESS)
     }

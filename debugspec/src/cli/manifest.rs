@@ -5,12 +5,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Stop;
+use debugspec_harness::outcome::{Outcome, Stop, ensure};
 use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::server::ServerFile;
 use debugspec_harness::{Error, Protocol, Result, schedule, text};
 use debugspec_replay::{Measured, measure};
 
+use super::files;
 use super::target::TargetArgs;
 use crate::FAILED;
 
@@ -42,7 +44,11 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn run(self) -> Result<ExitCode> {
-        let target = self.target.resolve()?.target;
+        // The manifest that a server file names is the one to write.
+        let server = ServerFile { manifest: None, ..self.target.resolve()? };
+        let inputs = [files::of_server(&server), self.protocol.iter().flat_map(files::of_revision).collect()].concat();
+        text::refuse_clashes(self.output.as_deref().as_slice(), &inputs)?;
+        let target = server.target;
         let model = super::protocol::model(self.protocol.as_deref(), target.protocol)?;
         let run = Run::new(Settings { model, ..Settings::new(target) }, Vec::new());
         let cx = Cx::new(Arc::new(run));
@@ -54,31 +60,42 @@ impl Manifest {
         };
         let measured = schedule::runtime().block_on(measure(&cx, progress));
         bar.finish_and_clear();
-        let Measured { manifest, mishaps } = match measured {
-            Ok(measured) => measured,
-            Err(Stop::Error(cause)) => return Err(Error::new(cause)),
-            Err(stop) => {
-                anstream::eprintln!("no manifest was written: {}", text::printable(stop.message()));
-                return Ok(ExitCode::from(FAILED));
-            }
-        };
+        let Measured { manifest, mishaps } =
+            match measured.and_then(|measured| unless_empty(run.settings.target.protocol, measured)) {
+                Ok(measured) => measured,
+                Err(Stop::Error(cause)) => return Err(Error::new(cause)),
+                Err(stop) => {
+                    text::say(format!("no manifest was written: {}", text::printable(stop.message())));
+                    return Ok(ExitCode::from(FAILED));
+                }
+            };
         let heading = if run.settings.target.protocol == Protocol::Dap { DAP_HEADING } else { CDP_HEADING };
         let toml = format!("{heading}{}", manifest.to_toml());
         match &self.output {
             Some(file) => text::write(file, toml)?,
             None => super::print(&toml),
         }
-        mishaps.iter().for_each(|mishap| anstream::eprintln!("unmeasured: {}", text::printable(mishap)));
+        mishaps.iter().for_each(|mishap| text::say(format!("unmeasured: {}", text::printable(mishap))));
         for (kind, claims) in &manifest.sessions {
-            anstream::eprintln!(
+            text::say(format!(
                 "{kind} sessions: {} methods, and {} unmeasured",
                 claims.methods.len(),
                 claims.unmeasured.len()
-            );
+            ));
         }
         if manifest.protocol() == Protocol::Dap {
-            anstream::eprintln!("{} capabilities", manifest.capabilities.len());
+            text::say(format!("{} capabilities", manifest.capabilities.len()));
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Such a manifest would claim nothing, in place of one that did.
+fn unless_empty(protocol: Protocol, measured: Measured) -> Outcome<Measured> {
+    let has_methods = measured.manifest.sessions.values().any(|claims| !claims.methods.is_empty());
+    ensure(
+        has_methods || protocol == Protocol::Dap,
+        "the server answered nothing: it has none of the protocol's methods",
+    )?;
+    Ok(measured)
 }

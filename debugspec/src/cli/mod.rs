@@ -3,8 +3,10 @@
 mod browse;
 mod check;
 mod completions;
+mod files;
 mod init;
 mod manifest;
+mod output;
 mod protocol;
 mod recorder;
 mod report;
@@ -14,18 +16,18 @@ mod running;
 mod smoke;
 mod target;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use debugspec_harness::{platform, schedule};
+use output::print;
 pub use recorder::recorder;
 
 const AFTER_HELP: &str =
     "Exit status: 0 if nothing failed, 1 if the server failed, 2 if debugspec could not do its job.
 
 Examples:
-  debugspec check                                 # the built-in server
+  debugspec check --server runner                 # the built-in server
   debugspec check -- ./my-server --port {port}
   debugspec explain cdp::ws::fragmented_text";
 
@@ -55,9 +57,8 @@ pub fn debugspec() -> ExitCode {
     if let Some(status) = runner::run_if_asked() {
         return status;
     }
-    let command = Debugspec::parse().command;
     clean_up_on_interrupt();
-    crate::exit(match command {
+    output::main(|Debugspec { command }| match command {
         Command::Check(check) => check.run(),
         Command::Smoke(smoke) => smoke.run(),
         Command::Init(init) => init.run(),
@@ -77,9 +78,4 @@ fn clean_up_on_interrupt() {
         let status = schedule::runtime().block_on(platform::interrupted());
         platform::exit_now(status)
     });
-}
-
-/// Prints to standard output. A reader that has gone, as `head` does, is no error.
-fn print(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes());
 }

@@ -1,6 +1,6 @@
 //! `debugspec report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use debugspec_harness::report::changes::{Changes, compare};
@@ -8,6 +8,7 @@ use debugspec_harness::report::merge::{Merged, merge};
 use debugspec_harness::report::{self, html, markdown, terminal};
 use debugspec_harness::{Error, Result, text};
 
+use super::files;
 use crate::FAILED;
 
 const EXAMPLES: &str = "Examples:
@@ -29,7 +30,7 @@ pub struct Report {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 
-    /// Write Markdown, for a CI summary
+    /// Write Markdown, or add it to the file that GITHUB_STEP_SUMMARY names
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
 
@@ -44,6 +45,9 @@ impl Report {
         if let Some(file) = self.html.iter().chain(&self.markdown).find(|it| it.extension() == Some("json".as_ref())) {
             return Err(Error::in_file(file, "is named like a report to read: give --html or --markdown its own file"));
         }
+        let outputs: Vec<_> = self.html.iter().chain(&self.markdown).map(PathBuf::as_path).collect();
+        let inputs: Vec<_> = self.runs.iter().chain(&self.against).flat_map(|path| files::at(path, "json")).collect();
+        text::refuse_clashes(&outputs, &inputs)?;
         let (runs, old_runs) = (load(&self.runs)?, load(&self.against)?);
         let servers = merge(&runs);
         let changes = if old_runs.is_empty() { Vec::new() } else { compare(&merge(&old_runs), &servers)? };
@@ -52,7 +56,7 @@ impl Report {
             text::write(file, html::render(&servers, &changes)?)?;
         }
         if let Some(file) = &self.markdown {
-            text::write(file, markdown::render(&servers, &changes))?;
+            write_markdown(file, &markdown::render(&servers, &changes))?;
         }
         let failed = if changes.is_empty() {
             servers.iter().any(Merged::failed)
@@ -61,6 +65,15 @@ impl Report {
         };
         Ok(if failed { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }
+}
+
+/// Other commands of a step write to GitHub's summary too.
+fn write_markdown(file: &Path, markdown: &str) -> Result<()> {
+    let is_summary = std::env::var_os("GITHUB_STEP_SUMMARY").is_some_and(|it| text::is_same_file(file, it.as_ref()));
+    if is_summary && file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+        return text::append(file, format!("\n\n{markdown}"));
+    }
+    text::write(file, markdown)
 }
 
 fn load(paths: &[PathBuf]) -> Result<Vec<report::Report>> {

@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use debugspec_harness::server::{Reach, ServerFile};
 use debugspec_harness::{Error, Result};
 
+use super::target::DEFAULT_FILE;
+
 pub const PRESET: &str = "runner";
 const SUBCOMMAND: &str = "built-in-runner";
 
@@ -12,6 +14,18 @@ const SUBCOMMAND: &str = "built-in-runner";
 pub fn run_if_asked() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1).peekable();
     arguments.peek().is_some_and(|first| first == SUBCOMMAND).then(|| debugspec_runner::cli::main(arguments))
+}
+
+/// The preset for a command line that names no server. In CI that would be a green run of the wrong server.
+pub fn by_default(preset: &str) -> Result<ServerFile> {
+    if std::env::var_os("CI").is_some_and(|value| !["", "0", "false"].iter().any(|off| value.eq_ignore_ascii_case(off)))
+    {
+        return Err(Error::new(format!(
+            "no server is named, and this folder has no {DEFAULT_FILE}. In CI the built-in runner is not the default: \
+             give --server, --url or a command, or `--server {preset}` for the runner"
+        )));
+    }
+    named(preset)
 }
 
 /// As [`ServerFile::named`], but the runner is started from this executable and held to its manifest.

@@ -1,6 +1,6 @@
 //! What the commands that run cases share: the progress bar, and the files of the report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
@@ -26,11 +26,15 @@ pub struct ReportFiles {
 }
 
 impl ReportFiles {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.json, &self.junit, &self.html].into_iter().filter_map(Option::as_deref)
+    }
+
     /// A file that cannot be written does not cost the others, since a run may have taken minutes.
     pub fn write(&self, report: &Report) -> Result<()> {
         let page = || html::render(&merge(std::slice::from_ref(report)), &[]);
         let written = [
-            self.json.as_ref().map(|file| text::write(file, report.to_json())),
+            self.json.as_ref().map(|file| text::write(file, text::inert_json(&report.to_json()))),
             self.junit.as_ref().map(|file| text::write(file, junit::render(report)?)),
             self.html.as_ref().map(|file| text::write(file, page()?)),
         ];

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use debugspec_harness::known::KnownFailures;
 use debugspec_harness::report::{Report, terminal};
-use debugspec_harness::run::{Run, Settings, select};
+use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, Settings, select_with_gates};
 use debugspec_harness::verdict::Verdict;
 use debugspec_harness::{Error, Protocol, Result, text};
 
+use super::files;
 use super::running::{self, ReportFiles};
 use super::target::TargetArgs;
-use crate::FAILED;
+use crate::{FAILED, elsewhere};
 
 const EXAMPLES: &str = "Examples:
   debugspec smoke --server node --html smoke.html
@@ -44,11 +45,15 @@ pub struct Smoke {
 impl Smoke {
     pub fn run(self) -> Result<ExitCode> {
         let smoke = debugspec_smoke::Smoke::new(&self.evidence)?;
-        let known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
-        let settings = Settings { known_failures: known, ..Settings::new(self.target.resolve()?.target) };
+        let server = self.target.resolve()?;
+        let inputs: Vec<_> = files::of_server(&server).into_iter().chain(self.known_failures.clone()).collect();
+        text::refuse_clashes(&self.files.paths().chain([&*self.evidence]).collect::<Vec<_>>(), &inputs)?;
+        let mut known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
+        elsewhere::set_aside(&mut known, &smoke.cases());
+        let settings = Settings { known_failures: known, ..Settings::new(server.target) };
         settings.target.must_speak(Protocol::Cdp)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
-        let mut results = running::with_progress(&run, &select(&run.cases, &self.filter)?, 1)?;
+        let mut results = running::with_progress(&run, &select_with_gates(&run.cases, &self.filter)?, 1)?;
         smoke.illustrate(&mut results);
         let clients = smoke.clients(&results);
         results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
@@ -62,7 +67,11 @@ impl Smoke {
         match report.failures().map(|case| case.verdict).min() {
             Some(Verdict::Error) => Err(Error::new("some clients could not be run")),
             Some(_) => Ok(ExitCode::from(FAILED)),
-            None if report.counts().keys().eq([&Verdict::Unsupported]) => {
+            None if report
+                .cases
+                .iter()
+                .all(|it| it.verdict == Verdict::Unsupported || it.name == DEAD_PATTERNS_CASE) =>
+            {
                 Err(Error::new("none of the selected steps applies to this server"))
             }
             None => Ok(ExitCode::SUCCESS),

@@ -39,7 +39,7 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn resolve(&self) -> Result<ServerFile> {
-        self.resolve_or(|| runner::named(runner::PRESET))
+        self.resolve_or(|| runner::by_default(runner::PRESET))
     }
 
     /// `otherwise` is the server when no argument and no file names one.

@@ -30,6 +30,7 @@ pub struct Link {
 /// The place of the fixture program.
 #[derive(Clone, Debug)]
 pub struct Program {
+    /// As it stands in a URL.
     pub folder: String,
 }
 
@@ -100,15 +101,15 @@ impl Program {
         Self { folder: format!("/debugspec-{:x}", std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()) }
     }
 
+    pub fn in_folder(folder: &str) -> Self {
+        Self { folder: url::Url::from_file_path(folder).map_or(folder.into(), |url| url.path().into()) }
+    }
+
     pub fn source() -> &'static str {
         debugspec_fixtures::program(debugspec_fixtures::DEBUGGEE).expect("the fixture program is embedded")
     }
 
-    pub fn path(&self) -> String {
-        format!("{}/{}", self.folder, debugspec_fixtures::DEBUGGEE)
-    }
-
     pub fn url(&self) -> String {
-        format!("file://{}", self.path())
+        format!("file://{}/{}", self.folder, debugspec_fixtures::DEBUGGEE)
     }
 }

@@ -68,7 +68,7 @@ impl Server {
                         Err(cause) => return Err(process.error(format!("listens on {address} but {cause}"))),
                     }
                 };
-                let program = launch.mentions("{script}").then(|| Program { folder: place.folder.clone() });
+                let program = launch.mentions("{script}").then(|| Program::in_folder(&place.folder));
                 Ok(Self { address, surface, program, process: Some(process), timeout })
             }
         }

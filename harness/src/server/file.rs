@@ -27,6 +27,8 @@ pub struct ServerFile {
     pub known_failures: Option<PathBuf>,
     /// Files, or folders of them.
     pub recordings: Vec<PathBuf>,
+    /// The files that have been read for it: the server file itself, and a debuggee.
+    pub sources: Vec<PathBuf>,
 }
 
 impl ServerFile {
@@ -44,7 +46,9 @@ impl ServerFile {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        Self::parse(path, &text::read(path)?)
+        let mut server = Self::parse(path, &text::read(path)?)?;
+        server.sources.push(path.into());
+        Ok(server)
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {
@@ -61,13 +65,15 @@ impl ServerFile {
             own_manifest: None,
             known_failures: keys.known_failures.map(beside),
             recordings: keys.recordings.into_iter().map(beside).collect(),
+            sources: keys.debuggee.map(|name| folder.join(name)).into_iter().filter(|file| file.is_file()).collect(),
         })
     }
 }
 
 impl From<Target> for ServerFile {
     fn from(target: Target) -> Self {
-        Self { target, manifest: None, own_manifest: None, known_failures: None, recordings: Vec::new() }
+        let (manifest, own_manifest, known_failures, recordings, sources) = Default::default();
+        Self { target, manifest, own_manifest, known_failures, recordings, sources }
     }
 }
 
@@ -136,7 +142,7 @@ impl Keys {
                 launch.arguments.append(&mut self.root_arguments);
             }
         }
-        target.name = self.name.take().unwrap_or(target.name);
+        target.name = self.name.take().filter(|name| !name.trim().is_empty()).unwrap_or(target.name);
         target.timeout = seconds("timeout", self.timeout)?.unwrap_or(target.timeout);
         target.fixture_host = self.fixture_host.take();
         Ok(target)

@@ -1,4 +1,4 @@
-//! Reading and writing the files of a user, with errors that name the file.
+//! Reading the files of a user, with errors that name the file.
 
 use std::fs::File;
 use std::io::Read;
@@ -18,6 +18,18 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 pub fn read_up_to(path: &Path, limit: u64) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path, limit)?).0.into_owned())
+}
+
+/// Refuses to have a file written again if reading it loses characters.
+pub fn check_encoding(path: &Path) -> Result<()> {
+    match encoding_rs::UTF_8.decode(&read_bytes(path, MAX_FILE_BYTES)?) {
+        (_, _, true) => Err(Error::in_file(path, "has characters that would be lost: save it as UTF-8 first")),
+        _ => Ok(()),
+    }
+}
+
+fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
@@ -25,14 +37,7 @@ pub fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     if bytes.len() as u64 > limit {
         return Err(Error::in_file(path, format!("larger than the limit of {} MiB", limit >> 20)));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(path, contents))
-        .map_err(|cause| Error::in_file(path, format!("cannot be written: {cause}")))
+    Ok(bytes)
 }
 
 /// Parses one of debugspec's TOML formats, of which this release knows the versions up to `newest`.
@@ -43,7 +48,12 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str, newest: u32) -> 
     }
     let located = |cause: toml::de::Error| {
         let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        Error::at_line(path, before.matches('\n').count() + 1, cause.message().trim_end())
+        let line = before.matches('\n').count();
+        // Text that is copied from a web page has these, and they look like spaces.
+        let has_odd_space = text.lines().nth(line).is_some_and(|line| line.contains('\u{a0}'));
+        let hint =
+            if has_odd_space { "; the line has a no-break space, which TOML does not take for a space" } else { "" };
+        Error::at_line(path, line + 1, format!("{}{hint}", cause.message().trim_end()))
     };
     // The version comes first: a newer file has keys that would otherwise be reported as typing mistakes.
     let format = toml::from_str::<Versioned>(text).map_err(located)?.format.unwrap_or(1);

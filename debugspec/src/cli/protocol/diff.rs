@@ -10,6 +10,7 @@ use super::impact::Impact;
 use super::render;
 use super::revision::Revision;
 use super::usage::Usage;
+use crate::cli::files;
 use crate::{FAILED, catalogue};
 
 const AFTER_HELP: &str = "A revision is one of:
@@ -51,6 +52,10 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<ExitCode> {
+        let inputs =
+            [files::of_revision(&self.old), files::of_revision(&self.new), files::of_recordings(&self.recording)];
+        let inputs: Vec<_> = inputs.into_iter().flatten().chain(self.manifest.clone()).collect();
+        text::refuse_clashes(self.json.as_deref().as_slice(), &inputs)?;
         let manifest = self.manifest.as_deref().map(Manifest::load).transpose()?;
         let (old, new) = (Revision::find(&self.old)?, Revision::find(&self.new)?);
         let protocol =
@@ -73,7 +78,7 @@ impl Diff {
         let impact = Impact::new(&old.load(protocol)?, &new.load(protocol)?, manifest.as_ref(), &recordings);
         crate::cli::print(&render::impact(&impact));
         if let Some(file) = &self.json {
-            text::write(file, json::to_pretty(&impact) + "\n")?;
+            text::write(file, text::inert_json(&json::to_pretty(&impact)) + "\n")?;
         }
         Ok(if impact.breaks_manifest() { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }

@@ -147,8 +147,11 @@ impl Capture {
             return until_the_end(capture, async |_| run_command(&words, fill).await).await;
         }
         until_the_end(capture, async |capture| {
-            eprintln!("Listening on {} for a client of {}. Ctrl-C ends the recording.", capture.endpoint, target.name);
-            eprintln!("A replay can visit the pages at {}/", capture.origin);
+            text::say(format!(
+                "Listening on {} for a client of {}. Ctrl-C ends the recording.",
+                capture.endpoint, target.name
+            ));
+            text::say(format!("A replay can visit the pages at {}/", capture.origin));
             std::future::pending().await
         })
         .await?;
@@ -167,7 +170,7 @@ impl Capture {
             let mut reader = Reader::open(&self.output)?;
             let mut summary = Summary::new(&reader.header);
             reader.by_ref().try_for_each(|entry| entry.map(|entry| summary.add(&entry)))?;
-            eprintln!("Wrote {}: {}: {}", self.output.display(), title(&reader.header), summary.counts());
+            text::say(format!("Wrote {}: {}: {}", self.output.display(), title(&reader.header), summary.counts()));
         }
         Ok(())
     }

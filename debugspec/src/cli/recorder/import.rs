@@ -32,7 +32,7 @@ impl Import {
     pub fn run(self) -> Result<ExitCode> {
         let summary = debugspec_recorder::import::convert(&self.log, &self.output, self.protocol, self.keep_secrets)?;
         // Standard output may be where the recording goes.
-        eprintln!("{summary}");
+        debugspec_harness::text::say(summary);
         Ok(ExitCode::SUCCESS)
     }
 }

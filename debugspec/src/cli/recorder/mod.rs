@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
-use debugspec_harness::server::Target;
+use debugspec_harness::server::{ServerFile, Target};
 use debugspec_harness::{Protocol, Result, schedule};
 use debugspec_recorder::capture::Driver;
 use debugspec_recorder::clients::{Release, Scenario};
@@ -49,7 +49,7 @@ pub fn recorder() -> ExitCode {
     if let Some(status) = runner::run_if_asked() {
         return status;
     }
-    crate::exit(match Recorder::parse().command {
+    super::output::main(|Recorder { command }| match command {
         Command::Capture(capture) => {
             let runtime = schedule::runtime();
             let ended = runtime.block_on(capture.run());
@@ -78,8 +78,12 @@ fn under_target_heading(argument: clap::Arg) -> clap::Arg {
     }
 }
 
+fn server(arguments: &TargetArgs, scenario: Scenario) -> Result<ServerFile> {
+    arguments.resolve_or(|| runner::named(scenario.server))
+}
+
 fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
-    let mut target = arguments.resolve_or(|| runner::named(scenario.server))?.target;
+    let mut target = server(arguments, scenario)?.target;
     target.must_speak(Protocol::Cdp)?;
     if arguments.timeout.is_none() {
         target.timeout = target.timeout.max(STEP_TIMEOUT);

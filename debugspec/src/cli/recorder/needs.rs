@@ -11,6 +11,7 @@ use debugspec_recorder::clients::Release;
 use debugspec_recorder::needs::{Plan, Progress, Sort, measure};
 use debugspec_recorder::show::one_line;
 
+use crate::cli::files;
 use crate::cli::target::TargetArgs;
 
 const EXAMPLES: &str = "Examples:
@@ -58,6 +59,9 @@ impl Needs {
         crate::cli::clean_up_on_interrupt();
         let scenario = self.client.client.scenario(self.scenario.as_deref())?;
         let target = super::resolve(&self.target, scenario)?;
+        let mut inputs = files::of_server(&super::server(&self.target, scenario)?);
+        inputs.retain(|file| !file.to_string_lossy().ends_with(".needs.json"));
+        text::refuse_clashes(self.output.as_deref().as_slice(), &inputs)?;
         let earlier = self.output.as_deref().filter(|file| self.resume && file.exists());
         let earlier = earlier.map(Measured::load).transpose()?;
         let driver = super::driver(&self.client).await?;
@@ -84,7 +88,7 @@ impl Needs {
         let measured = measured?;
         crate::cli::print(&describe(&measured, bar.position()));
         if let Some(file) = &self.output {
-            text::write(file, measured.to_json())?;
+            text::write(file, text::inert_json(&measured.to_json()))?;
         }
         Ok(ExitCode::SUCCESS)
     }

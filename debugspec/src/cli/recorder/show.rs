@@ -1,12 +1,13 @@
 //! `recorder show`.
 
-use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use debugspec_handshakes::Reader;
-use debugspec_harness::{Result, json};
+use debugspec_harness::{Result, json, text};
 use debugspec_recorder::show::{Narrator, Summary, title};
+
+use crate::cli::output;
 
 const EXAMPLES: &str = "Examples:
   recorder show mine.jsonl
@@ -31,22 +32,23 @@ impl Show {
     pub fn run(self) -> Result<ExitCode> {
         let mut reader = Reader::open(&self.file)?;
         let (mut summary, mut narrator) = (Summary::new(&reader.header), Narrator::new(self.full));
-        let mut output = BufWriter::new(std::io::stdout());
-        // A reader that has gone, as `head` does, is no error.
-        let mut print = |line: String| writeln!(output, "{line}").is_ok();
+        let print = |line: String| output::print(&(line + "\n"));
         if !self.json {
             print(title(&reader.header));
         }
         for entry in reader.by_ref() {
             let entry = entry?;
             summary.add(&entry);
-            if !self.json && !print(narrator.line(&entry)) {
+            if !self.json {
+                print(narrator.line(&entry));
+            }
+            if !output::is_open() {
                 break;
             }
         }
-        print(if self.json { json::to_pretty(&summary) } else { format!("\n{}", summary.counts()) });
+        print(if self.json { text::inert_json(&json::to_pretty(&summary)) } else { format!("\n{}", summary.counts()) });
         if let Some(line) = reader.cut_line() {
-            eprintln!("note: line {line}, the last, was cut short and is left out");
+            text::say(format!("note: line {line}, the last, was cut short and is left out"));
         }
         Ok(ExitCode::SUCCESS)
     }

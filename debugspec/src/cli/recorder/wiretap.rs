@@ -37,7 +37,7 @@ async fn be_client(port: Option<u16>, words: &[String]) -> Outcome {
     let Some(port) = port else { return std::future::pending().await };
     let url = format!("tcp://127.0.0.1:{port}");
     if words.is_empty() {
-        eprintln!("Listening on {url} for an editor. Ctrl-C ends the recording.");
+        debugspec_harness::text::say(format!("Listening on {url} for an editor. Ctrl-C ends the recording."));
         return std::future::pending().await;
     }
     run_command(words, |word| word.replace("{url}", &url).replace("{port}", &port.to_string())).await
