@@ -85,6 +85,7 @@ fn damaged_files(folder: &Folder) {
         ("--server", "s.toml", "\n\ncommand = 'a b'", "s.toml:3: invalid type: string"),
         ("--server", "s.toml", "format = 1\nurl = 'ftp://x'", "s.toml:2: the URL"),
         ("--server", "s.toml", "format = 9\nnew-key = 1", "s.toml: has format 9, and this debugspec reads up to 1"),
+        ("--server", "s.toml", "url =\u{a0}'x'", "the line has a no-break space"),
         ("--server", "s.toml", "name = 'x'", "either `command` or `url`"),
         (
             "--server node --manifest",

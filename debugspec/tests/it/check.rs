@@ -157,8 +157,12 @@ fn known_failures(folder: &Folder) {
     );
     folder.run(&broken).says(1, "no case matches gone::*");
     folder.run(&format!("{broken} --bless")).says(0, "1 known");
+    let comments = format!("# About gone::*.\n# About {DEBUG}::*.enable.\n");
     let blessed = folder.read("known.toml");
-    assert_eq!(blessed, format!("format = 1\n{elsewhere}\n[[known]]\ncase = \"{case}\"\nreason = \"Mine.\"\n"));
+    assert_eq!(
+        blessed,
+        format!("format = 1\n{elsewhere}\n{comments}\n[[known]]\ncase = \"{case}\"\nreason = \"Mine.\"\n")
+    );
 }
 
 fn a_manifest_holds_a_server_to_its_methods(folder: &Folder) {

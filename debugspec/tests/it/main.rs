@@ -5,22 +5,30 @@ mod check;
 mod clients;
 mod command_line;
 mod dap;
+mod deaths;
 mod editors;
 mod import;
 mod invariants;
+mod known;
+mod outputs;
 mod protocol;
 mod recorder;
+mod released;
 mod replay;
 mod report;
 mod repro;
 mod runner;
 mod smoke;
 mod support;
+mod surroundings;
 mod wire;
 
 fn main() -> std::process::ExitCode {
     if let Ok(url) = std::env::var(replay::AS_USER) {
         return replay::as_user(&url);
+    }
+    if let Some(file) = std::env::var_os(known::AS_SUITE) {
+        return debugspec::Suite::server(file).main();
     }
     let trials = [
         bad_input::trials(),
@@ -28,16 +36,21 @@ fn main() -> std::process::ExitCode {
         clients::trials(),
         command_line::trials(),
         dap::trials(),
+        deaths::trials(),
         editors::trials(),
         import::trials(),
         invariants::trials(),
+        known::trials(),
+        outputs::trials(),
         protocol::trials(),
         recorder::trials(),
+        released::trials(),
         replay::trials(),
         report::trials(),
         repro::trials(),
         runner::trials(),
         smoke::trials(),
+        surroundings::trials(),
         wire::trials(),
     ];
     let conclusion = libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect());

@@ -57,6 +57,8 @@ impl Folder {
         };
         let mut command = std::process::Command::new(program);
         command.args(&words[1..]).current_dir(&self.0).env("DEBUGSPEC_CACHE", self.path("cache"));
+        // The tests do the same in CI, where the runner is not the default.
+        command.env_remove("CI");
         command
     }
 
