@@ -49,7 +49,7 @@ impl Suite {
         Self::new(ServerFile::named(&name.as_ref().to_string_lossy()))
     }
 
-    /// A server that is already running, at an `http://` or `ws://` URL, or at `tcp://` for DAP.
+    /// A server that is already running, at an `http://`, `https://`, `ws://` or `wss://` URL, or at `tcp://` for DAP.
     pub fn url(url: impl AsRef<str>) -> Self {
         Self::new(Target::url(url.as_ref()).map(Into::into))
     }
@@ -82,6 +82,18 @@ impl Suite {
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.server = Target::seconds(timeout.as_secs_f64()).and(self.server);
         self.with_server(|server| server.target.timeout = timeout)
+    }
+
+    /// Sends a header, such as `Authorization: Bearer abc`, with every request to the server.
+    pub fn header(mut self, line: impl AsRef<str>) -> Self {
+        self.server = self.server.and_then(|mut server| server.target.add_header(line.as_ref()).map(|()| server));
+        self
+    }
+
+    /// Speaks to the server on its descriptors 3 and 4, as Playwright does to a browser that it launches.
+    pub fn pipe(mut self) -> Self {
+        self.server = self.server.and_then(|mut server| server.target.use_pipe().map(|()| server));
+        self
     }
 
     /// Sets the name by which a server in a container reaches this machine.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Cx;
 use crate::manifest::Kind;
 use crate::outcome::Outcome;
+use crate::server::Wire;
 
 /// Valid traffic is mishandled, a reply breaks the schema, or a real client is known to break.
 pub fn required<F: Fixture>(
@@ -55,6 +56,8 @@ pub struct Case {
     pub source: Source,
     pub requirement: String,
     pub needs: Option<Kind>,
+    /// The wire that it is about, if it is about one.
+    pub wire: Option<Wire>,
     /// Whether it can take a server down. Such cases run last, and on a server that was running already only on request.
     pub may_crash: bool,
     /// Whether it runs even if no filter selects it.
@@ -103,6 +106,10 @@ impl Case {
         Self { needs: Some(kind), ..self }
     }
 
+    pub fn on(self, wire: Wire) -> Self {
+        Self { wire: Some(wire), ..self }
+    }
+
     pub fn in_group(self, group: &str) -> Self {
         Self { group: Some(group.into()), ..self }
     }
@@ -114,7 +121,7 @@ impl Case {
 
     fn new(name: String, source: Source, requirement: String, needs: Option<Kind>, body: Body) -> Self {
         let (level, may_crash, group, topics) = (Level::Required, false, None, Vec::new());
-        Self { name, level, source, requirement, needs, may_crash, is_gate: false, group, topics, body }
+        Self { name, level, source, requirement, needs, wire: None, may_crash, is_gate: false, group, topics, body }
     }
 }
 

@@ -1,15 +1,14 @@
-//! The bytes to and from a server, on a socket or on its standard streams.
+//! The bytes to and from a server, on any kind of stream.
 //!
 //! It reads only while its owner waits, so a case can also play a client that does not read.
 
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, timeout_at};
 
+use crate::stream::Stream;
 use crate::traffic::{Side, Traffic};
 
 /// The largest message that is read, in either protocol.
@@ -29,6 +28,9 @@ const READ_BYTES: usize = 64 << 10;
 pub enum End {
     #[error("the deadline passed")]
     Deadline,
+    /// The deadline passed, and part of a message had come.
+    #[error("the server sent only {0}")]
+    Unfinished(String),
     #[error("the server stopped reading")]
     NotReading,
     #[error("the server dropped the connection")]
@@ -42,53 +44,26 @@ pub enum End {
 }
 
 #[derive(Debug)]
-pub enum Stream {
-    Tcp(TcpStream),
-    /// Without the second, the server has been told that no more is coming.
-    Stdio(ChildStdout, Option<ChildStdin>),
-}
-
-pub type Reader<'a> = Box<dyn AsyncRead + Send + Unpin + 'a>;
-pub type Writer<'a> = Box<dyn AsyncWrite + Send + Unpin + 'a>;
-
-#[derive(Debug)]
 pub struct Channel {
     /// What has been read and not yet decoded.
     pub buffer: BytesMut,
     stream: Stream,
     at_end: bool,
+    is_sending: bool,
     traffic: Traffic,
     number: u32,
 }
 
-impl Stream {
-    /// Dropping the writer closes that direction.
-    pub fn into_halves(self) -> (Reader<'static>, Writer<'static>) {
-        match self {
-            Self::Tcp(stream) => {
-                let (reader, writer) = stream.into_split();
-                (Box::new(reader), Box::new(writer))
-            }
-            Self::Stdio(output, Some(input)) => (Box::new(output), Box::new(input)),
-            Self::Stdio(output, None) => (Box::new(output), Box::new(tokio::io::sink())),
-        }
-    }
-
-    fn halves(&mut self) -> (Reader<'_>, Writer<'_>) {
-        match self {
-            Self::Tcp(stream) => {
-                let (reader, writer) = stream.split();
-                (Box::new(reader), Box::new(writer))
-            }
-            Self::Stdio(output, Some(input)) => (Box::new(output), Box::new(input)),
-            Self::Stdio(output, None) => (Box::new(output), Box::new(tokio::io::sink())),
-        }
-    }
-}
-
 impl Channel {
     pub fn new(stream: Stream, traffic: Traffic) -> Self {
-        Self { buffer: BytesMut::new(), stream, at_end: false, number: traffic.next_connection(), traffic }
+        Self {
+            buffer: BytesMut::new(),
+            stream,
+            at_end: false,
+            is_sending: true,
+            number: traffic.next_connection(),
+            traffic,
+        }
     }
 
     /// Adds a line to what a failure shows of this connection.
@@ -97,19 +72,22 @@ impl Channel {
     }
 
     /// Writes bytes as they are. It reads meanwhile, or a server that answers as it goes would block both sides.
-    pub async fn write(&mut self, mut bytes: &[u8], deadline: Instant) -> Result<(), End> {
+    pub async fn write(&mut self, bytes: &[u8], deadline: Instant) -> Result<(), End> {
         let (mut reader, mut writer) = self.stream.halves();
-        while !bytes.is_empty() {
+        let mut writing = std::pin::pin!(async {
+            writer.write_all(bytes).await?;
+            writer.flush().await
+        });
+        loop {
             let may_read = !self.at_end && self.buffer.len() < MAX_BUFFER_BYTES;
             self.buffer.reserve(READ_BYTES);
             tokio::select! {
                 biased;
-                written = writer.write(bytes) => bytes = &bytes[written.map_err(|_| End::Dropped)?..],
+                written = &mut writing => return written.map_err(|_| End::Dropped),
                 read = reader.read_buf(&mut self.buffer), if may_read => self.at_end = !matches!(read, Ok(1..)),
                 () = tokio::time::sleep_until(deadline) => return Err(End::NotReading),
             }
         }
-        Ok(())
     }
 
     /// Reads, and decodes nothing, until at least so many bytes are at hand.
@@ -134,17 +112,23 @@ impl Channel {
     /// Tells the server that no more is coming, and goes on reading.
     pub async fn close_sending(&mut self) {
         self.log(Side::Client, "[end of input]");
+        self.is_sending = false;
         match &mut self.stream {
+            Stream::Pipes(_, input) => *input = None,
             // If this fails the connection is gone already.
-            Stream::Tcp(stream) => drop(stream.shutdown().await),
-            Stream::Stdio(_, input) => *input = None,
+            stream => drop(stream.halves().1.shutdown().await),
         }
+    }
+
+    /// The stream and what has been read from it, unless either side has closed it.
+    pub fn into_open_parts(self) -> Option<(Stream, BytesMut)> {
+        (self.is_sending && !self.at_end).then_some((self.stream, self.buffer))
     }
 
     /// Ends the connection as the death of a client's process can: a socket with a TCP reset.
     pub fn reset(self) {
-        self.log(Side::Client, if matches!(self.stream, Stream::Tcp(_)) { "[TCP reset]" } else { "[pipes closed]" });
-        if let Stream::Tcp(stream) = &self.stream {
+        self.log(Side::Client, if self.stream.socket().is_some() { "[TCP reset]" } else { "[pipes closed]" });
+        if let Some(stream) = self.stream.socket() {
             // If this fails the connection is gone already.
             let _ = stream.set_zero_linger();
         }

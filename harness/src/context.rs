@@ -118,7 +118,7 @@ impl Cx {
         self.slot.take();
         self.record.borrow_mut().gave_up_a_server = true;
         let server = Server::start_held(&self.run.settings.target).await?;
-        self.slot.replace(Slot { server: Some(Live::Cdp(server)), spent: true, ..Slot::default() });
+        self.slot.replace(Slot { server: Some(Live::Cdp(server.into())), spent: true, ..Slot::default() });
         self.link().await
     }
 

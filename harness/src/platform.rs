@@ -61,6 +61,12 @@ pub fn scratch() -> io::Result<TempDir> {
     with_watchdog(|watchdog| tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(&watchdog.root))
 }
 
+/// A command that runs a program with its standard input as descriptor 3 and its standard output as 4.
+pub fn with_streams_on_3_and_4(program: &str, arguments: &[String]) -> Vec<String> {
+    let shell = ["/bin/sh", "-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#, program];
+    shell.into_iter().map(String::from).chain(arguments.iter().cloned()).collect()
+}
+
 /// Ends all children and removes all scratch folders now, rather than a moment after this process has gone.
 pub fn clean_up() {
     WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner).take().into_iter().for_each(Watchdog::finish);

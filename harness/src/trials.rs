@@ -23,7 +23,8 @@ pub fn trials(mut run: Run, prefix: &str, wanted: impl Fn(&Case) -> bool) -> Res
     let trial = |case: &Case| {
         let disclaimed =
             case.needs.zip(run.settings.manifest.as_ref()).is_some_and(|(kind, manifest)| !manifest.claims(kind, None));
-        let ignored = disclaimed || !run.permits(case);
+        let ignored =
+            disclaimed || case.wire.is_some_and(|wire| wire != run.settings.target.wire()) || !run.permits(case);
         let (name, run, turn, case) =
             (format!("{prefix}{}", case.name), Arc::clone(&run), Arc::clone(&turn), case.clone());
         let rerun = format!("cargo nextest run -E 'test(={name})'");

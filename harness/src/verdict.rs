@@ -142,6 +142,12 @@ pub async fn judge(cx: &Cx, case: &Case) -> CaseResult {
 
 async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
     let body = async |cx: Cx| {
+        match (case.wire, cx.run().settings.target.wire()) {
+            (Some(wanted), actual) if wanted != actual => {
+                return Err(Stop::unsupported(format!("the server is on {actual}, and this is about {wanted}")));
+            }
+            _ => {}
+        }
         let ended = AssertUnwindSafe((case.body)(cx.clone())).catch_unwind().await;
         let outcome =
             ended.unwrap_or_else(|_| Err(Stop::Error("the case panicked, which is a bug in debugspec".into())));

@@ -37,7 +37,10 @@ impl Watch {
 
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: &str, end: &End, timeout: Duration) -> Stop {
-        self.timed_out.fetch_or(matches!(end, End::Deadline | End::NotReading | End::Flood(_)), Ordering::Relaxed);
+        self.timed_out.fetch_or(
+            matches!(end, End::Deadline | End::Unfinished(_) | End::NotReading | End::Flood(_)),
+            Ordering::Relaxed,
+        );
         Stop::failed(match end {
             End::Deadline => format!("{awaited} did not come within {timeout:?}"),
             end => format!("{end}, while the client waited for {awaited}"),

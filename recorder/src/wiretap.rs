@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use debugspec_handshakes::{self as handshakes, Fixtures, Header, Software};
-use debugspec_harness::channel::{Reader, Stream, Writer};
 use debugspec_harness::dap::{Stage, codec};
 use debugspec_harness::server::Target;
+use debugspec_harness::stream::{Reader, Stream, Writer};
 use debugspec_harness::traffic::Side;
 use debugspec_harness::{Error, Protocol, Result, json};
 use futures_util::StreamExt;
@@ -81,7 +81,7 @@ impl Wiretap {
             (None, address) => {
                 let address = address.as_ref().expect("an adapter that is not started has an address");
                 let stream = address.connect(self.target.timeout).await;
-                Stream::Tcp(stream.map_err(|cause| Error::new(format!("the adapter at {address}: {cause}")))?)
+                stream.map_err(|cause| Error::new(format!("the adapter at {address}: {cause}")))?
             }
         };
         let ((from_adapter, to_adapter), connection) = (adapter.into_halves(), journal.open("").await);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
-use debugspec_harness::cdp::{Command, Link, Message, Peer, Program, Submitted};
+use debugspec_harness::cdp::{Command, Link, Message, Peer, Program, Reply, Submitted};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Outcome, Stop};
@@ -225,7 +225,8 @@ impl Driver<'_> {
     /// The replay has its own way to the socket, but a client goes where it is told.
     fn check_address(&self, path: &str, document: &Value) -> Outcome {
         let wants_browser = self.plan.connections.iter().any(|connection| connection.kind == Kind::Browser);
-        if !wants_browser || !path.starts_with("/json/version") {
+        // Behind a front end, the server cannot know how it is reached.
+        if !wants_browser || self.link.address.has_front() || !path.starts_with("/json/version") {
             return Ok(());
         }
         let url = &document["webSocketDebuggerUrl"];
@@ -263,7 +264,7 @@ impl Driver<'_> {
                 (Line { peer: self.link.browser().await?, _creator: None }, None)
             }
             (_, surface) if surface.direct.is_some() => {
-                (Line { peer: self.link.connection().await?, _creator: None }, None)
+                (Line { peer: self.link.session(surface.script_kind()).await?, _creator: None }, None)
             }
             _ => self.open_page(target).await.map(|(line, target)| (line, Some(target)))?,
         };
@@ -301,14 +302,22 @@ impl Driver<'_> {
             Some(target) => target,
             None => browser.create_page().await?,
         };
-        let list = self.link.address.document("/json/list", self.link.timeout).await.unwrap_or_default();
+        let list = if self.link.surface.has_discovery {
+            self.link.address.document("/json/list", self.link.timeout).await.unwrap_or_default()
+        } else {
+            Value::Null
+        };
         let listed = list.as_array().into_iter().flatten().find(|listed| listed["id"] == target);
-        let line = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
-            Some(path) => Line { peer: self.link.connect(&path, Kind::Page).await?, _creator: Some(browser) },
-            None => {
-                (browser.session, browser.kind) = (Some(browser.attach(&target).await?), Kind::Page);
+        let own = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
+            Some(path) => self.link.connect(&path, Kind::Page).await,
+            None => Err(Stop::lacks_kind(Kind::Page)),
+        };
+        let line = match own {
+            Err(Stop::Unsupported(_)) => {
+                browser.enter_page(&target).await?;
                 Line { peer: browser, _creator: None }
             }
+            own => Line { peer: own?, _creator: Some(browser) },
         };
         Ok((line, target))
     }
@@ -336,6 +345,12 @@ impl Driver<'_> {
         }
         if self.link.watch.findings.count() > self.found_at.len() {
             self.found_at.resize(self.link.watch.findings.count(), self.player.entry());
+        }
+        if let Message::Reply(Reply { id, result: Err(refusal), .. }) = &message
+            && !refusal.is_not_found()
+            && self.player.method_of(*id).is_some_and(|method| self.link.surface.has_no_use_for(method))
+        {
+            return self.player.not_applicable(*id, Stop::lacks_kind(Kind::Page));
         }
         self.habits.received(&message);
         self.player.receive(connection, message);

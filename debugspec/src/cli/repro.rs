@@ -14,8 +14,9 @@ use debugspec_harness::{Error, Protocol, Result, schedule, text};
 use debugspec_replay::repro::{Conversation, Departure, Mending, Shrunk, shrink};
 
 use super::target::TargetArgs;
-use super::{print, runner};
+use super::{files, print, runner};
 use crate::FAILED;
+use debugspec_harness::server::ServerFile;
 
 const EXAMPLES: &str = "Examples:
   debugspec repro report.log -- ./my-server --port {port}
@@ -57,7 +58,13 @@ impl Repro {
         let (recording, summary) = debugspec_recorder::import::read(&self.log)?;
         let protocol = recording.header.protocol;
         let preset = if protocol == Protocol::Dap { "runner-dap" } else { runner::PRESET };
-        let target = self.target.resolve_or(|| runner::named(preset))?.target;
+        let server = self.target.resolve_or(|| runner::by_default(preset))?;
+        let inputs: Vec<_> = files::of_server(&ServerFile { recordings: Vec::new(), ..server.clone() })
+            .into_iter()
+            .chain([self.log.clone()])
+            .collect();
+        text::refuse_clashes(output.as_deref().as_slice(), &inputs)?;
+        let target = server.target;
         if target.protocol != protocol {
             return Err(Error::in_file(
                 &self.log,
@@ -73,11 +80,6 @@ impl Repro {
     fn output_file(&self) -> Result<Option<PathBuf>> {
         let default = PathBuf::from(format!("{}-repro.jsonl", self.log.file_stem().unwrap_or_default().display()));
         match &self.output {
-            Some(file)
-                if file.canonicalize().is_ok_and(|file| self.log.canonicalize().is_ok_and(|log| log == file)) =>
-            {
-                Err(Error::in_file(file, "is the log itself: give -o another file"))
-            }
             None if self.shrink && default.exists() => {
                 Err(Error::in_file(&default, "is there already: name a file with -o"))
             }

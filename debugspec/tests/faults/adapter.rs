@@ -21,9 +21,9 @@ pub fn target(good: Good, plants: &[&str]) -> Result<Target> {
     let mut target = Target { reach: Reach::Launch(Launch::new(&words)?), ..ServerFile::named(preset)?.target };
     if good == Good::Host {
         let host = Launch::new(&[RUNNER, "--debug-wait", "--debug-port", "{host-port}", "{script}"].map(Into::into))?;
-        let (host, host_ready, arguments) = (Some(host), Some("listening".into()), serde_json::json!({}));
+        let (host, arguments) = (Some(Launch { ready: Some("listening".into()), ..host }), serde_json::json!({}));
         let launching = Setup::clone(target.setup.as_ref().expect("the preset has a debuggee"));
-        target.setup = Some(Setup { request: "attach", arguments, host, host_ready, ..launching }.into());
+        target.setup = Some(Setup { request: "attach", arguments, host, ..launching }.into());
     }
     Ok(target)
 }

@@ -7,7 +7,7 @@ use super::confinement::{Contexts, Obstacle};
 use super::{Command, Event, Link, Peer};
 use crate::json::items;
 use crate::outcome::{Outcome, Stop};
-use crate::ws::{End, Frame};
+use crate::ws::End;
 
 /// What became of a command on its way out.
 #[derive(Debug)]
@@ -51,7 +51,7 @@ impl Peer {
     pub(super) async fn release(&mut self, session: &str, deadline: Instant) -> Result<(), End> {
         let release = self.command("Runtime.runIfWaitingForDebugger", json!({})).on(Some(session));
         self.announce(&release);
-        self.socket.send(&Frame::text(release.text()), deadline).await
+        self.transport.send(&[release.text()], deadline).await
     }
 
     /// The reason for holding a command back, if there is one.

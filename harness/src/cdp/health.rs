@@ -3,9 +3,12 @@
 use serde_json::json;
 use tokio::time::{Duration, Instant};
 
+use super::discovery;
 use super::{Link, Peer, Watch};
 use crate::manifest::Kind;
-use crate::outcome::{Failure, Outcome, Stop};
+use crate::outcome::{Outcome, Stop};
+use crate::server::{GRACE, Process};
+use crate::transport::Transport;
 
 /// The fixture program sets its global last.
 const PROGRAM_HAS_RUN: &str = "typeof debuggee === 'object'";
@@ -15,26 +18,33 @@ const HAS_BOOTED: &str = "!/node:internal|^Error$/.test(new Error().stack)";
 /// Lets a program that waits for a debugger run, and says whether the server runs the fixture program.
 ///
 /// Only silence is an error, because every case would spend a deadline on it. Other faults are the cases' to find.
-pub async fn greet(link: &Link) -> Result<bool, Box<Failure>> {
-    let mut answered = false;
+pub async fn greet(link: &Link) -> Outcome<bool> {
+    let (mut answered, mut is_foreign) = (false, false);
     let greeting = async {
         let mut peer = link.connection().await?;
-        peer.fence().await?;
+        // An error of CDP has a code.
+        is_foreign = peer.fence().await?.result.is_err_and(|refusal| refusal.code == 0);
         answered = true;
         if link.launched && peer.kind == Kind::Engine {
             let _ = peer.try_call("Runtime.runIfWaitingForDebugger", json!({})).await?;
         }
         match link.program {
+            _ if is_foreign => Ok(false),
             Some(_) if peer.kind != Kind::Browser => becomes_true(&mut peer, PROGRAM_HAS_RUN).await,
             None if link.launched && peer.kind == Kind::Engine => becomes_true(&mut peer, HAS_BOOTED).await,
             _ => Ok(false),
         }
     };
-    match greeting.await {
+    let greeted = greeting.await;
+    link.pipe.iter().for_each(crate::pipe::PipeEnds::hand_on);
+    if is_foreign && discovery::speaks_bidi(link, link.surface.main().1).await {
+        return Err(Stop::Error(discovery::Error::Bidi.to_string()));
+    }
+    match greeted {
         Err(Stop::Failed(mut failure)) if link.watch.timed_out() && !answered => {
             failure.message = format!("the server answers nothing: {}", failure.message);
             failure.traffic = link.watch.traffic.tail();
-            Err(failure)
+            Err(Stop::Failed(failure))
         }
         greeted => Ok(greeted.unwrap_or(false)),
     }
@@ -46,7 +56,7 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
     let upgrade = crate::ws::Upgrade::new(&link.address, path);
     let (socket, answer) = link.try_upgrade(&upgrade).await?;
     answer.map_err(|end| link.failure("the answer to the WebSocket upgrade", &end))?;
-    let mut peer = Peer::new(link.clone(), socket, kind, None);
+    let mut peer = Peer::new(link.clone(), Transport::Socket(Box::new(socket)), kind, None);
     // A server that answers wrongly is alive, and what is wrong has been reported by the case.
     if peer.fence().await.is_err() {
         return if link.watch.timed_out() {
@@ -68,11 +78,40 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
     Ok(())
 }
 
+/// A server may end when its pipe does, and may end the pipe as another would a connection. It may not crash or hang.
+pub async fn examine_on_pipe(link: &Link, process: &mut Process, watch: &Watch) -> Option<String> {
+    link.pipe.iter().for_each(crate::pipe::PipeEnds::hand_on);
+    let link =
+        Link { timeout: if watch.timed_out() { link.timeout.min(3 * GRACE) } else { link.timeout }, ..link.clone() };
+    let visit = async {
+        let mut peer = link.connection().await?;
+        // Replies to the case may still come, with ids of their own.
+        let probe = super::Command { id: super::NO_SUCH_NUMBER, ..peer.probe() };
+        peer.send_texts(&[probe.text()]).await?;
+        peer.raw_until("the reply to a last command", |reply| reply["id"] == probe.id).await
+    };
+    match visit.await {
+        Ok(_) => None,
+        Err(_) if link.watch.timed_out() => {
+            Some(format!("the server stopped answering: its pipe gave nothing within {:?}", link.timeout))
+        }
+        Err(_) => process
+            .ended(Instant::now() + GRACE)
+            .await
+            .filter(|status| !status.success())
+            .map(|status| format!("the server died ({status})")),
+    }
+}
+
 /// An engine has no target but its owner's, so that is where the cases have kept their variables.
 async fn remove_globals(link: &Link) -> Outcome {
     let expression =
         "for (const name of Object.keys(globalThis)) if (/^debugspec[_A-Z]/.test(name)) delete globalThis[name]";
-    link.connection().await?.call("Runtime.evaluate", json!({"expression": expression})).await.map(drop)
+    link.session(link.surface.script_kind())
+        .await?
+        .call("Runtime.evaluate", json!({"expression": expression}))
+        .await
+        .map(drop)
 }
 
 /// A page is still listed for a moment after the reply to closing it, and the next case must not find it.

@@ -5,19 +5,26 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::confinement::{Confinement, Place};
-use super::{Peer, Surface};
+use super::clients::Clients;
+use super::surface::Surface;
 use crate::http::{self, Address};
-use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
+use crate::pipe::PipeEnds;
 use crate::schema::Model;
 use crate::traffic::Side;
 use crate::watch::Watch;
-use crate::ws::{Answer, End, Socket, Upgrade};
+use crate::ws::{End, Socket};
+
+pub(super) const NO_SOCKET: &str = "the server is on a pipe, and has no socket";
 
 #[derive(Clone, Debug)]
 pub struct Link {
     pub address: Address,
+    /// In place of the address, for a server that is spoken to on its descriptors.
+    pub pipe: Option<PipeEnds>,
+    /// The extensions that each upgrade offers.
+    pub offer: Option<String>,
+    pub clients: Clients,
     pub surface: Surface,
     /// Set if the server runs the fixture program by itself.
     pub program: Option<Program>,
@@ -44,9 +51,23 @@ pub struct Program {
 impl Link {
     /// To a server that was running already.
     pub fn new(address: Address, surface: Surface, timeout: Duration) -> Self {
-        let (program, launched, may_disturb, keeps_pages, watch) = Default::default();
+        let (program, launched, may_disturb, keeps_pages, watch, pipe, offer, clients) = Default::default();
         let (model, trusts_commands) = (Model::pinned(), true);
-        Self { address, surface, program, launched, may_disturb, trusts_commands, keeps_pages, timeout, model, watch }
+        Self {
+            address,
+            pipe,
+            offer,
+            clients,
+            surface,
+            program,
+            launched,
+            may_disturb,
+            trusts_commands,
+            keeps_pages,
+            timeout,
+            model,
+            watch,
+        }
     }
 
     /// Whether a method is in the pinned revision of the protocol, or in the one that the run judges by.
@@ -60,6 +81,9 @@ impl Link {
 
     /// Sends one HTTP request.
     pub async fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Outcome<http::Response> {
+        if self.pipe.is_some() {
+            return Err(Stop::unsupported(NO_SOCKET));
+        }
         self.watch.traffic.push(0, Side::Client, &format!("{method} {path} {headers:?}").replace(" []", ""));
         let response = self.address.request(method, path, headers, self.timeout).await;
         let response = response.map_err(|cause| self.watch.connection_failure(&format!("{method} {path}"), cause))?;
@@ -70,6 +94,9 @@ impl Link {
 
     /// Opens a TCP connection on which nothing has been sent.
     pub async fn socket(&self) -> Outcome<Socket> {
+        if self.pipe.is_some() {
+            return Err(Stop::unsupported(NO_SOCKET));
+        }
         let stream = self
             .address
             .connect(self.timeout)
@@ -78,53 +105,24 @@ impl Link {
         Ok(Socket::new(stream, self.watch.traffic.clone()))
     }
 
-    /// Sends an upgrade request and leaves its answer to the caller.
-    pub async fn try_upgrade(&self, upgrade: &Upgrade) -> Outcome<(Socket, Result<Answer, End>)> {
-        let mut socket = self.socket().await?;
-        socket.log(Side::Client, &format!("GET {} (WebSocket upgrade)", upgrade.path));
-        let answer = match socket.write(upgrade.encode().as_bytes(), self.deadline()).await {
-            Ok(()) => socket.answer(self.deadline()).await,
-            Err(end) => Err(end),
-        };
-        Ok((socket, answer))
+    /// The same server, asked whatever it is known to take. For the cases that are about that.
+    pub fn insisting(&self) -> Self {
+        Self { clients: Clients::default(), ..self.clone() }
     }
 
-    /// Opens a WebSocket whose own session is of the given kind.
-    pub async fn upgrade(&self, upgrade: &Upgrade, kind: Kind) -> Outcome<Peer> {
-        let (socket, answer) = self.try_upgrade(upgrade).await?;
-        self.accept(upgrade, socket, answer, kind)
-    }
-
-    /// The WebSocket that an upgrade has opened, if a client could accept its answer.
-    pub fn accept(&self, upgrade: &Upgrade, socket: Socket, answer: Result<Answer, End>, kind: Kind) -> Outcome<Peer> {
-        let answer = answer.map_err(|end| self.failure("the answer to the WebSocket upgrade", &end))?;
-        match upgrade.objection(&answer) {
-            Some(objection) => Err(Stop::failed(format!("the WebSocket upgrade {objection}"))),
-            None => Ok(Peer::new(self.clone(), socket, kind, self.confinement(&upgrade.path, kind))),
+    /// Ends a case that tests what a proxy in front of the server answers for it, or changes.
+    pub fn needs_no_front(&self) -> Outcome {
+        match self.address.has_front() {
+            true => Err(Stop::unsupported(
+                "it cannot be tested through TLS or a prefix, where a front end answers for the server",
+            )),
+            false => Ok(()),
         }
-    }
-
-    pub async fn connect(&self, path: &str, kind: Kind) -> Outcome<Peer> {
-        self.upgrade(&Upgrade::new(&self.address, path), kind).await
     }
 
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: &str, end: &End) -> Stop {
         self.watch.failure(awaited, end, self.timeout)
-    }
-
-    fn confinement(&self, path: &str, kind: Kind) -> Option<Confinement> {
-        let root = match kind {
-            _ if self.launched => return None,
-            Kind::Browser if self.surface.offers(Kind::Page) => Place::Browser,
-            Kind::Browser => Place::EngineHost,
-            Kind::Page if self.surface.direct.is_none() => self.watch.belongings.place_behind(path),
-            Kind::Page | Kind::Engine => Place::Named,
-        };
-        let mut confinement =
-            Confinement::new(root, self.surface.contexts, self.may_disturb, self.watch.belongings.clone());
-        confinement.shares_context = self.keeps_pages;
-        Some(confinement)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The Chrome DevTools Protocol: finding a server's sockets, talking to them, and watching what comes back.
 
+mod clients;
 mod confinement;
+mod connect;
 mod discovery;
 pub mod guest;
 mod health;
@@ -13,10 +15,10 @@ mod raw;
 mod server;
 mod sessions;
 pub mod suites;
+mod surface;
 
 pub(crate) use confinement::Belongings;
 pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
-pub use discovery::{Surface, discover};
 pub use guest::Submitted;
 pub use link::{Link, Program};
 pub use message::{Command, Event, INVENTED_METHOD, METHOD_NOT_FOUND, Message, Refusal, Reply};
@@ -24,5 +26,6 @@ pub use monitor::{Monitor, rule};
 pub use peer::Peer;
 pub use server::Server;
 pub use sessions::{Browser, Connection, Page, Script};
+pub use surface::Surface;
 
 pub use crate::watch::Watch;

@@ -1,10 +1,11 @@
-//! One WebSocket to the server, as a case uses it: one line for each thing sent or expected.
+//! One connection to the server, as a case uses it: one line for each thing sent or expected.
 
 use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::clients::Seat;
 use super::confinement::Confinement;
 use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, Submitted, rule};
 use crate::channel::MAX_BACKLOG_BYTES;
@@ -13,22 +14,20 @@ use crate::json::weight;
 use crate::manifest::Kind;
 use crate::outcome::{Failure, Outcome, Stop};
 use crate::schema::Model;
-use crate::ws::{End, Frame, Incoming, Socket};
-
-const MAX_PONGS: usize = 1000;
+use crate::transport::Transport;
+use crate::ws::{Blemish, End};
 
 /// Messages that come early wait in a backlog, so the order in which a case asks for them does not matter.
 #[derive(Debug)]
 pub struct Peer {
     pub link: Link,
-    pub socket: Socket,
+    pub transport: Transport,
     /// The session that commands go to and events are read from, or `None` for the connection's own.
     pub session: Option<String>,
     pub kind: Kind,
     /// Given to `Runtime.evaluate` on a server that has no default context.
     pub context: Option<i64>,
-    /// Set while part of a frame is out, when a pong would land inside it. It holds the pong that is owed.
-    pub(super) mid_frame: Option<Option<Frame>>,
+    _seat: Seat,
     /// Set on a server that was running already.
     pub(super) confinement: Option<Confinement>,
     /// Messages that have been read and checked, and that are still to be handed out.
@@ -39,22 +38,23 @@ pub struct Peer {
     creating: HashMap<i64, (&'static str, &'static str)>,
     replies: HashMap<(i64, Option<String>), Reply>,
     events: VecDeque<Event>,
-    pongs: VecDeque<Vec<u8>>,
+
     backlog_bytes: usize,
 }
 
 impl Peer {
-    pub(super) fn new(link: Link, socket: Socket, kind: Kind, confinement: Option<Confinement>) -> Self {
+    pub(super) fn new(link: Link, transport: Transport, kind: Kind, confinement: Option<Confinement>) -> Self {
         let monitor = Monitor::new(link.model.clone());
-        let (creating, replies, events, pongs) = Default::default();
+        let (creating, replies, events) = Default::default();
         let (session, context) = (None, None);
         Self {
+            _seat: link.clients.seat(),
             link,
-            socket,
+            transport,
             session,
             kind,
             context,
-            mid_frame: None,
+
             confinement,
             deferred: VecDeque::new(),
             monitor,
@@ -62,7 +62,6 @@ impl Peer {
             creating,
             replies,
             events,
-            pongs,
             backlog_bytes: 0,
         }
     }
@@ -109,7 +108,7 @@ impl Peer {
     pub async fn start_all(&mut self, method: &str, params: impl IntoIterator<Item = Value>) -> Outcome<Vec<Command>> {
         let commands: Vec<_> = params.into_iter().map(|params| self.command(method, params)).collect();
         commands.iter().for_each(|command| self.announce(command));
-        self.send_all(&commands.iter().map(|command| Frame::text(command.text())).collect::<Vec<_>>()).await?;
+        self.send_texts(&commands.iter().map(Command::text).collect::<Vec<_>>()).await?;
         Ok(commands)
     }
 
@@ -168,7 +167,7 @@ impl Peer {
 
     pub(super) async fn submit_unchecked(&mut self, command: &Command) -> Outcome {
         self.announce(command);
-        self.send(Frame::text(command.text())).await
+        self.send_texts(&[command.text()]).await
     }
 
     /// Tells the monitor of a command that the case sends in a way of its own.
@@ -182,13 +181,9 @@ impl Peer {
         });
     }
 
-    pub async fn send(&mut self, frame: Frame) -> Outcome {
-        self.send_all(&[frame]).await
-    }
-
-    /// Sends frames in one write.
-    pub async fn send_all(&mut self, frames: &[Frame]) -> Outcome {
-        let sent = self.socket.send_all(frames, self.link.deadline()).await;
+    /// Sends messages as they are, in one write.
+    pub async fn send_texts(&mut self, texts: &[String]) -> Outcome {
+        let sent = self.transport.send(texts, self.link.deadline()).await;
         sent.map_err(|end| self.link.failure("its message to be read", &end))
     }
 
@@ -203,7 +198,9 @@ impl Peer {
 
     /// How a case ends when a command that it needs is refused.
     pub(super) fn refused(&self, command: &Command, refusal: &Refusal) -> Stop {
-        if !refusal.is_not_found() {
+        if !refusal.is_not_found() && self.link.surface.has_no_use_for(&command.method) {
+            Stop::lacks_kind(Kind::Page)
+        } else if !refusal.is_not_found() {
             Stop::failed(format!("{} was refused with {refusal}", command.method))
         } else if command.session == self.session {
             Stop::lacks_method(self.kind, &command.method)
@@ -244,11 +241,6 @@ impl Peer {
 
     pub fn clear_backlog(&mut self) {
         self.backlog_bytes -= self.events.drain(..).map(|event| event_weight(&event)).sum::<usize>();
-    }
-
-    /// The payload of the next pong.
-    pub async fn pong(&mut self) -> Outcome<Vec<u8>> {
-        self.wait("a pong", |peer| peer.pongs.pop_front()).await
     }
 
     /// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
@@ -313,40 +305,15 @@ impl Peer {
     }
 
     async fn read_wire(&mut self, deadline: Instant) -> Result<Option<Message>, End> {
-        let incoming = self.socket.next(deadline).await;
-        if let Some(blemish) = self.socket.take_blemish() {
-            self.link.watch.note(Finding::new(
-                rule::FRAME_LAYOUT,
-                None,
-                Failure::new(format!("the server sent {blemish}")),
-            ));
+        let text = self.transport.next(deadline).await;
+        for blemish in self.transport.take_blemishes() {
+            let (rule, message) = match blemish {
+                Blemish::Layout(frame) => (rule::FRAME_LAYOUT, format!("the server sent {frame}")),
+                Blemish::Binary => (rule::BINARY_FRAME, "a message came in a binary frame".into()),
+            };
+            self.link.watch.note(Finding::new(rule, None, Failure::new(message)));
         }
-        let text = match incoming? {
-            Incoming::Text(text) => text,
-            Incoming::Binary(bytes) => {
-                self.link.watch.note(Finding::new(
-                    rule::BINARY_FRAME,
-                    None,
-                    Failure::new("a message came in a binary frame"),
-                ));
-                String::from_utf8_lossy(&bytes).into_owned()
-            }
-            Incoming::Ping(payload) => {
-                if let Some(owed) = &mut self.mid_frame {
-                    *owed = Some(Frame::pong(payload));
-                    return Ok(None);
-                }
-                // If the server has gone, its last messages are still to be read.
-                let sent = self.socket.send(&Frame::pong(payload), deadline).await;
-                return if sent == Err(End::NotReading) { Err(End::NotReading) } else { Ok(None) };
-            }
-            Incoming::Close(code) => return Err(End::Closed(code)),
-            Incoming::Pong(payload) => {
-                self.pongs.truncate(MAX_PONGS);
-                self.pongs.push_back(payload);
-                return Ok(None);
-            }
-        };
+        let Some(text) = text? else { return Ok(None) };
         let message = self.monitor.received(&text).map_err(End::Violation)?;
         self.monitor.take_findings().into_iter().for_each(|finding| self.link.watch.note(finding));
         if let Some(Message::Reply(Reply { id, result: Ok(result), .. })) = &message

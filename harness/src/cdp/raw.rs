@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::link::NO_SOCKET;
 use super::{Command, Peer};
 use crate::channel::SETTLE;
 use crate::json;
 use crate::outcome::{Outcome, Stop, ensure};
 use crate::traffic::Side;
-use crate::ws::{End, Frame, Incoming};
+use crate::transport::Transport;
+use crate::ws::{End, Frame, Socket};
 
 /// A server may hold a reply back while it has part of a frame, so this wait ends without blame.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -27,6 +29,30 @@ pub struct Reaction {
 }
 
 impl Peer {
+    /// For the cases that are about WebSocket itself.
+    pub fn socket(&mut self) -> Outcome<&mut Socket> {
+        match &mut self.transport {
+            Transport::Socket(socket) => Ok(socket),
+            Transport::Pipe(_) => Err(Stop::unsupported(NO_SOCKET)),
+        }
+    }
+
+    pub async fn send(&mut self, frame: Frame) -> Outcome {
+        self.send_all(&[frame]).await
+    }
+
+    /// Sends frames in one write.
+    pub async fn send_all(&mut self, frames: &[Frame]) -> Outcome {
+        let deadline = self.link.deadline();
+        let sent = self.socket()?.send_all(frames, deadline).await;
+        sent.map_err(|end| self.link.failure("its message to be read", &end))
+    }
+
+    /// The payload of the next pong.
+    pub async fn pong(&mut self) -> Outcome<Vec<u8>> {
+        self.wait("a pong", |peer| peer.socket().ok()?.pongs.pop_front()).await
+    }
+
     /// A probe that the monitor expects a reply to, and its text, for the case to send in a way of its own.
     pub fn announced_probe(&mut self) -> (Command, String) {
         let probe = self.probe();
@@ -49,24 +75,23 @@ impl Peer {
     }
 
     pub async fn write(&mut self, bytes: &[u8], description: &str) -> Outcome {
-        self.socket.log(Side::Client, &format!("[{description}]"));
-        let written = self.socket.write(bytes, self.link.deadline()).await;
+        self.transport.channel().log(Side::Client, &format!("[{description}]"));
+        let written = self.transport.channel().write(bytes, self.link.deadline()).await;
         written.map_err(|end| self.link.failure("its bytes to be read", &end))
     }
 
-    /// Sends a frame so that the server reads its first `cut` bytes without the rest.
+    /// Sends the bytes of a frame or a message so that the server reads the first `cut` without the rest.
     ///
     /// A whole probe goes in the same write as those bytes. Its reply shows that they were read, however busy the
     /// machine is, which no pause could.
-    pub async fn send_split(&mut self, frame: &Frame, cut: usize) -> Outcome {
+    pub async fn send_split(&mut self, bytes: &[u8], cut: usize) -> Outcome {
         let (probe, text) = self.announced_probe();
-        let bytes = frame.encode();
-        let (head, tail) = bytes.split_at(cut);
-        let description = format!("a whole frame, then {cut} of the {} bytes of the next", bytes.len());
-        self.write(&[&Frame::text(text).encode(), head].concat(), &description).await?;
+        let (whole, (head, tail)) = (self.transport.encode(&text), bytes.split_at(cut));
+        let description = format!("that, then {cut} of the {} bytes of the next", bytes.len());
+        self.write(&[&whole, head].concat(), &description).await?;
         let answered = self.settle(&probe).await?;
-        self.write(tail, "the rest of the frame").await?;
-        if let Some(pong) = self.mid_frame.take().flatten() {
+        self.write(tail, "the rest").await?;
+        if let Some(pong) = self.socket().ok().and_then(|socket| socket.mid_frame.take().flatten()) {
             self.send(pong).await?;
         }
         if !answered {
@@ -77,23 +102,36 @@ impl Peer {
 
     /// Lets the server act on part of a frame that went out behind `probe`, and says whether it has answered that.
     pub async fn settle(&mut self, probe: &Command) -> Outcome<bool> {
-        self.mid_frame = Some(None);
+        self.socket().into_iter().for_each(|socket| socket.mid_frame = Some(None));
         let reply = tokio::time::timeout(PATIENCE.min(self.link.timeout / 2), self.reply(probe)).await;
         let answered = reply.ok().transpose()?.is_some();
         tokio::time::sleep(SETTLE).await;
         Ok(answered)
     }
 
-    /// Sends frames that no client should, and sees what comes of them before two more probes are answered.
+    /// Like [`Self::provoke`], with frames that no client should send.
+    pub async fn provoke_with_frames(&mut self, frames: &[Frame]) -> Outcome<Reaction> {
+        let socket = self.socket()?;
+        frames.iter().for_each(|frame| socket.log(Side::Client, &frame.to_string()));
+        self.provoke_with_bytes(frames.iter().flat_map(Frame::encode).collect()).await
+    }
+
+    /// Sends a message that is no proper command, and sees what comes of it before two more probes are answered.
     ///
     /// The monitor does not see these messages: the answer to what has no id cannot have one either.
-    pub async fn provoke(&mut self, frames: &[Frame]) -> Outcome<Reaction> {
+    pub async fn provoke(&mut self, text: &str) -> Outcome<Reaction> {
+        let bytes = self.transport.encode(text);
+        self.provoke_with_bytes(bytes).await
+    }
+
+    /// Like [`Self::provoke`], with any bytes at all.
+    pub async fn provoke_with_bytes(&mut self, bytes: Vec<u8>) -> Outcome<Reaction> {
         let mut reaction = Reaction::default();
-        for frames in [frames, &[]] {
+        for bytes in [bytes, Vec::new()] {
             // One write, or a server that closes at once could answer the second with a reset and lose its last words.
             let probe = self.probe();
-            let (frames, deadline) = ([frames, &[Frame::text(probe.text())]].concat(), self.link.deadline());
-            if let Err(end @ End::NotReading) = self.socket.send_all(&frames, deadline).await {
+            let (bytes, deadline) = ([bytes, self.transport.encode(&probe.text())].concat(), self.link.deadline());
+            if let Err(end @ End::NotReading) = self.transport.channel().write(&bytes, deadline).await {
                 return Err(self.link.failure("its message to be read", &end));
             }
             while reaction.end.is_none() {
@@ -136,20 +174,20 @@ impl Peer {
         }
     }
 
+    pub async fn say_goodbye(&mut self) -> Outcome {
+        let said = self.transport.say_goodbye(self.link.deadline()).await;
+        said.map_err(|end| self.link.failure("its message to be read", &end))
+    }
+
     /// Leaves as a polite client does.
     pub async fn leave(mut self) -> Outcome {
-        self.send(Frame::close(1000)).await?;
+        self.say_goodbye().await?;
         self.ending().await.map(drop)
     }
 
     async fn raw_message(&mut self, deadline: tokio::time::Instant) -> Result<(Value, usize), End> {
         loop {
-            let text = match self.socket.next(deadline).await? {
-                Incoming::Text(text) => text,
-                Incoming::Binary(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-                Incoming::Close(code) => return Err(End::Closed(code)),
-                Incoming::Ping(_) | Incoming::Pong(_) => continue,
-            };
+            let Some(text) = self.transport.next(deadline).await? else { continue };
             let message =
                 json::parse(&text).map_err(|cause| End::Violation(format!("a message that is not JSON: {cause}")))?;
             return Ok((message, text.len()));

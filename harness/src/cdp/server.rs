@@ -1,29 +1,28 @@
 //! A CDP server that is up.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use debugspec_fixtures::DEBUGGEE;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::discovery::{discover, has_sockets_at_root};
-use super::{Link, Program, Surface, guest, health};
-use crate::http::Address;
+use super::discovery::{self, discover};
+use super::link::{Link, Program};
+use super::surface::Surface;
+use super::{guest, health};
+use crate::http::{self, Address};
 use crate::manifest::Kind;
 use crate::outcome::{Outcome, Stop};
-use crate::server::{self, POLL, Place, Process, Reach, Target};
+use crate::pipe::PipeEnds;
+use crate::server::{self, GRACE, Launch, POLL, Place, Process, Reach, Target};
 use crate::watch::Watch;
-use crate::{Error, Protocol, Result};
+use crate::{Error, Protocol, Result, text};
 
 /// If debugspec started it, dropping this ends it.
 #[derive(Debug)]
 pub struct Server {
-    pub address: Address,
-    pub surface: Surface,
-    /// Where the server loaded the fixture program from, if it did.
-    pub program: Option<Program>,
+    link: Link,
     process: Option<Process>,
-    timeout: Duration,
 }
 
 impl Server {
@@ -32,16 +31,14 @@ impl Server {
     /// The error is [`Stop::Failed`] if the server is there but answers nothing, and [`Stop::Error`] otherwise.
     pub async fn start(target: &Target) -> Outcome<Self> {
         let mut server = Self::start_held(target).await?;
-        let greeted = health::greet(&server.link()).await;
-        match greeted {
-            Ok(runs_program) => server.program.take_if(|_| !runs_program),
-            Err(mut failure) => {
-                failure.stderr = server.stderr();
-                return Err(Stop::Failed(failure));
-            }
-        };
+        let runs_program = health::greet(&server.link()).await.map_err(|stop| match stop {
+            Stop::Failed(failure) => crate::outcome::Failure { stderr: server.stderr(), ..*failure }.into(),
+            stop => Stop::Error(format!("{} {}", target.name, stop.message())),
+        })?;
+        server.link.program.take_if(|_| !runs_program);
+        server.link.pipe.iter().for_each(PipeEnds::hand_on);
         if !target.is_launched() && server.surface.direct.is_none() && server.surface.offers(Kind::Browser) {
-            server.surface.contexts = guest::try_contexts(&server.link()).await.unwrap_or_default();
+            server.link.surface.contexts = guest::try_contexts(&server.link()).await.unwrap_or_default();
         }
         Ok(server)
     }
@@ -49,43 +46,28 @@ impl Server {
     /// Starts or finds the server, and leaves it as it came up.
     pub async fn start_held(target: &Target) -> Result<Self> {
         target.must_speak(Protocol::Cdp)?;
-        let timeout = target.timeout;
-        match &target.reach {
+        let mut link = Link::new(Address::default(), Surface::default(), target.timeout);
+        let launch = match &target.reach {
+            Reach::Launch(launch) => launch,
             Reach::Url { address, path } => {
-                let surface = discover(address, path.as_deref(), timeout).await;
-                let surface = surface.map_err(|cause| Error::new(format!("{address} {cause}")))?;
-                let has_sockets_at_root =
-                    has_sockets_at_root(&Link::new(address.clone(), surface.clone(), timeout)).await;
-                let address = Address { has_sockets_at_root, ..address.clone() };
-                Ok(Self { address, surface, program: None, process: None, timeout })
+                link.address = Address { headers: [&*address.headers, &target.headers].concat(), ..address.clone() };
+                discover(&mut link, path.as_deref()).await.map_err(|cause| Error::new(format!("{address} {cause}")))?;
+                return Ok(Self { link, process: None });
             }
-            Reach::Launch(launch) => {
-                let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
-                let mut process = Process::start(launch, &place)?;
-                // Parsing the model takes about as long as a small server needs to start.
-                Protocol::Cdp.model();
-                let address = process.connect(launch).await?.1;
-                // Some servers listen a moment before they have a target to list.
-                let deadline = Instant::now() + timeout;
-                let surface = loop {
-                    match discover(&address, None, timeout).await {
-                        Ok(surface) => break surface,
-                        Err(cause) if cause.may_pass() && process.exit().is_none() && Instant::now() < deadline => {
-                            tokio::time::sleep(POLL).await;
-                        }
-                        Err(cause) => return Err(process.error(format!("listens on {address} but {cause}"))),
-                    }
-                };
-                let program = launch.mentions("{script}").then(|| Program::in_folder(&place.folder));
-                Ok(Self { address, surface, program, process: Some(process), timeout })
-            }
-        }
+        };
+        let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
+        (link.launched, link.address.headers) = (true, target.headers.clone());
+        link.program = launch.mentions("{script}").then(|| Program::in_folder(&place.folder));
+        let process = match launch.pipe {
+            true => start_on_pipe(launch, &place, &mut link).await?,
+            false => start_on_socket(launch, &place, &mut link).await?,
+        };
+        Ok(Self { link, process: Some(process) })
     }
 
     /// A way to connect that no case is watching.
     pub fn link(&self) -> Link {
-        let link = Link::new(self.address.clone(), self.surface.clone(), self.timeout);
-        Link { program: self.program.clone(), launched: self.process.is_some(), ..link }
+        Link { watch: Watch::default(), ..self.link.clone() }
     }
 
     /// The last lines that the server printed.
@@ -96,8 +78,75 @@ impl Server {
     /// Closes what a case left open, and says what became of the server if it no longer answers.
     pub async fn examine(&mut self, watch: &Watch) -> Option<String> {
         let link = self.link();
+        if let (Some(_), Some(process)) = (&link.pipe, &mut self.process) {
+            return health::examine_on_pipe(&link, process, watch).await;
+        }
         let visit =
             async |visitor, timeout| health::tidy(&Link { timeout, watch: visitor, ..link.clone() }, watch).await;
-        server::casualty(self.process.as_mut(), watch, self.timeout, visit).await
+        server::casualty(self.process.as_mut(), watch, link.timeout, visit).await
     }
+}
+
+/// For its address, its surface and its program.
+impl std::ops::Deref for Server {
+    type Target = Link;
+
+    fn deref(&self) -> &Link {
+        &self.link
+    }
+}
+
+async fn start_on_socket(launch: &Launch, place: &Arc<Place>, link: &mut Link) -> Result<Process> {
+    let mut process = Process::start(launch, place)?;
+    let Address { host, port, .. } = process.connect(launch).await?.1;
+    (link.address.host, link.address.port) = (host, port);
+    // Some servers listen a moment before they have a target to list, or have printed its address.
+    let (started, mut printed) = (Instant::now(), None);
+    loop {
+        let found = discover(link, printed.as_deref()).await;
+        let is_guessed = found.is_err() || link.surface.main().1 == "/";
+        let url =
+            process.output.advertised_url().filter(|url| url.port() == Some(port) && is_guessed && printed.is_none());
+        if let Some(url) = url.filter(|url| url.path() != "/" || url.query().is_some()) {
+            let Address { prefix, query, .. } = Address::of_url(&url, true).unwrap_or_default();
+            (link.address.prefix, link.address.query, printed) = (prefix, query, http::path_of(url.as_str()));
+            continue;
+        }
+        let Err(cause) = found else { return Ok(process) };
+        let patience = if cause.may_pass() { link.timeout } else { GRACE.min(link.timeout) };
+        if matches!(cause, discovery::Error::Bidi) || process.exit().is_some() || started.elapsed() > patience {
+            return Err(process.error(format!("listens on {} but {cause}", link.address)));
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+async fn start_on_pipe(launch: &Launch, place: &Arc<Place>, link: &mut Link) -> Result<Process> {
+    let (mut process, stream) = Process::start_on_descriptors(launch, place)?;
+    let ends = link.pipe.insert(PipeEnds::new(stream)).clone();
+    process.await_ready(launch).await?;
+    // The first reply takes as long as the server needs to start.
+    let starting = Link { timeout: launch.start_timeout, ..link.clone() };
+    let version = async { starting.connect("", Kind::Browser).await?.try_call("Browser.getVersion", json!({})).await };
+    match version.await {
+        Ok(version) => {
+            link.surface.product = version.unwrap_or_default()["product"].as_str().map(|it| text::clip(it, 100))
+        }
+        Err(stop) => {
+            let what = process
+                .ended(Instant::now() + GRACE)
+                .await
+                .map_or(stop.message().into(), |it| format!("it exited ({it})"));
+            let hint = "Chromium needs --remote-debugging-pipe for that";
+            return Err(process.error(format!("does not answer on descriptors 3 and 4: {what}. {hint}")));
+        }
+    }
+    ends.hand_on();
+    discovery::identify(link, "").await.map_err(|stop| process.error(stop.message()))?;
+    ends.hand_on();
+    if link.surface.direct.is_none() {
+        let _ = discovery::find_engine(link, &Value::Null).await;
+        ends.hand_on();
+    }
+    Ok(process)
 }

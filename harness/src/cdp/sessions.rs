@@ -39,6 +39,13 @@ impl Link {
     pub async fn session(&self, kind: Kind) -> Outcome<Peer> {
         match &self.surface.direct {
             _ if kind == Kind::Browser => self.browser().await,
+            Some((direct, _)) if *direct == kind && self.surface.attaches_to_engine => {
+                let mut peer = self.browser().await?;
+                let engine =
+                    peer.listed_engine().await?.ok_or(Stop::failed("Target.getTargets no longer lists the engine"))?;
+                (peer.session, peer.kind) = (Some(peer.attach(&engine).await?), kind);
+                Ok(peer)
+            }
             Some((direct, path)) if *direct == kind => self.connect(path, kind).await,
             None if kind == Kind::Page => {
                 let mut peer = self.browser().await?;
@@ -66,6 +73,14 @@ impl Peer {
     pub async fn create_page(&mut self) -> Outcome<String> {
         let created = self.call("Target.createTarget", json!({"url": "about:blank"})).await?;
         id_in(&created, "targetId", "Target.createTarget")
+    }
+
+    /// The first target that runs JavaScript, on a server that lists no pages.
+    pub async fn listed_engine(&mut self) -> Outcome<Option<String>> {
+        let listed = self.call("Target.getTargets", json!({})).await?;
+        let targets = crate::json::items(&listed["targetInfos"]).iter().filter(|target| target["type"] != "browser");
+        let first = targets.min_by_key(|target| (target["type"] != "page", target["type"] != "node"));
+        Ok(first.filter(|first| first["type"] != "page").and_then(|first| Some(first["targetId"].as_str()?.into())))
     }
 
     /// Attaches a flat session and gives its id.

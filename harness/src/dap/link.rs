@@ -8,11 +8,12 @@ use tokio::time::Instant;
 use super::{Mark, Marker, Peer, Setup, Stage};
 use crate::Protocol;
 use crate::case::Fixture;
-use crate::channel::{Channel, Stream};
+use crate::channel::Channel;
 use crate::context::Cx;
 use crate::outcome::{Outcome, Stop};
 use crate::schema::Model;
 use crate::server::{Output, Target};
+use crate::stream::Stream;
 use crate::watch::Watch;
 
 #[derive(Clone, Debug)]
@@ -67,7 +68,7 @@ impl Link {
     pub(super) async fn dial(&self, stage: &Stage) -> Outcome<Stream> {
         let address = stage.address.as_ref().ok_or_else(|| Stop::unsupported("the adapter does not listen on TCP"))?;
         let stream = address.connect(self.target.timeout).await;
-        stream.map(Stream::Tcp).map_err(|cause| self.watch.connection_failure("the client", cause))
+        stream.map_err(|cause| self.watch.connection_failure("the client", cause))
     }
 
     pub(super) fn peer(&self, stream: Stream, stage: Stage) -> Peer {

@@ -6,9 +6,9 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Debuggee, Mark};
-use crate::channel::Stream;
 use crate::http::Address;
-use crate::server::{self, Launch, Place, Process, Reach, Target};
+use crate::server::{Launch, Place, Process, Reach, Target};
+use crate::stream::Stream;
 use crate::{Error, Result, json};
 
 /// What a server file says of the program to debug.
@@ -21,8 +21,6 @@ pub struct Setup {
     pub build: Option<Launch>,
     /// Runs the debuggee, for the adapter to attach to.
     pub host: Option<Launch>,
-    /// What the host prints when it is ready.
-    pub host_ready: Option<String>,
 }
 
 /// Dropping it ends the processes and removes the files.
@@ -64,9 +62,13 @@ impl Stage {
                 let mut process = Process::start(launch, &self.place)?;
                 let (stream, address) = process.connect(launch).await?;
                 self.address = Some(address);
-                (process, Stream::Tcp(stream))
+                (process, stream)
             }
-            Reach::Launch(launch) => Process::start_on_stdio(launch, &self.place)?,
+            Reach::Launch(launch) => {
+                let (mut process, stream) = Process::start_on_stdio(launch, &self.place)?;
+                process.await_ready(launch).await?;
+                (process, stream)
+            }
         };
         self.adapter = Some(process);
         Ok(Some(stream))
@@ -116,15 +118,6 @@ impl Stage {
 
     async fn start_host(&mut self, setup: &Setup) -> Result<()> {
         let Some(launch) = &setup.host else { return Ok(()) };
-        let host = self.host.insert(Process::start(launch, &self.place)?);
-        let Some(ready) = &setup.host_ready else { return Ok(()) };
-        let is_ready = || if host.output.has(ready) { Some(true) } else { host.exit().map(|_| false) };
-        match server::poll(Instant::now() + launch.start_timeout, is_ready).await {
-            Some(true) => Ok(()),
-            Some(false) => Err(host.error_as("the host", "ended before it could be attached to")),
-            None => {
-                Err(host.error_as("the host", format!("did not print {ready:?} within {:?}", launch.start_timeout)))
-            }
-        }
+        self.host.insert(Process::start(launch, &self.place)?).await_ready_as("the host", launch).await
     }
 }

@@ -12,6 +12,7 @@ pub struct Address {
     /// As in a URL, so an IPv6 address has its brackets.
     pub host: String,
     pub port: u16,
+    pub is_tls: bool,
     /// What comes before `/json/version`.
     pub prefix: String,
     /// Whether an advertised socket outside the prefix is really there, and not behind a proxy that hides the prefix.
@@ -39,6 +40,7 @@ impl Address {
         Some(Self {
             host: url.host_str()?.into(),
             port: url.port_or_known_default()?,
+            is_tls: matches!(url.scheme(), "https" | "wss"),
             prefix: prefix.into(),
             has_sockets_at_root: false,
             query: url.query().filter(|query| !query.is_empty()).map(Into::into),
@@ -46,6 +48,16 @@ impl Address {
                 (user != ":").then(|| ("Authorization".into(), format!("Basic {}", credentials()))),
             ),
         })
+    }
+
+    /// The value of the header `Host`.
+    pub fn authority(&self) -> String {
+        if self.port == if self.is_tls { 443 } else { 80 } { self.host.clone() } else { self.to_string() }
+    }
+
+    /// Whether the server is behind a proxy or a host's front end, which answers for it where Host and Origin go.
+    pub fn has_front(&self) -> bool {
+        self.is_tls || !self.prefix.is_empty()
     }
 
     /// What to ask for, to get the document that a server without a prefix has at `path`.
@@ -80,6 +92,18 @@ impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}:{}", self.host, self.port)
     }
+}
+
+/// Reads `Name: value`.
+pub fn header(line: &str) -> Result<(String, String), String> {
+    // The line may hold a secret, so an error never quotes more than a valid name.
+    let (name, value) = line.split_once(':').ok_or("a header is written as 'Name: value'")?;
+    let (name, value) = (name.trim(), value.trim());
+    hyper::header::HeaderName::try_from(name)
+        .map_err(|_| "the name of a header has only letters, digits and hyphens")?;
+    hyper::header::HeaderValue::try_from(value)
+        .map_err(|_| format!("the value of the header {name} has a line break or a control character"))?;
+    Ok((name.into(), value.into()))
 }
 
 /// The path and query of a URL that a server advertises.

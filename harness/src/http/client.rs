@@ -5,13 +5,15 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty, Limited};
 use hyper::Request;
+use hyper::header::LOCATION;
 
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
 use tokio::net::TcpStream;
 
-use super::Address;
-use crate::json;
+use super::address::Address;
+use crate::stream::Stream;
+use crate::{json, text, tls};
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
@@ -22,18 +24,28 @@ pub type Response = hyper::Response<Bytes>;
 pub enum Error {
     #[error("could not connect: {0}")]
     Connect(std::io::Error),
+    #[error("{0}")]
+    Tls(String),
+    #[error("{0}")]
+    TurnedAway(String),
     #[error("got no answer within {0:?}")]
     Silence(Duration),
-    #[error("got an answer that is not HTTP, or is cut short or too large: {0}")]
+    #[error(
+        "got an answer that is not HTTP, or is cut short or too large ({0}); a server with TLS needs https:// or wss://"
+    )]
     Broken(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Address {
-    pub async fn connect(&self, deadline: Duration) -> Result<TcpStream, Error> {
+    pub async fn connect(&self, deadline: Duration) -> Result<Stream, Error> {
         let connecting = tokio::time::timeout(deadline, TcpStream::connect(self.to_string()));
         let stream = connecting.await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Connect)?;
         stream.set_nodelay(true).map_err(Error::Connect)?;
-        Ok(stream)
+        if !self.is_tls {
+            return Ok(Stream::Tcp(stream));
+        }
+        let secured = tokio::time::timeout(deadline, tls::secure(stream, &self.host)).await;
+        Ok(Stream::Tls(Box::new(secured.map_err(|_| Error::Silence(deadline))?.map_err(Error::Tls)?)))
     }
 
     pub async fn get(&self, path: &str, deadline: Duration) -> Result<Response, Error> {
@@ -43,6 +55,10 @@ impl Address {
     /// The JSON at a path, or null if there is none.
     pub async fn document(&self, path: &str, deadline: Duration) -> Result<Value, Error> {
         let response = self.get(path, deadline).await?;
+        let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        if let Some(cause) = turned_away(response.status().as_u16(), location) {
+            return Err(Error::TurnedAway(cause));
+        }
         let document = json::parse(&String::from_utf8_lossy(response.body())).ok();
         Ok(document.filter(|_| response.status().is_success()).unwrap_or_default())
     }
@@ -55,14 +71,17 @@ impl Address {
         headers: &[(&str, &str)],
         deadline: Duration,
     ) -> Result<Response, Error> {
-        let host = self.to_string();
+        let host = self.authority();
         let own =
             [("Host", host.as_str())].into_iter().chain(self.headers.iter().map(|(name, value)| (&**name, &**value)));
-        let own = own.filter(|(name, _)| !headers.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)));
+        let mut all = Vec::<(&str, &str)>::new();
+        for (name, value) in own.chain(headers.iter().copied()) {
+            all.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
+            all.push((name, value));
+        }
         let request = Request::builder().method(method).uri(self.document_path(path));
-        let request =
-            own.chain(headers.iter().copied()).fold(request, |request, (name, value)| request.header(name, value));
-        let stream = TokioIo::new(self.connect(deadline).await?);
+        let request = all.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let stream = TokioIo::new(self.connect(deadline).await?.into_io());
         let exchange = async {
             let (mut sender, connection) =
                 hyper::client::conn::http1::Builder::new().title_case_headers(true).handshake(stream).await?;
@@ -73,4 +92,22 @@ impl Address {
         };
         tokio::time::timeout(deadline, exchange).await.map_err(|_| Error::Silence(deadline))?.map_err(Error::Broken)
     }
+}
+
+/// Why a status keeps a client out, if it is one that a user can do something about. Worded to follow the request's name.
+pub fn turned_away(status: u16, location: Option<&str>) -> Option<String> {
+    const CREDENTIALS: &str = "Give them with --header, or as the URL's user or query";
+    let cause = match status {
+        401 | 407 => format!("the server wants credentials, and has none that it accepts. {CREDENTIALS}"),
+        403 => format!("the server forbids it, perhaps for want of credentials. {CREDENTIALS}"),
+        301..=303 | 307 | 308 => {
+            // Its query may hold a token.
+            let place = text::clip(location?.split(['?', '#']).next()?, 200);
+            format!(
+                "a redirect to {place}. debugspec connects only to the address that it is given, so give it that one"
+            )
+        }
+        _ => return None,
+    };
+    Some(format!("was answered with status {status}: {cause}"))
 }

@@ -4,6 +4,6 @@ mod address;
 mod client;
 mod guard;
 
-pub use address::{Address, path_of};
-pub use client::{Error, Response};
+pub use address::{Address, header, path_of};
+pub use client::{Error, Response, turned_away};
 pub use guard::{is_local, is_loopback};

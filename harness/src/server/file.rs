@@ -91,6 +91,9 @@ struct Keys {
     other_programs: Vec<String>,
     root_arguments: Vec<String>,
     reuse: Option<bool>,
+    ready: Option<String>,
+    pipe: bool,
+    headers: Headers,
     timeout: Option<f64>,
     start_timeout: Option<f64>,
     fixture_host: Option<String>,
@@ -105,6 +108,40 @@ struct Keys {
     host_ready: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "headers are a table of names and values, or a list such as [\"Name: value\"]")]
+enum Headers {
+    Table(BTreeMap<String, String>),
+    Lines(Vec<String>),
+}
+
+impl Default for Headers {
+    fn default() -> Self {
+        Self::Lines(Vec::new())
+    }
+}
+
+impl Headers {
+    fn lines(&self) -> Vec<String> {
+        match self {
+            Self::Table(table) => table.iter().map(|(name, value)| format!("{name}: {value}")).collect(),
+            Self::Lines(lines) => lines.clone(),
+        }
+    }
+}
+
+/// Fills in each `${VARIABLE}`, so that a file which is committed need hold no secret.
+fn with_variables(text: &str) -> Result<String> {
+    let mut parts = text.split("${");
+    let mut filled = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (name, rest) = part.split_once('}').ok_or_else(|| Error::new("a `${` has no `}` after it"))?;
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+        filled += &(value.ok_or_else(|| Error::new(format!("the variable {name} is not set")))? + rest);
+    }
+    Ok(filled)
+}
+
 /// An error, and the key at fault.
 type Mistake = (&'static str, Error);
 
@@ -112,7 +149,9 @@ impl Keys {
     fn target(&mut self, folder: &Path) -> Result<Target, Mistake> {
         let seconds = |key, value: Option<f64>| value.map(Target::seconds).transpose().map_err(|cause| (key, cause));
         let mut target = match (self.url.take(), self.command.take()) {
-            (Some(url), None) => Target::url(&url).map_err(|cause| ("url", cause))?,
+            (Some(url), None) => {
+                with_variables(&url).and_then(|url| Target::url(&url)).map_err(|cause| ("url", cause))?
+            }
             (None, Some(command)) => Target::command(command).map_err(|cause| ("command", cause))?,
             _ => return Err(("url", Error::new("a server file has either `command` or `url`"))),
         };
@@ -133,7 +172,7 @@ impl Keys {
         };
         target.setup = self.setup(target.protocol, folder, situate)?.map(Arc::new);
         if let Reach::Launch(launch) = &mut target.reach {
-            *launch = Launch { reuse: self.reuse, ..situate(launch.clone()) };
+            *launch = Launch { reuse: self.reuse, ready: self.ready.take(), ..situate(launch.clone()) };
             match self.program_variable.as_ref().and_then(|name| std::env::var(name).ok()) {
                 Some(program) if !program.is_empty() => launch.programs = vec![program],
                 _ => launch.programs.append(&mut self.other_programs),
@@ -141,6 +180,15 @@ impl Keys {
             if platform::is_root() {
                 launch.arguments.append(&mut self.root_arguments);
             }
+        }
+        if self.ready.is_some() {
+            return Err(("ready", Error::new("`ready` is what a `command` prints, and this file has a `url`")));
+        }
+        if self.pipe {
+            target.use_pipe().map_err(|cause| ("pipe", cause))?;
+        }
+        for line in self.headers.lines() {
+            with_variables(&line).and_then(|line| target.add_header(&line)).map_err(|cause| ("headers", cause))?;
         }
         target.name = self.name.take().filter(|name| !name.trim().is_empty()).unwrap_or(target.name);
         target.timeout = seconds("timeout", self.timeout)?.unwrap_or(target.timeout);
@@ -181,8 +229,7 @@ impl Keys {
             request,
             arguments: arguments.into(),
             build: command("build", &self.build)?,
-            host: command("host", &self.host)?,
-            host_ready: self.host_ready.take(),
+            host: command("host", &self.host)?.map(|host| Launch { ready: self.host_ready.take(), ..host }),
         }))
     }
 }

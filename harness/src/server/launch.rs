@@ -6,14 +6,13 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 
-use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::Instant;
 
 use super::{Launch, Output, POLL, Place, quoted};
-use crate::channel::Stream;
 use crate::http::Address;
-use crate::platform::Group;
+use crate::platform::{self, Group};
+use crate::stream::Stream;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -37,18 +36,49 @@ impl Process {
         let child = &mut process.group.leader;
         let (output, input) = child.stdout.take().zip(child.stdin.take()).expect("both are piped");
         let output = ChildStdout::from_std(output).map_err(Error::new)?;
-        Ok((process, Stream::Stdio(output, Some(ChildStdin::from_std(input).map_err(Error::new)?))))
+        Ok((process, Stream::Pipes(output, Some(ChildStdin::from_std(input).map_err(Error::new)?))))
+    }
+
+    /// Starts a server that reads on its descriptor 3 and writes on 4. What it prints is kept.
+    pub fn start_on_descriptors(launch: &Launch, place: &Arc<Place>) -> Result<(Self, Stream)> {
+        let program = launch.locate(|name| place.fill(name))?;
+        let words = platform::with_streams_on_3_and_4(&program.to_string_lossy(), &launch.arguments);
+        let wrapped = Launch { programs: words[..1].into(), arguments: words[1..].into(), ..launch.clone() };
+        let (process, stream) = Self::start_on_stdio(&wrapped, place)?;
+        Ok((Self { name: program.file_name().unwrap_or_default().to_string_lossy().into(), ..process }, stream))
+    }
+
+    /// Waits until it has printed what [`Launch::ready`] names, if that names anything.
+    pub async fn await_ready(&mut self, launch: &Launch) -> Result<()> {
+        self.await_ready_as("the server", launch).await
+    }
+
+    pub async fn await_ready_as(&mut self, role: &str, launch: &Launch) -> Result<()> {
+        let (ready, limit) = (launch.ready.as_deref().unwrap_or_default(), launch.start_timeout);
+        let look = || if self.output.is_ready() { Some(None) } else { self.exit().map(Some) };
+        match super::poll(Instant::now() + limit, look).await {
+            Some(Some(status)) if !self.output.is_ready() => {
+                Err(self.error_as(role, format!("ended before it printed {ready:?} ({status})")))
+            }
+            Some(_) => Ok(()),
+            None => Err(self.error_as(role, format!("did not print {ready:?} within {limit:?}"))),
+        }
     }
 
     /// The first connection to it. No other is made to see whether it listens, as some servers take only one.
-    pub async fn connect(&mut self, launch: &Launch) -> Result<(TcpStream, Address)> {
+    pub async fn connect(&mut self, launch: &Launch) -> Result<(Stream, Address)> {
+        self.await_ready(launch).await?;
         let port = launch.mentions("{port}").then_some(self.place.port);
         let deadline = Instant::now() + launch.start_timeout;
         loop {
-            if let Some(address) = port.or_else(|| self.output.advertised_port()).map(Address::loopback)
-                && let Ok(stream) = address.connect(launch.start_timeout).await
-            {
-                return Ok((stream, address));
+            let number = port.or_else(|| self.output.advertised_url()?.port());
+            // A server that binds the name localhost may get either.
+            for address in number.into_iter().flat_map(|port| {
+                ["127.0.0.1", "[::1]"].map(|host| Address { host: host.into(), ..Address::loopback(port) })
+            }) {
+                if let Ok(stream) = address.connect(launch.start_timeout).await {
+                    return Ok((stream, address));
+                }
             }
             if let Some(status) = self.exit() {
                 return Err(self.error(format!("exited before it listened ({status})")));
@@ -56,7 +86,7 @@ impl Process {
             if Instant::now() > deadline {
                 let limit = launch.start_timeout;
                 return Err(self.error(match port {
-                    Some(port) => format!("did not listen on 127.0.0.1:{port} within {limit:?}"),
+                    Some(port) => format!("did not listen on 127.0.0.1:{port} or [::1]:{port} within {limit:?}"),
                     None => format!("printed no ws:// address within {limit:?}, and its command has no {{port}}"),
                 }));
             }
@@ -94,7 +124,7 @@ impl Process {
     }
 
     fn spawn(executable: &Path, launch: &Launch, place: &Arc<Place>, on_stdio: bool) -> io::Result<Self> {
-        let (output, pipe) = Output::pipe()?;
+        let (output, pipe) = Output::pipe(launch.ready.clone())?;
         let (stdin, stdout) =
             if on_stdio { (Stdio::piped(), Stdio::piped()) } else { (Stdio::null(), pipe.try_clone()?.into()) };
         let group = Group::spawn(

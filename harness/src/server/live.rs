@@ -11,14 +11,14 @@ use crate::{Protocol, dap};
 
 /// What a job of a run keeps between its cases.
 pub(crate) enum Live {
-    Cdp(Server),
+    Cdp(Box<Server>),
     Dap(dap::Adapters),
 }
 
 impl Live {
     pub async fn start(target: &Target, has_come_up: bool) -> Outcome<Self> {
         match target.protocol {
-            Protocol::Cdp => Server::start(target).await.map(Self::Cdp),
+            Protocol::Cdp => Server::start(target).await.map(|server| Self::Cdp(server.into())),
             Protocol::Dap => dap::Adapters::start(target, has_come_up).await.map(Self::Dap),
         }
     }
@@ -34,7 +34,7 @@ impl Live {
     /// A page that a case opened is closed again, but nothing undoes what a case did to an engine.
     pub fn is_clean_after_a_case(&self) -> bool {
         match self {
-            Self::Cdp(server) => server.surface.direct.is_none(),
+            Self::Cdp(server) => server.surface.direct.is_none() && server.pipe.is_none(),
             Self::Dap(_) => true,
         }
     }

@@ -17,7 +17,7 @@ pub(crate) use live::{Live, casualty};
 pub use output::Output;
 pub(crate) use output::quoted;
 pub use place::Place;
-pub use target::{Launch, Reach, Target};
+pub use target::{Launch, Reach, Target, Wire};
 
 pub use crate::cdp::Server;
 

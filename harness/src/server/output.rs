@@ -1,12 +1,14 @@
 //! The tail of what a child process prints.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, PipeWriter, Read};
+use std::io::{self, PipeWriter, Read};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use url::Url;
+
 const KEPT_LINES: usize = 30;
-const LINE_BYTES: u64 = 500;
+const LINE_BYTES: usize = 500;
 
 #[derive(Clone, Debug, Default)]
 pub struct Output(Arc<(Mutex<State>, Condvar)>);
@@ -14,31 +16,42 @@ pub struct Output(Arc<(Mutex<State>, Condvar)>);
 #[derive(Debug, Default)]
 struct State {
     lines: VecDeque<String>,
-    advertised_port: Option<u16>,
+    /// What has come since the last line.
+    partial: Vec<u8>,
+    advertised_url: Option<Url>,
+    /// The text that says that the process is ready, until it has come.
+    awaited: Option<String>,
     ended: bool,
 }
 
 impl Output {
     /// Drains a new pipe from a thread, so that a talkative child never blocks.
-    pub fn pipe() -> io::Result<(Self, PipeWriter)> {
-        let (reader, writer) = io::pipe()?;
-        let output = Self::default();
+    pub fn pipe(awaited: Option<String>) -> io::Result<(Self, PipeWriter)> {
+        let (mut reader, writer) = io::pipe()?;
+        let output = Self(Arc::new((Mutex::new(State { awaited, ..State::default() }), Condvar::new())));
         let shared = output.clone();
         std::thread::Builder::new().name("output".into()).spawn(move || {
-            let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
-            while matches!((&mut reader).take(LINE_BYTES).read_until(b'\n', &mut line), Ok(1..)) {
-                shared.with(|state| state.push(String::from_utf8_lossy(&line).trim_end()));
-                line.clear();
+            let mut buffer = [0; 8192];
+            while let Ok(read @ 1..) = reader.read(&mut buffer) {
+                shared.with(|state| state.take_in(&buffer[..read]));
             }
-            shared.with(|state| state.ended = true);
+            shared.with(|state| {
+                state.end_line();
+                state.ended = true;
+            });
             shared.0.1.notify_all();
         })?;
         Ok((output, writer))
     }
 
-    /// The port of the first `ws://` URL that was printed.
-    pub fn advertised_port(&self) -> Option<u16> {
-        self.with(|state| state.advertised_port)
+    /// The first `ws://` URL that was printed.
+    pub fn advertised_url(&self) -> Option<Url> {
+        self.with(|state| state.advertised_url.clone())
+    }
+
+    /// Whether the awaited text has come, if there is one.
+    pub fn is_ready(&self) -> bool {
+        self.with(|state| state.awaited.is_none())
     }
 
     /// Waits for the last words of a process that has exited. A child of its own may keep the pipe open.
@@ -67,14 +80,35 @@ pub fn quoted(lines: &[String]) -> String {
 }
 
 impl State {
-    fn push(&mut self, line: &str) {
-        let port = || url::Url::parse(line[line.find("ws://")?..].split_whitespace().next()?).ok()?.port();
-        self.advertised_port = self.advertised_port.or_else(port);
-        if !line.is_empty() {
-            self.lines.push_back(line.to_owned());
+    fn take_in(&mut self, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n').flat_map(|line| line.chunks(LINE_BYTES)) {
+            self.partial.extend(piece);
+            // A prompt has no line break after it.
+            self.awaited.take_if(|awaited| plain(&self.partial).contains(&*awaited));
+            if self.partial.ends_with(b"\n") || self.partial.len() >= LINE_BYTES {
+                self.end_line();
+            }
         }
+    }
+
+    fn end_line(&mut self) {
+        let line = std::mem::take(&mut self.partial);
+        if self.advertised_url.is_none() {
+            self.advertised_url = socket_url(&plain(&line));
+        }
+        let line = String::from_utf8_lossy(&line);
+        self.lines.extend(Some(line.trim_end().to_owned()).filter(|line| !line.is_empty()));
         if self.lines.len() > KEPT_LINES {
             self.lines.pop_front();
         }
     }
+}
+
+fn plain(line: &[u8]) -> String {
+    anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string()
+}
+
+fn socket_url(line: &str) -> Option<Url> {
+    let word = line[line.find("ws://")?..].split([' ', '\t', '\r', '\n', '"', '\'', '>', ')']).next()?;
+    Url::parse(word.trim_end_matches(['.', ','])).ok().filter(|url| url.port().is_some())
 }

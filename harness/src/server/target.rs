@@ -18,6 +18,8 @@ pub struct Target {
     pub reach: Reach,
     /// For DAP: what the adapter is to debug, and how.
     pub setup: Option<Arc<dap::Setup>>,
+    /// Sent with every HTTP request and upgrade, to the server's host alone.
+    pub headers: Vec<(String, String)>,
     /// The deadline of every wait for the server.
     pub timeout: Duration,
     /// The name by which the server reaches this machine, if not by loopback.
@@ -43,8 +45,24 @@ pub struct Launch {
     pub env: BTreeMap<String, String>,
     pub folder: PathBuf,
     pub start_timeout: Duration,
+    /// What it prints once it can be connected to.
+    pub ready: Option<String>,
+    /// Whether it is spoken to on its descriptors 3 and 4.
+    pub pipe: bool,
     /// Whether one process serves many cases. By default a browser does, and a server with no pages does not.
     pub reuse: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wire {
+    Socket,
+    Pipe,
+}
+
+impl std::fmt::Display for Wire {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Pipe { "a pipe" } else { "a socket" })
+    }
 }
 
 impl Target {
@@ -52,15 +70,18 @@ impl Target {
 
     pub fn url(text: &str) -> Result<Self> {
         let refuse = |cause: &str| Error::new(format!("the URL {text:?} {cause}"));
-        let unsupported =
-            || refuse("must start with http:// or ws://, as in http://127.0.0.1:9222, or with tcp:// for DAP");
+        let unsupported = || {
+            refuse(
+                "must start with http://, https://, ws:// or wss://, as in http://127.0.0.1:9222, or with tcp:// for DAP",
+            )
+        };
         let url = Url::parse(text.trim()).map_err(|cause| match cause {
             url::ParseError::RelativeUrlWithoutBase => unsupported(),
             cause => refuse(&format!("is not valid: {cause}")),
         })?;
         let (protocol, path) = match url.scheme() {
-            "http" => (Protocol::Cdp, None),
-            "ws" => (Protocol::Cdp, crate::http::path_of(url.as_str())),
+            "http" | "https" => (Protocol::Cdp, None),
+            "ws" | "wss" => (Protocol::Cdp, crate::http::path_of(url.as_str())),
             "tcp" if url.port().is_none() => return Err(refuse("has no port")),
             "tcp" => (Protocol::Dap, None),
             _ => return Err(unsupported()),
@@ -85,6 +106,32 @@ impl Target {
         Ok(())
     }
 
+    /// Adds a header that is given as `Name: value`.
+    pub fn add_header(&mut self, line: &str) -> Result<()> {
+        if self.protocol != Protocol::Cdp || self.wire() == Wire::Pipe {
+            return Err(Error::new("headers go with HTTP and WebSocket, and this server has neither"));
+        }
+        self.headers.push(crate::http::header(line).map_err(Error::new)?);
+        Ok(())
+    }
+
+    /// Has the server spoken to on its descriptors 3 and 4.
+    pub fn use_pipe(&mut self) -> Result<()> {
+        match &mut self.reach {
+            _ if self.protocol != Protocol::Cdp => return Err(Error::new("a pipe on descriptors 3 and 4 is for CDP")),
+            Reach::Url { .. } => return Err(Error::new("a pipe needs the server's command, and not its URL")),
+            Reach::Launch(Launch { reuse: Some(true), .. }) => {
+                return Err(Error::new("a pipe has one client, so its server cannot be reused"));
+            }
+            Reach::Launch(launch) => launch.pipe = true,
+        }
+        Ok(())
+    }
+
+    pub fn wire(&self) -> Wire {
+        if matches!(&self.reach, Reach::Launch(launch) if launch.pipe) { Wire::Pipe } else { Wire::Socket }
+    }
+
     pub fn is_launched(&self) -> bool {
         matches!(self.reach, Reach::Launch(_))
     }
@@ -98,7 +145,15 @@ impl Target {
     }
 
     fn new(name: String, reach: Reach) -> Self {
-        Self { name, protocol: Protocol::Cdp, reach, setup: None, timeout: Self::DEFAULT_TIMEOUT, fixture_host: None }
+        Self {
+            name,
+            protocol: Protocol::Cdp,
+            reach,
+            setup: None,
+            headers: Vec::new(),
+            timeout: Self::DEFAULT_TIMEOUT,
+            fixture_host: None,
+        }
     }
 }
 
@@ -111,6 +166,8 @@ impl Launch {
             env: BTreeMap::new(),
             folder: ".".into(),
             start_timeout: Duration::from_secs(30),
+            ready: None,
+            pipe: false,
             reuse: None,
         })
     }

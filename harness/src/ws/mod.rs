@@ -4,13 +4,15 @@
 //! bad frames out of sight.
 
 mod assembler;
+mod deflate;
 mod frame;
 mod socket;
 mod upgrade;
 
 pub use assembler::{Assembler, Incoming};
+pub use deflate::{Agreement, COMPRESSED, DEFLATE, Deflater, EXTENSIONS, Inflater, Terms};
 pub use frame::{Frame, Opcode};
-pub use socket::Socket;
-pub use upgrade::{Answer, Upgrade, find_header, owned_headers};
+pub use socket::{Blemish, Socket};
+pub use upgrade::{Answer, SUBPROTOCOL, Upgrade, find_header, owned_headers};
 
 pub use crate::channel::{End, MAX_MESSAGE_BYTES};

@@ -3,14 +3,17 @@
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
-use crate::http::Address;
+use super::deflate::{Agreement, EXTENSIONS};
+use crate::http::{self, Address};
 use crate::text;
 
+pub const SUBPROTOCOL: &str = "Sec-WebSocket-Protocol";
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
 /// An upgrade request whose headers a case may spell, order and change as it likes.
 #[derive(Clone, Debug)]
 pub struct Upgrade {
+    pub method: &'static str,
     pub path: String,
     pub headers: Vec<(String, String)>,
 }
@@ -24,8 +27,8 @@ pub struct Answer {
 
 impl Upgrade {
     pub fn new(address: &Address, path: &str) -> Self {
-        let host = ("Host".into(), address.to_string());
-        let upgrade = Self { path: address.socket_path(path), headers: vec![host] };
+        let host = ("Host".into(), address.authority());
+        let upgrade = Self { method: "GET", path: address.socket_path(path), headers: vec![host] };
         address
             .headers
             .iter()
@@ -43,6 +46,10 @@ impl Upgrade {
         upgrade
     }
 
+    pub fn host(&self) -> String {
+        find_header(&self.headers, "Host").unwrap_or_default().into()
+    }
+
     pub fn without(mut self, name: &str) -> Self {
         self.headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
         self
@@ -50,28 +57,33 @@ impl Upgrade {
 
     pub fn encode(&self) -> String {
         let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        format!("GET {} HTTP/1.1\r\n{headers}\r\n", self.path)
+        format!("{} {} HTTP/1.1\r\n{headers}\r\n", self.method, self.path)
     }
 
-    /// Why a client has to give up on this answer, if it has to (section 4.1).
-    pub fn objection(&self, answer: &Answer) -> Option<String> {
+    /// The compression that an answer agrees to, or why a client has to give up on it (section 4.1).
+    pub fn check(&self, answer: &Answer) -> Result<Option<Agreement>, String> {
         let has_token = |name, token: &str| {
             answer
                 .header(name)
                 .is_some_and(|value| value.split(',').any(|item| item.trim().eq_ignore_ascii_case(token)))
         };
         let accept = derive_accept_key(find_header(&self.headers, "Sec-WebSocket-Key").unwrap_or_default().as_bytes());
-        let unasked = ["Sec-WebSocket-Extensions", "Sec-WebSocket-Protocol"]
-            .into_iter()
-            .find(|name| answer.header(name).is_some() && find_header(&self.headers, name).is_none());
+        let offered = |name| find_header(&self.headers, name).unwrap_or_default();
+        let is_unasked = |chosen: &&str| offered(SUBPROTOCOL).split(',').all(|offer| offer.trim() != *chosen);
         if answer.status != 101 {
-            Some(format!("was answered with status {}, not 101", answer.status))
+            let cause = http::turned_away(answer.status, answer.header("Location"));
+            Err(cause.unwrap_or(format!("was answered with status {}, not 101", answer.status)))
         } else if !has_token("Upgrade", "websocket") || !has_token("Connection", "upgrade") {
-            Some("was answered without `Upgrade: websocket` and `Connection: Upgrade`".into())
+            Err("was answered without `Upgrade: websocket` and `Connection: Upgrade`".into())
         } else if answer.header("Sec-WebSocket-Accept") != Some(&accept) {
-            Some("was answered with a Sec-WebSocket-Accept that does not match the key".into())
+            Err("was answered with a Sec-WebSocket-Accept that does not match the key".into())
+        } else if answer.header(SUBPROTOCOL).filter(is_unasked).is_some() {
+            Err(format!("was answered with a {SUBPROTOCOL} that the client did not offer"))
         } else {
-            unasked.map(|name| format!("was answered with a {name} that the client did not offer"))
+            let agreed = answer.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case(EXTENSIONS));
+            let agreed = agreed.map(|(_, value)| value.as_str()).collect::<Vec<_>>().join(",");
+            Agreement::of(offered(EXTENSIONS), &agreed)
+                .map_err(|what| format!("was answered with {what}, in {EXTENSIONS}"))
         }
     }
 }

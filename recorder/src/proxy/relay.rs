@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
+use debugspec_harness::stream::Io;
 use debugspec_harness::traffic::Side;
 use debugspec_harness::{Error, Result};
 use futures_util::stream::{SplitSink, SplitStream};
@@ -16,7 +17,6 @@ use hyper::Request;
 use hyper::body::Incoming;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
 use tokio_tungstenite::WebSocketStream;
@@ -62,14 +62,15 @@ pub async fn open(mut request: Request<Incoming>, path: &str, shared: &Arc<Share
         Err(cause) => return Ok(plain(hyper::StatusCode::BAD_REQUEST, cause.to_string())),
     };
     let address = &shared.settings.server;
-    let mut onward =
-        format!("ws://{address}{}", address.socket_path(path)).into_client_request().map_err(Error::new)?;
+    let mut onward = format!("ws://{}{}", address.authority(), address.socket_path(path))
+        .into_client_request()
+        .map_err(Error::new)?;
     for (name, value) in &address.headers {
         let name = hyper::header::HeaderName::try_from(name).map_err(Error::new)?;
         onward.headers_mut().insert(name, value.try_into().map_err(Error::new)?);
     }
     onward.headers_mut().extend(end_to_end(request.headers()).map(|(name, value)| (name.clone(), value.clone())));
-    let stream = address.connect(SERVER_DEADLINE).await.map_err(Error::new)?;
+    let stream = address.connect(SERVER_DEADLINE).await.map_err(Error::new)?.into_io();
     let handshake = tokio_tungstenite::client_async_with_config(onward, stream, Some(config()));
     let server = match tokio::time::timeout(SERVER_DEADLINE, handshake).await.map_err(Error::new)? {
         Ok((server, _)) => server,
@@ -107,7 +108,7 @@ const OUR_PING: Bytes = Bytes::from_static(b"debugspec");
 const CLOSE_DEADLINE: Duration = Duration::from_secs(1);
 
 type Client = WebSocketStream<TokioIo<Upgraded>>;
-type Server = WebSocketStream<TcpStream>;
+type Server = WebSocketStream<Io>;
 
 /// Something to send to the client that does not come from the server.
 enum Order {

@@ -2,6 +2,7 @@
 
 use debugspec_handshakes::What;
 use debugspec_harness::json;
+use debugspec_harness::stream::Io;
 use debugspec_harness::traffic::Side;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::json;
@@ -36,12 +37,12 @@ impl Bench {
         Self { proxy: Proxy::start(listen(0).await.unwrap(), settings, scribe.journal().clone()), scribe }
     }
 
-    async fn connect(&self, path: &str, headers: &[(&'static str, &str)]) -> Result<WebSocketStream<TcpStream>, u16> {
+    async fn connect(&self, path: &str, headers: &[(&'static str, &str)]) -> Result<WebSocketStream<Io>, u16> {
         let mut request = format!("ws://{}{path}", self.proxy.address()).into_client_request().unwrap();
         for (name, value) in headers {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }
-        let stream = self.proxy.address().connect(DEADLINE).await.unwrap();
+        let stream = self.proxy.address().connect(DEADLINE).await.unwrap().into_io();
         match tokio_tungstenite::client_async_with_config(request, stream, Some(unlimited())).await {
             Ok((socket, _)) => Ok(socket),
             Err(tungstenite::Error::Http(refusal)) => Err(refusal.status().as_u16()),
@@ -80,7 +81,7 @@ fn unlimited() -> WebSocketConfig {
     WebSocketConfig::default().max_frame_size(None).max_message_size(None)
 }
 
-async fn next(socket: &mut WebSocketStream<TcpStream>) -> Message {
+async fn next(socket: &mut WebSocketStream<Io>) -> Message {
     tokio::time::timeout(DEADLINE, socket.next()).await.unwrap().unwrap().unwrap()
 }
 

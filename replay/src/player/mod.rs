@@ -163,15 +163,22 @@ impl<'a> Player<'a> {
 
     /// The command with this id was not sent after all.
     pub fn held_back(&mut self, id: i64, stop: Stop) {
-        let Some((index, false)) = self.in_flight.remove(&id) else { return };
-        let planned = &self.plan.commands[index];
-        self.commands[index].progress = Progress::Held;
-        self.leave_if_stuck(planned);
-        self.sample(index, Answer::Stopped(stop.clone()));
-        if !planned.may_fail {
+        if let Some(planned) = self.withdraw(id, &stop).filter(|planned| !planned.may_fail) {
             self.lacks_effects = true;
             self.obstacle_at(planned.entry, Cause::HeldBack(planned.method.clone()), stop);
         }
+    }
+
+    /// The command with this id asked for a kind of session that the server does not have.
+    pub fn not_applicable(&mut self, id: i64, stop: Stop) {
+        if let Some(planned) = self.withdraw(id, &stop) {
+            self.obstacle_at(planned.entry, Cause::NoSuchSession, stop);
+        }
+    }
+
+    /// That of a command which is still unanswered.
+    pub fn method_of(&self, id: i64) -> Option<&'a str> {
+        self.in_flight.get(&id).map(|(index, _)| self.plan.commands[*index].method.as_str())
     }
 
     /// What the wait is for, such as `the reply to Page.enable`.
@@ -251,6 +258,15 @@ impl<'a> Player<'a> {
             self.sample(index, Answer::LongPoll);
         }
         self.replayed
+    }
+
+    fn withdraw(&mut self, id: i64, stop: &Stop) -> Option<&'a Planned> {
+        let (index, _) = self.in_flight.remove(&id).filter(|(_, is_copy)| !is_copy)?;
+        let planned = &self.plan.commands[index];
+        self.commands[index].progress = Progress::Held;
+        self.leave_if_stuck(planned);
+        self.sample(index, Answer::Stopped(stop.clone()));
+        Some(planned)
     }
 
     fn obstacle_at(&mut self, entry: usize, cause: Cause, mut stop: Stop) {

@@ -273,6 +273,7 @@ impl Confinement {
         let place = match info["type"].as_str().filter(|_| self.hosts.len() < MAX_TRACKED_IDS) {
             Some("node") => Place::Named,
             Some("browser") => self.endpoint(),
+            Some(_) if self.root == Place::EngineHost => Place::Named,
             _ => return,
         };
         self.hosts.extend(info["targetId"].as_str().map(|target| (target.into(), place)));

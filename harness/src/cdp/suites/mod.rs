@@ -14,13 +14,13 @@ mod upgrade;
 mod ws;
 
 use crate::case::Case;
+use crate::server::Wire;
 
 /// A server that was running already is lost to its first crash, so the likeliest causes come early.
 pub fn cases() -> Vec<Case> {
+    let of_sockets = [http::cases(), upgrade::cases(), ws::cases()].concat();
     [
-        http::cases(),
-        upgrade::cases(),
-        ws::cases(),
+        of_sockets.into_iter().map(|case| case.on(Wire::Socket)).collect(),
         envelope::cases(),
         concurrency::cases(),
         target::cases(),

@@ -1,21 +1,15 @@
 //! `cdp::upgrade`: the opening handshake, in all the ways that clients spell it.
 
-use miniz_oxide::{deflate, inflate};
-
 use crate::case::{Case, Source, advisory, required, suite};
 use crate::cdp::{Link, Peer};
 use crate::channel::SETTLE;
+use crate::http;
 use crate::outcome::{Outcome, Stop, ensure};
-use crate::ws::{End, Frame, Upgrade};
-use crate::{http, json};
+use crate::ws::{EXTENSIONS, End, Upgrade};
 
 pub(super) const FOREIGN_HOST: &str = "debugspec.invalid";
 pub(super) const REBINDING: Source =
     Source::Other("CVE-2018-7160: a web page can reach a debug port through DNS rebinding");
-
-const EXTENSIONS: &str = "Sec-WebSocket-Extensions";
-/// The bit that marks a compressed message.
-const COMPRESSED: u8 = 4;
 
 pub fn cases() -> Vec<Case> {
     suite("cdp::upgrade", [spellings(), offers(), refusals()].concat())
@@ -104,8 +98,10 @@ fn offers() -> Vec<Case> {
             Source::Client("Playwright and the DevTools frontend, which offer permessage-deflate"),
             "An offer of compression is declined, or else compressed messages are understood.",
             async |link: &mut Link| {
-                let (mut peer, agreed) = offer(link, "permessage-deflate; client_max_window_bits").await?;
-                if agreed.is_some() { compressed_fence(&mut peer).await } else { peer.fence().await.map(drop) }
+                let (mut peer, _) = offer(link, "permessage-deflate; client_max_window_bits").await?;
+                let (probe, text) = peer.announced_probe();
+                let frame = peer.socket()?.compressed(&text);
+                peer.deliver(&probe, &[frame]).await
             },
         ),
         required(
@@ -123,6 +119,7 @@ fn offers() -> Vec<Case> {
 fn refusals() -> Vec<Case> {
     let refused = |name, source, requirement, change: fn(Upgrade) -> Upgrade| {
         advisory(name, source, requirement, async move |link: &mut Link| {
+            link.needs_no_front()?;
             match link.try_upgrade(&change(plain(link))).await?.1 {
                 Ok(answer) => ensure(answer.status != 101, "the upgrade was accepted"),
                 Err(End::Dropped) => Ok(()),
@@ -138,9 +135,8 @@ fn refusals() -> Vec<Case> {
             upgrade.with("Host", FOREIGN_HOST)
         }),
         refused("unknown_path", Source::Rfc6455("4.2.2"), "A path that names no target is refused.", |upgrade| {
-            let (path, query) = upgrade.path.split_at(upgrade.path.find('?').unwrap_or(upgrade.path.len()));
-            let prefix = path.split_once("/devtools/").map_or("", |(prefix, _)| prefix);
-            Upgrade { path: format!("{prefix}/devtools/page/no-such-target{query}"), ..upgrade }
+            let query = upgrade.path.find('?').map_or("", |start| &upgrade.path[start..]);
+            Upgrade { path: format!("/devtools/page/no-such-target{query}"), ..upgrade }
         }),
         refused("missing_key", Source::Rfc6455("4.2.1"), "A request with no key is refused.", |upgrade| {
             upgrade.without("Sec-WebSocket-Key")
@@ -154,6 +150,7 @@ fn refusals() -> Vec<Case> {
 
 /// The Host of a client that reaches the server by that name.
 pub(super) fn localhost(link: &Link) -> Outcome<String> {
+    link.needs_no_front()?;
     if !http::is_loopback(&link.address.host) {
         return Err(Stop::unsupported("the server is not on this machine"));
     }
@@ -174,31 +171,4 @@ async fn offer(link: &Link, extensions: &str) -> Outcome<(Peer, Option<String>)>
     let (socket, answer) = link.try_upgrade(&upgrade).await?;
     let agreed = answer.as_ref().ok().and_then(|answer| answer.header(EXTENSIONS)).map(Into::into);
     Ok((link.accept(&upgrade, socket, answer, link.surface.main().0)?, agreed))
-}
-
-/// One round trip as RFC 7692 has it. The first message each way needs no state from earlier ones.
-async fn compressed_fence(peer: &mut Peer) -> Outcome {
-    let probe = peer.probe();
-    // Section 7.2.3.4: a message that ends with a final block has one more byte, the head of an empty block.
-    let payload = [deflate::compress_to_vec(probe.text().as_bytes(), 0), vec![0]].concat();
-    peer.send(Frame { reserved: COMPRESSED, ..Frame::text(payload) }).await?;
-    let (deadline, mut frames) = (peer.link.deadline(), Vec::<Frame>::new());
-    while frames.last().is_none_or(|frame| !frame.fin) && frames.len() < 1000 {
-        let frame = peer.socket.frame(deadline).await;
-        let frame = frame.map_err(|end| peer.link.failure("the reply to a compressed command", &end))?;
-        ensure(frame.payload.len() < 64 << 10, "the reply to a compressed command is far too long")?;
-        frames.extend(Some(frame).filter(|frame| !frame.opcode.is_control()));
-    }
-    let mut bytes: Vec<u8> = frames.iter().flat_map(|frame| frame.payload.iter().copied()).collect();
-    if frames[0].reserved == COMPRESSED {
-        // The end of the empty block that the server left off, and a final one.
-        bytes.extend([0, 0, 0xff, 0xff, 1, 0, 0, 0xff, 0xff]);
-        let inflated = inflate::decompress_to_vec_with_limit(&bytes, 1 << 20);
-        bytes = inflated.map_err(|cause| Stop::failed(format!("the reply cannot be decompressed: {cause}")))?;
-    }
-    let text = String::from_utf8_lossy(&bytes);
-    ensure(
-        json::parse(&text).is_ok_and(|reply| reply["id"] == probe.id),
-        format!("a compressed command was answered with {text:?}"),
-    )
 }

@@ -18,7 +18,7 @@ pub fn cases() -> Vec<Case> {
             async |link: &mut Link| {
                 let mut first = link.connection().await?;
                 first.fence().await?;
-                link.connection().await?.fence().await?;
+                link.insisting().connection().await?.fence().await?;
                 first.fence().await.map(drop)
             },
         ),

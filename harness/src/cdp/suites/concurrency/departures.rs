@@ -6,7 +6,6 @@ use crate::case::{Case, Source, required};
 use crate::cdp::{Link, Peer};
 use crate::channel::SETTLE;
 use crate::outcome::{Outcome, Stop};
-use crate::ws::Frame;
 
 const KILLED: Source = Source::Client("any client, whose process can be killed at any time");
 const RELOADS: Source = Source::Client("the DevTools frontend and VS Code, which connect again after a reload");
@@ -55,7 +54,7 @@ pub fn cases() -> Vec<Case> {
             async |link: &mut Link| {
                 let mut peer = link.script().await?;
                 fill_buffers(&mut peer).await?;
-                peer.socket.reset();
+                peer.transport.reset();
                 reconnect(link, async || link.script().await).await?.fence().await.map(drop)
             },
         ),
@@ -65,7 +64,8 @@ pub fn cases() -> Vec<Case> {
             "Half a frame from a client that has gone does no harm to the next.",
             async |link: &mut Link| {
                 let mut peer = link.connection().await?;
-                peer.write(&Frame::text([b' '; 100]).encode()[..50], "half a frame").await?;
+                let bytes = peer.transport.encode(&" ".repeat(100));
+                peer.write(&bytes[..50], "only half of that").await?;
                 tokio::time::sleep(SETTLE).await;
                 drop(peer);
                 reconnect(link, async || link.connection().await).await?.fence().await.map(drop)
@@ -111,6 +111,6 @@ async fn depart(peer: Peer, reset: bool) -> Outcome {
     }
     // A reset throws away what the server has not read yet.
     tokio::time::sleep(SETTLE).await;
-    peer.socket.reset();
+    peer.transport.reset();
     Ok(())
 }

@@ -126,7 +126,7 @@ async fn fill_buffers(peer: &mut Peer) -> Outcome<Vec<Command>> {
     peer.link.timeout *= DEADLINES_FOR_MEBIBYTES;
     let evaluations = LARGE_REPLIES.map(|letters| evaluation(format!("'x'.repeat({letters})")));
     let commands = peer.start_all("Runtime.evaluate", evaluations).await?;
-    let begun = peer.socket.await_bytes(16 << 10, peer.link.deadline()).await;
+    let begun = peer.transport.channel().await_bytes(16 << 10, peer.link.deadline()).await;
     begun.map_err(|end| peer.link.failure("the start of a large reply", &end))?;
     // Not reading is the test. Nothing says when the server's writes block, and too short a stall can only hide a fault.
     tokio::time::sleep(15 * SETTLE).await;

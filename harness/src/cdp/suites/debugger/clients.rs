@@ -3,7 +3,6 @@
 use super::debuggee::*;
 use crate::cdp::Program;
 use crate::context::Cx;
-use crate::ws::Frame;
 
 pub fn cases() -> Vec<Case> {
     vec![
@@ -92,7 +91,7 @@ async fn next_client(link: &Link, target: Option<String>) -> Outcome<Peer> {
 impl Debuggee {
     /// Closes the connection, and waits until the server has seen that.
     async fn leave(mut self) -> Outcome {
-        self.send(Frame::close(1000)).await?;
+        self.say_goodbye().await?;
         self.read_to_end().await;
         Ok(())
     }

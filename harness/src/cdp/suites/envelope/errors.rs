@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::case::{Case, Source, advisory, required};
 use crate::cdp::{Connection, INVENTED_METHOD, METHOD_NOT_FOUND, Peer, Script};
 use crate::outcome::{Outcome, Stop, ensure};
-use crate::ws::Frame;
 
 const PARSE_ERROR: i64 = -32700;
 pub(super) const INVALID_REQUEST: i64 = -32600;
@@ -161,7 +160,7 @@ fn malformed() -> Vec<Case> {
                 let text = format!(
                     r#"{{"id":99,"method":"Runtime.evaluate","params":{{"expression":"1","list":{open}{close}}}}}"#
                 );
-                peer.provoke(&[Frame::text(text)]).await.map(drop)
+                peer.provoke(&text).await.map(drop)
             },
         ),
     ];
@@ -187,7 +186,7 @@ async fn expect_code(peer: &mut Peer, method: &str, params: Value, codes: &[i64]
 async fn expect_errors(peer: &mut Peer, texts: &[&str], codes: &[i64]) -> Outcome {
     for &text in texts {
         let place = |stop: Stop| stop.at(format!("after `{text}`"));
-        let reaction = peer.provoke(&[Frame::text(text)]).await.map_err(place)?;
+        let reaction = peer.provoke(text).await.map_err(place)?;
         let code = &reaction.error().map_err(place)?["code"];
         ensure(codes.iter().any(|allowed| code == allowed), format!("the code is {code}, not {}", codes[0]))
             .map_err(place)?;

@@ -8,7 +8,6 @@ use crate::case::{Case, Source, advisory, required, suite};
 use crate::cdp::{Command, Connection, INVENTED_METHOD, Peer, Script, rule};
 use crate::json::{self, lone_surrogate};
 use crate::outcome::{Outcome, Stop, ensure, expect};
-use crate::ws::Frame;
 
 const JSON: Source = Source::Other("RFC 8259, the definition of JSON");
 
@@ -103,7 +102,7 @@ fn ids() -> Vec<Case> {
             "An id that is too large for the server is refused, not cut down.",
             async |peer: &mut Connection| {
                 let command = Command { id: (1 << 32) + 77, ..peer.probe() };
-                let reaction = peer.provoke(&[Frame::text(command.text())]).await?;
+                let reaction = peer.provoke(&command.text()).await?;
                 match &reaction.messages[..] {
                     [reply] if reply["id"] == command.id => Ok(()),
                     _ => reaction.error().map(drop),
@@ -139,10 +138,8 @@ fn spellings() -> Vec<Case> {
                 let known = peer.probe().method;
                 let command = peer.command(INVENTED_METHOD, json!({"id": 99, "method": known, "sessionId": "inner"}));
                 peer.announce(&command);
-                peer.send(Frame::text(
-                    reorder(command.to_value(), ["params", "id", "method", "sessionId"]).to_string(),
-                ))
-                .await?;
+                peer.send_texts(&[reorder(command.to_value(), ["params", "id", "method", "sessionId"]).to_string()])
+                    .await?;
                 ensure(peer.reply(&command).await?.result.is_err(), "the method in the parameters was run")
             },
         ),
@@ -260,7 +257,7 @@ async fn send_ids(peer: &mut Peer, ids: &[i64]) -> Outcome {
 async fn evaluate_spelled(peer: &mut Peer, expression: &str, value: Value, spell: impl Fn(Value) -> String) -> Outcome {
     let command = peer.command("Runtime.evaluate", json!({"expression": expression}));
     peer.announce(&command);
-    peer.send(Frame::text(spell(command.to_value()))).await?;
+    peer.send_texts(&[spell(command.to_value())]).await?;
     expect("the result", &peer.result(&command).await?, json!({"result": {"value": value}}))
 }
 

@@ -21,10 +21,12 @@ pub fn cases() -> Vec<Case> {
                         (false, false) => !["0.0.0.0", "[::]"].contains(&host),
                         _ => false,
                     };
-                    ensure(
-                        reaches && matches!(url.scheme(), "ws" | "wss"),
-                        format!("the server at {} advertises {url}", site.address),
-                    )
+                    let is_right = reaches && matches!(url.scheme(), "ws" | "wss");
+                    // Behind a front end, the server cannot know how it is reached.
+                    if !is_right {
+                        site.needs_no_front()?;
+                    }
+                    ensure(is_right, format!("the server at {} advertises {url}", site.address))
                 })
             },
         ),
@@ -33,6 +35,7 @@ pub fn cases() -> Vec<Case> {
             Source::Other("Chromium and Node, which can be used through a tunnel or a container's port"),
             "The advertised address is the one that the client asked for.",
             async |site: &mut Discovery| {
+                site.needs_no_front()?;
                 let urls = site.advertised(&[("Host", "127.0.0.1:1")]).await?;
                 urls.iter().try_for_each(|url| {
                     ensure(url.port() == Some(1), format!("asked as 127.0.0.1:1, the server advertises {url}"))
@@ -50,6 +53,7 @@ pub fn cases() -> Vec<Case> {
             REBINDING,
             "A Host that is not this machine's is refused.",
             async |site: &mut Discovery| {
+                site.needs_no_front()?;
                 site.refuses("/json/list", &[("Host", FOREIGN_HOST)]).await?;
                 site.refuses("/json/list", &[("Host", &format!("localhost.{FOREIGN_HOST}"))]).await
             },

@@ -12,7 +12,7 @@ use crate::context::Cx;
 use crate::outcome::{Outcome, Stop, ensure};
 use crate::schema::Model;
 use crate::traffic::Side;
-use crate::ws::{Answer, End, Socket};
+use crate::ws::{Answer, End, Socket, Upgrade};
 use crate::{http, json, text};
 
 pub const SOCKET: &str = "webSocketDebuggerUrl";
@@ -105,9 +105,14 @@ impl Discovery {
     /// Asks for /json/version on `socket` with the headers of Node's fetch, and reads the head of the answer.
     pub async fn fetch(&self, socket: &mut Socket) -> Result<Answer, End> {
         let (address, accept) = (&self.address, "connection: keep-alive\r\naccept: */*");
-        let headers: String = address.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let path = address.document_path("/json/version");
-        let request = format!("GET {path} HTTP/1.1\r\nhost: {address}\r\n{headers}{accept}\r\n\r\n");
+        let headers: String = address
+            .headers
+            .iter()
+            .filter(|(name, _)| !name.eq_ignore_ascii_case("host"))
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let (path, host) = (address.document_path("/json/version"), Upgrade::new(address, "/").host());
+        let request = format!("GET {path} HTTP/1.1\r\nhost: {host}\r\n{headers}{accept}\r\n\r\n");
         socket.log(Side::Client, "GET /json/version, with the names of its headers in lower case");
         socket.write(request.as_bytes(), self.deadline()).await?;
         socket.answer(self.deadline()).await

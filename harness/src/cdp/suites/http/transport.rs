@@ -62,6 +62,7 @@ pub fn cases() -> Vec<Case> {
             Source::Other("port scanners, health checks and clients that try https:// first"),
             "Bytes that are not HTTP do no harm to other clients.",
             async |link: &mut Link| {
+                link.needs_no_front()?;
                 for bytes in [
                     &b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03\xff\r\n\r\n"[..],
                     b"GET\r\n\r\n",

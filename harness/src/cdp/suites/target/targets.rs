@@ -14,10 +14,7 @@ impl Peer {
         if self.link.surface.offers(Kind::Page) {
             return self.create_page().await;
         }
-        let listed = self.call("Target.getTargets", json!({})).await?;
-        let engine = items(&listed["targetInfos"]).iter().find(|target| target["type"] == "node");
-        let id = engine.and_then(|target| target["targetId"].as_str());
-        id.map(Into::into).ok_or(Stop::failed("Target.getTargets lacks the target of type node that /json/list has"))
+        self.listed_engine().await?.ok_or(Stop::failed("Target.getTargets lacks the engine that /json/list has"))
     }
 
     /// A target that the case may close. A server without pages need not be able to make one.

@@ -61,7 +61,7 @@ fn handshake() -> Vec<Case> {
                 peer.send_all(&frames).await?;
                 peer.ending().await?;
                 let deadline = peer.link.deadline();
-                match peer.socket.next(deadline).await {
+                match peer.socket()?.next(deadline).await {
                     Err(End::Dropped) => Ok(()),
                     Err(end) => Err(peer.link.failure("the end of the TCP connection", &end)),
                     Ok(_) => Err(Stop::failed("the server sent more after its close frame")),
@@ -107,7 +107,7 @@ fn invalid_frames() -> Vec<Case> {
             "close_code_after_invalid_frame",
             Source::Rfc6455("7.4.1"),
             "A protocol error is reported with the close code 1002.",
-            async |peer: &mut Connection| match peer.provoke(&[Frame::new(Opcode(11), [])]).await?.end {
+            async |peer: &mut Connection| match peer.provoke_with_frames(&[Frame::new(Opcode(11), [])]).await?.end {
                 Some(end) => ensure(end == End::Closed(Some(1002)), end),
                 None => Err(Stop::failed("the connection stayed open")),
             },
@@ -118,7 +118,7 @@ fn invalid_frames() -> Vec<Case> {
             "A command in a binary frame is answered, or ends the connection.",
             async |peer: &mut Connection| {
                 let frame = Frame::new(Opcode::BINARY, peer.probe().text());
-                let reaction = peer.provoke(&[frame]).await?;
+                let reaction = peer.provoke_with_frames(&[frame]).await?;
                 ensure(reaction.end.is_some() || !reaction.messages.is_empty(), "the command was ignored")
             },
         ),
@@ -153,7 +153,7 @@ fn refused(name: &str, section: &'static str, requirement: &str, frames: fn(Stri
 
 async fn ends_connection(peer: &mut Peer, frames: fn(String) -> Vec<Frame>) -> Outcome {
     let frames = frames(peer.probe().text());
-    let reaction = peer.provoke(&frames).await?;
+    let reaction = peer.provoke_with_frames(&frames).await?;
     let handled = if reaction.messages.is_empty() { "" } else { "the frame was answered, and " };
     ensure(reaction.end.is_some(), format!("{handled}the connection stayed open"))
 }

@@ -281,7 +281,7 @@ async fn send_each_cut(peer: &mut Peer, length: usize, cuts: impl IntoIterator<I
     for cut in cuts {
         let (probe, frame) = padded_probe(peer, length);
         let place = format!("with a frame of {} bytes cut after {cut}", frame.header_bytes() + length);
-        peer.send_split(&frame, cut).await.map_err(|stop| stop.at(&place))?;
+        peer.send_split(&frame.encode(), cut).await.map_err(|stop| stop.at(&place))?;
         peer.arrived_intact(&probe).await.map_err(|stop| stop.at(&place))?;
     }
     Ok(())
