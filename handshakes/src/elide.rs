@@ -4,16 +4,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use debugspec_harness::json;
+pub use debugspec_harness::secrets::SCRIPT_KEYS;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{Fixtures, Rebase, Recording, What};
+use crate::{Fixtures, Rebase, Recording, What, assertions};
 
-/// Marks an expression as the scenario's own. It is kept, and a replay requires the value that was recorded.
+/// Marks a script as the scenario's own, wherever in it this stands. It is kept, and a replay requires the value that was recorded.
 pub const ASSERT: &str = "/*assert*/";
-
-/// The parameters that hold a script.
-pub const SCRIPT_KEYS: [&str; 4] = ["expression", "functionDeclaration", "source", "scriptSource"];
 
 /// Longer strings from a server are sources, images and the like, which no replay reads.
 const LONG: usize = 200;
@@ -26,7 +24,8 @@ pub fn recording(recording: &mut Recording) {
         folder: folder.as_ref().map(|_| "/debugspec-fixtures".into()),
     };
     let rebase = Rebase::new(&recording.header.fixtures, &neutral);
-    for entry in &mut recording.entries {
+    let whole = assertions::needed_whole(&recording.entries);
+    for (position, entry) in recording.entries.iter_mut().enumerate() {
         let is_command = matches!(entry.what, What::Send { .. });
         let value = match &mut entry.what {
             What::Send { message, .. } | What::Receive { message, .. } => message,
@@ -40,6 +39,9 @@ pub fn recording(recording: &mut Recording) {
         };
         rebase.value(value);
         json::for_each_string(value, &mut scrub_paths);
+        if whole.contains(&position) {
+            continue;
+        }
         if is_command { command(value) } else { from_server(value) }
     }
     recording.header.fixtures = neutral;
@@ -66,7 +68,7 @@ fn command(message: &mut Value) {
                 || (key == "arguments" && (text.len() > 60 || text.contains(['(', '{']) || text.contains("=>")))
         };
         json::for_each_string(value, &mut |text| {
-            if is_code(text) && !text.is_empty() && !text.starts_with(ASSERT) {
+            if is_code(text) && !text.is_empty() {
                 replace(text);
             }
         });
@@ -95,14 +97,8 @@ pub fn from_server(value: &mut Value) {
 
 fn replace(text: &mut String) {
     if parts(text).is_none() {
-        *text = marker(text.len()) + &quoted_assertion(text).unwrap_or_default();
+        *text = marker(text.len()) + &assertions::standing_alone(text).unwrap_or_default();
     }
-}
-
-/// Playwright puts an expression into a function of its own, as a string literal.
-fn quoted_assertion(script: &str) -> Option<String> {
-    let literal = &script[script.find(&format!("\"{ASSERT}"))?..];
-    serde_json::Deserializer::from_str(literal).into_iter().next()?.ok()
 }
 
 fn scrub_paths(text: &mut String) {

@@ -2,14 +2,16 @@
 //!
 //! This crate is internal: depend on `debugspec` instead.
 
+mod assertions;
 mod bundled;
+mod destination;
 pub mod elide;
 mod format;
 pub mod needs;
 mod part;
 mod read;
 mod rebase;
-pub mod redact;
+mod redact;
 mod write;
 
 pub use bundled::{Bundled, bundled};

@@ -24,11 +24,12 @@ pub struct Reader {
 }
 
 impl Recording {
+    /// Its secrets, if it has kept any, stay out of whatever the process then prints or writes.
     pub fn load(path: &Path) -> Result<Self> {
         if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_RECORDING_BYTES) {
             return Err(too_large(path));
         }
-        Reader::open(path)?.finish()
+        Reader::open(path)?.finish().inspect(Self::register_secrets)
     }
 }
 

@@ -22,6 +22,7 @@ pub mod report;
 pub mod run;
 pub mod schedule;
 pub mod schema;
+pub mod secrets;
 pub mod server;
 mod shared;
 pub mod site;

@@ -8,7 +8,9 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::manifest::Kind;
 use crate::traffic::Line;
-use crate::{json, text};
+use crate::{json, secrets, text};
+
+const EVIDENCE_BYTES: usize = 2000;
 
 pub type Outcome<T = ()> = Result<T, Stop>;
 
@@ -88,7 +90,7 @@ impl Stop {
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self { message: text::clip(&message.to_string(), 2000), ..Self::default() }
+        Self { message: evidence(&message.to_string()), ..Self::default() }
     }
 
     pub fn with_diff(self, diff: Diff) -> Self {
@@ -99,11 +101,7 @@ impl Failure {
 impl Diff {
     pub fn new(path: impl Display, expected: impl Display, actual: Option<&Value>) -> Self {
         let actual = actual.map_or("nothing".into(), json::to_pretty);
-        Self {
-            path: path.to_string(),
-            expected: text::clip(&expected.to_string(), 2000),
-            actual: text::clip(&actual, 2000),
-        }
+        Self { path: path.to_string(), expected: evidence(&expected.to_string()), actual: evidence(&actual) }
     }
 
     /// The lines of both sides, as an edit of what was expected into what came.
@@ -124,6 +122,12 @@ impl From<crate::Error> for Stop {
     fn from(error: crate::Error) -> Self {
         Self::Error(error.to_string())
     }
+}
+
+/// Redacted before it is clipped, since half of a secret is hard to tell.
+fn evidence(text: &str) -> String {
+    let read = text.floor_char_boundary(4 * EVIDENCE_BYTES);
+    text::display::clip_start(&secrets::redact(&text[..read]), EVIDENCE_BYTES, text.len() - read)
 }
 
 pub fn ensure(holds: bool, otherwise: impl Display) -> Outcome {

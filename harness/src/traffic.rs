@@ -8,12 +8,15 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use crate::text;
+use crate::secrets::{Origin, Redactor};
+use crate::text::display::clip_start;
 
 const SHOWN_LINES: usize = 12;
 /// Enough to still hold the command of a reply, where a client has sent a hundred at once.
 const KEPT_LINES: usize = 256;
 const LINE_BYTES: usize = 400;
+/// More is kept than is shown, since what makes a value a secret may come after it.
+const KEPT_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,19 +82,22 @@ impl Traffic {
     pub fn push(&self, connection: u32, from: Side, text: &str) {
         self.with(|log| {
             if log.lines.len() == KEPT_LINES {
-                log.lines.pop_front();
+                log.forget_oldest();
             }
-            log.lines.push_back(Line { connection, from, text: text::clip(text, LINE_BYTES), left_out_after: 0 });
+            let (start, rest) = text.split_at(text.floor_char_boundary(KEPT_BYTES));
+            let line = Line { connection, from, text: start.into(), left_out_after: 0 };
+            log.lines.push_back(Kept { line, lost_bytes: rest.len(), shown: None });
         });
     }
 
-    /// The last messages, after the command that the very last one answers if that came earlier.
+    /// The last messages, redacted, after the command that the very last one answers if that came earlier.
     pub fn tail(&self) -> Vec<Line> {
         self.with(|log| {
+            log.learn();
             let start = log.lines.len().saturating_sub(SHOWN_LINES);
             let command = log.command_of_last_line().filter(|&index| index < start);
-            let command = command.map(|index| Line { left_out_after: start - index - 1, ..log.lines[index].clone() });
-            command.into_iter().chain(log.lines.range(start..).cloned()).collect()
+            let command = command.map(|index| Line { left_out_after: start - index - 1, ..log.show(index) });
+            command.into_iter().chain((start..log.lines.len()).map(|index| log.show(index))).collect()
         })
     }
 
@@ -103,17 +109,65 @@ impl Traffic {
 #[derive(Debug, Default)]
 struct Log {
     connections: u32,
-    lines: VecDeque<Line>,
+    lines: VecDeque<Kept>,
+    /// How many lines came before those that are kept.
+    forgotten: usize,
+    /// It reads the lines only when some are to be shown, which in most cases is never.
+    redactor: Redactor,
+    /// The position of the first line that the redactor has not read.
+    learned: usize,
+}
+
+#[derive(Debug)]
+struct Kept {
+    line: Line,
+    lost_bytes: usize,
+    shown: Option<String>,
 }
 
 impl Log {
+    fn forget_oldest(&mut self) {
+        // Whose tab a session belongs to is said once, and matters ever after.
+        if self.learned <= self.forgotten
+            && memchr::memmem::find(self.lines[0].line.text.as_bytes(), b"arget").is_some()
+        {
+            self.redactor.learn_line(self.origin(0), &self.lines[0].line.text);
+        }
+        self.lines.pop_front();
+        self.forgotten += 1;
+    }
+
+    fn learn(&mut self) {
+        for index in self.learned.saturating_sub(self.forgotten)..self.lines.len() {
+            self.redactor.learn_line(self.origin(index), &self.lines[index].line.text);
+        }
+        self.learned = self.forgotten + self.lines.len();
+        if self.redactor.is_stale() {
+            self.redactor.settle(false);
+            self.redactor.register();
+            self.lines.iter_mut().for_each(|kept| kept.shown = None);
+        }
+    }
+
+    fn show(&mut self, index: usize) -> Line {
+        let origin = self.origin(index);
+        let Kept { line, lost_bytes, shown } = &mut self.lines[index];
+        let redacted = || clip_start(&self.redactor.line(origin, &line.text), LINE_BYTES, *lost_bytes);
+        Line { text: shown.get_or_insert_with(redacted).clone(), ..*line }
+    }
+
+    fn origin(&self, index: usize) -> Origin {
+        let Line { connection, from, .. } = self.lines[index].line;
+        Origin { position: self.forgotten + index, connection, from }
+    }
+
     fn command_of_last_line(&self) -> Option<usize> {
-        let reply = self.lines.back().filter(|line| line.from == Side::Server)?;
+        let reply = self.lines.back().map(|kept| &kept.line).filter(|line| line.from == Side::Server)?;
         let keys = reply.keys();
         let mut id_keys = [("id", "id"), ("request_seq", "seq")].into_iter();
         let (id, key) = id_keys.find_map(|(in_reply, in_command)| Some((keys.get(in_reply)?, in_command)))?;
         let spelling = id.to_string();
-        self.lines.iter().rposition(|line| {
+        self.lines.iter().rposition(|Kept { line, .. }| {
             let may_be = line.from == Side::Client && line.connection == reply.connection;
             may_be && line.text.contains(&spelling) && line.keys().get(key) == Some(id)
         })

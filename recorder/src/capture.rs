@@ -10,7 +10,7 @@ use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::Outcome;
 use futures_util::future::LocalBoxFuture;
 
-use crate::journal::Scribe;
+use crate::journal::{Noted, Scribe};
 pub use crate::proxy::{Port, listen};
 use crate::proxy::{Proxy, Settings};
 use crate::stage::Stage;
@@ -85,6 +85,15 @@ impl Capture {
     }
 
     pub async fn finish(self) -> Result<Vec<Entry>> {
+        Ok(self.stop().await?.entries)
+    }
+
+    /// Like [`Self::finish`], for a capture that was given a file. The caller decides whether to finish that.
+    pub async fn into_file(self) -> Result<Option<Writer>> {
+        Ok(self.stop().await?.file)
+    }
+
+    async fn stop(self) -> Result<Noted> {
         self.proxy.catch_up().await;
         drop(self.proxy);
         self.scribe.finish()

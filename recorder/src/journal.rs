@@ -27,7 +27,14 @@ pub struct Journal {
 /// The writing thread.
 pub struct Scribe {
     journal: Journal,
-    thread: JoinHandle<Result<Vec<Entry>>>,
+    thread: JoinHandle<Result<Noted>>,
+}
+
+pub struct Noted {
+    /// Empty if they went to a file.
+    pub entries: Vec<Entry>,
+    /// It has yet to be finished.
+    pub file: Option<Writer>,
 }
 
 impl Scribe {
@@ -36,17 +43,22 @@ impl Scribe {
         let (queue, mut notes) = mpsc::unbounded_channel::<Option<Note>>();
         let write = move || {
             let mut kept = Vec::new();
-            while let Some(Some(Note { millis, seen, _room })) = notes.blocking_recv() {
+            loop {
+                let is_behind = file.as_mut().map_or(Ok(false), Writer::keep_up)?;
+                if notes.is_empty() {
+                    std::thread::sleep(NAP);
+                }
+                if is_behind && notes.is_empty() && !notes.is_closed() {
+                    continue;
+                }
+                let Some(Some(Note { millis, seen, _room })) = notes.blocking_recv() else { break };
                 let entry = Entry { millis, what: seen.parse() };
                 match &mut file {
                     Some(file) => file.write(entry)?,
                     None => kept.push(entry),
                 }
-                if notes.is_empty() {
-                    std::thread::sleep(NAP);
-                }
             }
-            Ok(kept)
+            Ok(Noted { entries: kept, file })
         };
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(write).map_err(Error::new)?;
         let room = Arc::new(Semaphore::new(MAX_MESSAGE_BYTES));
@@ -62,7 +74,7 @@ impl Scribe {
         self.journal.queue.closed().await;
     }
 
-    pub fn finish(self) -> Result<Vec<Entry>> {
+    pub fn finish(self) -> Result<Noted> {
         // The thread may have failed already.
         let _ = self.journal.queue.send(None);
         self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -32,7 +32,7 @@ pub struct Wiretap {
 }
 
 impl Wiretap {
-    /// Writes a recording of nothing, so that a file which cannot be written is reported before any client comes.
+    /// A file that cannot be written is reported now, before any client comes.
     pub fn new(target: Target, file: PathBuf, keep_secrets: bool, client: Option<Software>) -> Result<Self> {
         let this = Self { target, file, keep_secrets, client, scribe: OnceCell::new() };
         this.create(None).map(|_| this)
@@ -69,8 +69,9 @@ impl Wiretap {
         }
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.scribe.into_inner().map_or(Ok(()), |scribe| scribe.finish().map(drop))
+    /// The recording, if a client came. The caller decides whether to finish it.
+    pub fn into_file(self) -> Result<Option<handshakes::Writer>> {
+        self.scribe.into_inner().map_or(Ok(None), |scribe| Ok(scribe.finish()?.file))
     }
 
     async fn converse(&self, (from_client, to_client): (Reader<'_>, Writer<'_>), first: BytesMut) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use debugspec_handshakes::elide::{self, ASSERT, SCRIPT_KEYS};
-use debugspec_harness::json;
+use debugspec_harness::{json, secrets};
 use serde_json::Value;
 
 /// A recording may claim any length.
@@ -24,8 +24,9 @@ pub fn required_value(params: &Value, result: &Value) -> Option<Value> {
         params["arguments"].as_array().into_iter().flatten().filter_map(|argument| argument["value"].as_str());
     let required = scripts(params).any(is_asserted) || arguments.any(is_asserted) || !has_effect(params);
     let value = &result["result"]["value"];
-    let is_plain =
-        value.is_number() || value.is_boolean() || value.as_str().is_some_and(|text| elide::parts(text).is_none());
+    let is_plain = value.is_number()
+        || value.is_boolean()
+        || value.as_str().is_some_and(|text| elide::parts(text).is_none() && !text.contains(secrets::REDACTED));
     // The frontend tries what is being typed with `throwOnSideEffect`, and a server may refuse whatever it cannot judge.
     (required && is_plain && result.get("exceptionDetails").is_none() && params["throwOnSideEffect"] != true)
         .then(|| value.clone())

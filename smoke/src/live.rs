@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use debugspec_handshakes::{Entry, Header, What, Writer};
+use debugspec_handshakes::{Recording, What};
 use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::outcome::{Failure, Outcome, Stop};
@@ -124,14 +124,16 @@ impl Live {
         let steps = steps(&capture).await;
         let (entries, mut steps) = (capture.finish().await?, steps?);
         let header = stage.header(driver.client(), Some(self.scenario));
+        let recording = Recording { header, entries, cut_line: None };
         for (name, outcome) in self.steps.iter().zip(&mut steps) {
             if let Err(Stop::Failed(failure)) = outcome {
-                self.keep_traffic(name, &header, &entries, failure)?;
+                self.keep_traffic(name, &recording, failure)?;
             }
         }
         let last = &self.steps[steps.len() - 1];
         steps.resize(self.steps.len(), Err(Stop::unsupported(format!("not reached, because the step {last} failed"))));
-        Ok(Ran { client: format!("{} {}", header.client.name, header.client.version), steps })
+        let client = recording.header.client;
+        Ok(Ran { client: format!("{} {}", client.name, client.version), steps })
     }
 
     async fn drive(&self, driver: &impl Driver, capture: &Capture, patience: Duration) -> Outcome<Vec<Outcome>> {
@@ -176,19 +178,20 @@ impl Live {
         screenshots.insert(self.case_name(step), Screenshot::new(png));
     }
 
-    fn keep_traffic(&self, step: &str, header: &Header, entries: &[Entry], failure: &mut Failure) -> Result<()> {
-        let file = self.evidence_file(step, "jsonl");
-        let (mut writer, tail) = (Writer::create(&file, header, false)?, Traffic::default());
-        let mut current = None;
-        for entry in entries {
+    fn keep_traffic(&self, step: &str, whole: &Recording, failure: &mut Failure) -> Result<()> {
+        let (file, tail) = (self.evidence_file(step, "jsonl"), Traffic::default());
+        let (mut entries, mut current) = (Vec::new(), None);
+        // An earlier step may be what shows that a value is a secret.
+        let mut redacted = whole.clone();
+        redacted.register_secrets();
+        redacted.redact();
+        for entry in redacted.entries {
             if let What::Step(name) = &entry.what {
-                current = Some(name.as_str());
+                current = Some(name.clone());
             }
-            if current != Some(step) {
+            if current.as_deref() != Some(step) {
                 continue;
             }
-            let mut entry = entry.clone();
-            debugspec_handshakes::redact::entry(&mut entry.what);
             match &entry.what {
                 What::Send { connection, message } => tail.push(*connection, Side::Client, &json::to_string(message)),
                 What::Receive { connection, message } => {
@@ -196,8 +199,9 @@ impl Live {
                 }
                 _ => {}
             }
-            writer.write(entry)?;
+            entries.push(entry);
         }
+        Recording { entries, ..redacted }.save(&file)?;
         failure.traffic = tail.tail();
         failure.message += &format!("\ntraffic: recorder show {}", file.display());
         Ok(())

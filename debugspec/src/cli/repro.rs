@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use debugspec_handshakes::{Part, Recording, What, Writer};
+use debugspec_handshakes::{Part, Recording, What};
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::terminal;
@@ -115,8 +115,7 @@ impl Repro {
                 true => shrunk(cx, conversation, &found, wanted).await,
                 false => conversation.into_reproducer(wanted),
             };
-            let mut writer = Writer::create(&file, &reproducer.header, false)?;
-            reproducer.entries.into_iter().try_for_each(|entry| writer.write(entry))?;
+            reproducer.save_redacted(&file)?;
             print(&format!("Wrote {}. `debugspec check --recording` runs it as a case.\n", file.display()));
         }
         Ok(ExitCode::from(FAILED))

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Protocol, Result};
+use debugspec_harness::{Protocol, Result, secrets};
 
 use super::runner;
 
@@ -60,19 +60,20 @@ impl TargetArgs {
         Ok(server)
     }
 
-    /// `words` and then these arguments, quoted for a shell.
+    /// `words` and then these arguments without their secrets, quoted for a shell.
     pub fn command_line(&self, mut words: Vec<String>) -> String {
         let timeout = self.timeout.map(|seconds| seconds.to_string());
+        let url = self.url.as_deref().map(secrets::redact_url);
         let flags = [
             ("--server", &self.server),
-            ("--url", &self.url),
+            ("--url", &url),
             ("--timeout", &timeout),
             ("--fixture-host", &self.fixture_host),
         ];
         words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten());
         words.extend(self.dap.then(|| "--dap".into()));
         words.extend(self.command.first().map(|_| "--".into()));
-        words.extend_from_slice(&self.command);
+        words.extend(secrets::redact_command(&self.command));
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }

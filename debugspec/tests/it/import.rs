@@ -84,7 +84,11 @@ fn a_refusal_loses_nothing(folder: &Folder) {
     folder.run("recorder import a.log -o good.jsonl").says(0, "1 command");
     folder.write("damaged.jsonl", folder.read("good.jsonl") + "oops\n");
     std::fs::File::create(folder.path("huge.log")).unwrap().set_len((1 << 30) + 1).unwrap();
+    std::fs::hard_link(folder.path("a.log"), folder.path("hard")).unwrap();
+    debugspec_harness::platform::symlink("a.log", folder.path("soft")).unwrap();
     for (arguments, cause) in [
+        ("a.log -o hard", "is the log itself"),
+        ("a.log -o soft", "is the log itself"),
         ("missing.log -o old.jsonl", "missing.log: No such file"),
         ("huge.log -o old.jsonl", "larger than the limit of 1 GiB"),
         ("damaged.jsonl -o old.jsonl", "damaged.jsonl:4: damaged"),
@@ -94,5 +98,5 @@ fn a_refusal_loses_nothing(folder: &Folder) {
         folder.run(&format!("recorder import {arguments}")).says(2, cause);
     }
     assert_eq!([folder.read("old.jsonl"), folder.read("a.log")], ["old", SECRET]);
-    assert_eq!(folder.0.path().read_dir().unwrap().count(), 5);
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 7);
 }

@@ -14,6 +14,7 @@ mod replay;
 mod report;
 mod repro;
 mod runner;
+mod secrets;
 mod smoke;
 mod support;
 mod wire;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
         report::trials(),
         repro::trials(),
         runner::trials(),
+        secrets::trials(),
         smoke::trials(),
         wire::trials(),
     ];

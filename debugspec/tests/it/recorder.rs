@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         test("recorder::a_killed_capture_opens", &[], a_killed_capture_opens),
         test("recorder::ctrl_c_ends_listening", &[], ctrl_c_ends_listening),
         test("recorder::a_busy_port_loses_nothing", &[], a_busy_port_loses_nothing),
+        test("recorder::a_false_start_loses_nothing", &[], a_false_start_loses_nothing),
         test("recorder::a_failed_client_is_kept", &["node", "puppeteer-core"], a_failed_client_is_kept),
         test("recorder::a_script_of_ones_own", &browser, a_script_of_ones_own),
         test("recorder::needs_are_told_from_habits", &browser, needs_are_told_from_habits),
@@ -138,7 +139,7 @@ fn a_release_is_installed_once(folder: &Folder) {
     assert_eq!(kept, ["puppeteer-core@9.9.9"]);
 }
 
-/// Starts a recorder that listens, and sends one command with a secret through it.
+/// Starts a recorder that listens, and sends a value through it that only the next command shows to be a secret.
 fn listen_and_evaluate(folder: &Folder, flags: &str) -> (Group, impl Sized) {
     let mut command =
         folder.command(&format!("recorder capture --server {ENGINE} --timeout 60 {flags} -o heard.jsonl"));
@@ -149,6 +150,7 @@ fn listen_and_evaluate(folder: &Folder, flags: &str) -> (Group, impl Sized) {
     proxy.timeout = Duration::from_secs(60);
     schedule::runtime().block_on(async {
         let mut peer = Server::start_held(&proxy).await.unwrap().link().connection().await.unwrap();
+        peer.call("Runtime.evaluate", json!({"expression": "'hunter2'"})).await.unwrap();
         let params = json!({"expression": "6 * 7", "headers": {"Authorization": "hunter2"}});
         assert_eq!(peer.call("Runtime.evaluate", params).await.unwrap()["result"]["value"], 42);
     });
@@ -158,11 +160,12 @@ fn listen_and_evaluate(folder: &Folder, flags: &str) -> (Group, impl Sized) {
 fn a_killed_capture_opens(folder: &Folder) {
     let (recorder, _stderr) = listen_and_evaluate(folder, "");
     let deadline = Instant::now() + Duration::from_secs(60);
-    while !folder.read("heard.jsonl").contains("\"value\":42") && Instant::now() < deadline {
+    let is_settled = |heard: String| heard.contains("\"value\":42") && !heard.contains("hunter2");
+    while !std::fs::read_to_string(folder.path("heard.jsonl")).is_ok_and(is_settled) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(10));
     }
     drop(recorder);
-    assert_eq!(summary(folder, "heard.jsonl")["replies"], 1);
+    assert_eq!(summary(folder, "heard.jsonl")["replies"], 2);
     assert!(!folder.read("heard.jsonl").contains("hunter2"));
 }
 
@@ -170,7 +173,7 @@ fn ctrl_c_ends_listening(folder: &Folder) {
     let (mut recorder, _stderr) = listen_and_evaluate(folder, "--keep-secrets");
     std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", recorder.leader.id())]).status().unwrap();
     assert!(recorder.leader.wait().unwrap().success());
-    assert_eq!(summary(folder, "heard.jsonl")["methods"], json!({"Runtime.evaluate": 1}));
+    assert_eq!(summary(folder, "heard.jsonl")["methods"], json!({"Runtime.evaluate": 2}));
     assert!(folder.read("heard.jsonl").contains("hunter2"));
 }
 
@@ -181,6 +184,24 @@ fn a_busy_port_loses_nothing(folder: &Folder) {
     let line = format!("recorder capture --server {ENGINE} --timeout 60 --listen {port} -o earlier.jsonl");
     folder.run(&line).says(2, &format!("cannot listen on port {port}"));
     assert_eq!(folder.read("earlier.jsonl"), "earlier");
+}
+
+fn a_false_start_loses_nothing(folder: &Folder) {
+    folder.write("earlier.jsonl", "earlier");
+    let engine = format!("--server {ENGINE} --timeout 60");
+    for (arguments, status, cause) in [
+        (format!("{engine} -- ./no-such-client"), 2, "cannot start"),
+        (format!("{engine} --elide -- false"), 1, "the client `false` failed"),
+        (format!("{engine} -- true"), 0, "was not written"),
+        (format!("{engine} -- sh ./earlier.jsonl"), 2, "is also an input"),
+        ("--server runner-dap --listen 0 -- ./no-such-client".into(), 2, "cannot start"),
+        ("--dap -- ./no-such-adapter".into(), 2, "no-such-adapter"),
+    ] {
+        folder.run(&format!("recorder capture -o earlier.jsonl {arguments}")).says(status, cause);
+        assert_eq!(folder.read("earlier.jsonl"), "earlier", "{arguments}");
+    }
+    folder.run(&format!("recorder capture -o new.jsonl {engine} -- ./no-such-client")).says(2, "cannot start");
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);
 }
 
 fn a_failed_client_is_kept(folder: &Folder) {

@@ -48,6 +48,6 @@ impl Report {
         if report.cases.is_empty() {
             return Err(Error::in_file(path, "has no cases"));
         }
-        Ok(report)
+        Ok(report.redacted_anew())
     }
 }

@@ -10,6 +10,7 @@ mod load;
 pub mod markdown;
 mod matrix;
 pub mod merge;
+mod redact;
 mod screenshot;
 pub(crate) mod single;
 pub mod terminal;
@@ -59,12 +60,12 @@ impl Report {
         Self { format: FORMAT, server, strict: run.settings.strict, cases, clients: run.clients() }
     }
 
-    /// Gives each case that went wrong the command that reruns it.
+    /// Readies the report to be shown: each case that went wrong gets the command that reruns it, and secrets go.
     pub fn with_reruns(mut self, rerun: impl Fn(&str) -> String) -> Self {
         for case in self.cases.iter_mut().filter(|case| case.verdict.is_problem()) {
             case.rerun = Some(rerun(&case.name));
         }
-        self
+        self.redacted()
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &CaseResult> {

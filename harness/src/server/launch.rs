@@ -88,6 +88,7 @@ impl Process {
     }
 
     fn start_with(launch: &Launch, place: &Arc<Place>, on_stdio: bool) -> Result<Self> {
+        crate::secrets::register_launch(&launch.arguments, &launch.env);
         let program = launch.locate(|name| place.fill(name))?;
         Self::spawn(&program, launch, place, on_stdio)
             .map_err(|cause| Error::new(format!("cannot start {}: {cause}", program.display())))

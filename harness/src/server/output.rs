@@ -53,7 +53,7 @@ impl Output {
     }
 
     pub fn tail(&self) -> Vec<String> {
-        self.with(|state| state.lines.iter().cloned().collect())
+        crate::secrets::redact_lines(self.with(|state| state.lines.clone()), LINE_BYTES as usize)
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {

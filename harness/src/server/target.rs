@@ -51,7 +51,8 @@ impl Target {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     pub fn url(text: &str) -> Result<Self> {
-        let refuse = |cause: &str| Error::new(format!("the URL {text:?} {cause}"));
+        let shown = crate::secrets::redact_url(text);
+        let refuse = |cause: &str| Error::new(format!("the URL {shown:?} {cause}"));
         let unsupported =
             || refuse("must start with http:// or ws://, as in http://127.0.0.1:9222, or with tcp:// for DAP");
         let url = Url::parse(text.trim()).map_err(|cause| match cause {

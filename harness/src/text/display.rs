@@ -1,7 +1,11 @@
 //! Showing text that came from elsewhere.
 
 /// Spells out the characters that would steer a terminal or that XML cannot hold. Line feeds and tabs stay.
+///
+/// All that is shown passes here, so this is also where the secrets that are registered go at the latest.
 pub fn printable(text: &str) -> String {
+    let swept = crate::secrets::sweep(text);
+    let text = swept.as_deref().unwrap_or(text);
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         let steers = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
@@ -16,11 +20,16 @@ pub fn printable(text: &str) -> String {
 
 /// At most about `limit` bytes of `text`, saying how much was left out.
 pub fn clip(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.to_owned();
-    }
+    clip_start(text, limit, 0)
+}
+
+/// Like [`clip`], for the start of a text of which `lost` bytes are gone already.
+pub(crate) fn clip_start(text: &str, limit: usize, lost: usize) -> String {
     let end = text.floor_char_boundary(limit);
-    format!("{}… ({} more bytes)", &text[..end], text.len() - end)
+    match text.len() - end + lost {
+        0 => text.to_owned(),
+        more => format!("{}… ({more} more bytes)", &text[..end]),
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Text in files and on the screen.
 
-mod display;
+pub(crate) mod display;
 mod files;
 
 pub use display::{clip, printable};

@@ -15,14 +15,13 @@ mod logged;
 mod markers;
 mod mend;
 mod objects;
-mod save;
 mod stand_ins;
 mod summary;
 mod text_log;
 
 use std::path::Path;
 
-use debugspec_handshakes::{Entry, Header, Reader, Recording};
+use debugspec_handshakes::{Entry, Header, Reader, Recording, Writer};
 use debugspec_harness::{Error, Protocol, Result};
 
 use amendments::Amendments;
@@ -33,7 +32,7 @@ use summary::Note;
 pub use summary::Summary;
 use text_log::TextLog;
 
-/// Reads a log of any known form, or a recording. Nothing is redacted.
+/// Reads a log of any known form, or a recording. Nothing is redacted, but its secrets are registered.
 pub fn read(path: &Path) -> Result<(Recording, Summary)> {
     let mut entries = Vec::new();
     let mut import = Import::open(path, None)?;
@@ -41,19 +40,28 @@ pub fn read(path: &Path) -> Result<(Recording, Summary)> {
         entries.push(entry);
         Ok(())
     })?;
-    Ok((Recording { header: import.header, entries, cut_line: import.reader.cut_line() }, import.summary))
+    let recording = Recording { header: import.header, entries, cut_line: import.reader.cut_line() };
+    recording.register_secrets();
+    Ok((recording, import.summary))
 }
 
 /// Writes a log as a recording, holding one message at a time. `protocol` chooses in a log that has both.
 pub fn convert(log: &Path, output: &Path, protocol: Option<Protocol>, keep_secrets: bool) -> Result<Summary> {
-    if output.canonicalize().is_ok_and(|output| log.canonicalize().is_ok_and(|log| log == output)) {
-        return Err(Error::in_file(output, "is the log itself: name another file to write"));
-    }
+    refuse_same_file(log, output, "is the log itself")?;
     let mut import = Import::open(log, protocol)?;
-    let mut draft = save::Draft::create(output, &import.header, keep_secrets)?;
-    import.drain(|entry| draft.write(entry))?;
-    import.summary.redacted = draft.finish()?;
+    let mut writer = Writer::create(output, &import.header, keep_secrets)?;
+    import.drain(|entry| writer.write(entry))?;
+    import.summary.redacted = writer.finish()?;
     Ok(import.summary)
+}
+
+/// Refuses an output that is the input by another name or through a link. `clash` says so in the error.
+pub fn refuse_same_file(input: &Path, output: &Path, clash: &str) -> Result<()> {
+    // Opening a pipe to compare it would wait for its other end.
+    if input.is_file() && output.is_file() && same_file::is_same_file(input, output).unwrap_or(false) {
+        return Err(Error::in_file(output, format!("{clash}: name another file to write")));
+    }
+    Ok(())
 }
 
 /// A log that has been read to its end, and whose entries wait on disk.

@@ -148,7 +148,7 @@ impl fmt::Display for Summary {
             write!(out, "\n  {}: {count} (line{plural} {}{more})", note.words(), named.join(", "))?;
         }
         if self.redacted > 0 {
-            write!(out, "\n  changed: messages with secrets, redacted: {}", self.redacted)?;
+            write!(out, "\n  changed: messages with secrets or unused tabs, redacted: {}", self.redacted)?;
         }
         Ok(())
     }

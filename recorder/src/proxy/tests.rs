@@ -50,7 +50,7 @@ impl Bench {
     }
 
     fn recorded(self) -> Vec<What> {
-        self.scribe.finish().unwrap().into_iter().map(|entry| entry.what).collect()
+        self.scribe.finish().unwrap().entries.into_iter().map(|entry| entry.what).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use debugspec_handshakes::{EXPECTED, Entry, Part, Recording, redact};
+use debugspec_handshakes::{EXPECTED, Entry, Part, Recording};
 use debugspec_harness::Protocol;
 use debugspec_harness::context::Cx;
 use debugspec_harness::outcome::Outcome;
@@ -86,7 +86,7 @@ pub async fn shrink(
 
 impl Shrinker<'_> {
     async fn run(&mut self) -> Outcome {
-        self.best.recording.entries.iter_mut().for_each(|entry| redact::entry(&mut entry.what));
+        self.best.recording.redact();
         self.await_event_at_fault();
         if let Some(plain) = sessions::attached_plainly(self.entries()) {
             self.try_keep(plain).await?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use debugspec_handshakes::{Header, Reader, Recording, Software, Writer, elide};
+use debugspec_handshakes::{Header, Reader, Software, Writer, elide};
 use debugspec_harness::outcome::{Outcome, Stop};
 use debugspec_harness::server::{Server, Target};
 use debugspec_harness::site::Site;
@@ -11,13 +11,14 @@ use debugspec_harness::{Error, Protocol, Result, platform, text};
 use debugspec_recorder::capture::{self, Options};
 use debugspec_recorder::child;
 use debugspec_recorder::clients::Release;
+use debugspec_recorder::import::refuse_same_file;
 use debugspec_recorder::show::{Summary, title};
 use debugspec_recorder::stage::Stage;
 use debugspec_recorder::wiretap::Wiretap;
 
 use super::wiretap;
 use crate::FAILED;
-use crate::cli::target::TargetArgs;
+use crate::cli::target::{DEFAULT_FILE, TargetArgs};
 
 const EXAMPLES: &str =
     "Without --client, COMMAND is the client to record: {url} is the address to connect to and {origin}
@@ -57,7 +58,7 @@ pub struct Capture {
     #[arg(long, value_name = "PORT")]
     listen: Option<u16>,
 
-    /// Do not redact cookies, authorization headers and the like
+    /// Keep passwords, tokens, cookies and environments, and the tabs that the client never worked in
     #[arg(long)]
     keep_secrets: bool,
 
@@ -71,14 +72,18 @@ pub struct Capture {
 
 impl Capture {
     pub async fn run(mut self) -> Result<ExitCode> {
-        let ending = match self.client.take() {
+        self.refuse_inputs()?;
+        if self.elide && self.output.exists() && !self.output.is_file() {
+            return Err(Error::in_file(&self.output, "is not a file, and --elide rewrites the recording at the end"));
+        }
+        let Captured { ending, file } = match self.client.take() {
             Some(release) => self.record_scenario(&release).await?,
             None => self.record_own_client().await?,
         };
-        if self.elide {
-            elide_in_place(&self.output)?;
+        match file {
+            Some(file) => self.finish(file)?,
+            None => eprintln!("No conversation took place, so {} was not written.", self.output.display()),
         }
-        self.report()?;
         match ending {
             Ending::Client(Ok(())) => Ok(ExitCode::SUCCESS),
             Ending::Client(Err(Stop::Error(cause))) => Err(Error::new(cause)),
@@ -90,7 +95,7 @@ impl Capture {
         }
     }
 
-    async fn record_scenario(&self, release: &Release) -> Result<Ending> {
+    async fn record_scenario(&self, release: &Release) -> Result<Captured> {
         let scenario = release.client.scenario(self.scenario.as_deref())?;
         if !self.target.command.is_empty() && (self.target.url.is_some() || self.target.server.is_some()) {
             return Err(Error::new(
@@ -107,7 +112,7 @@ impl Capture {
             let stage = stage.map_err(|stop| Error::new(stop.at(format!("scenario {}", scenario.name)).message()))?;
             let header = stage.header(driver.client(), Some(scenario.name));
             let capture = self.start(&stage, &header, driver.origin()).await?;
-            until_the_end(capture, async |capture| {
+            until_the_end(capture, false, async |capture| {
                 let outcome = driver.run(scenario.name, capture, target.timeout).await;
                 outcome
                     .map_err(|stop| capture.current_step().iter().fold(stop, |it, step| it.at(format!("step {step}"))))
@@ -121,7 +126,7 @@ impl Capture {
         ending
     }
 
-    async fn record_own_client(&mut self) -> Result<Ending> {
+    async fn record_own_client(&mut self) -> Result<Captured> {
         let words = if self.target.dap { Vec::new() } else { std::mem::take(&mut self.target.command) };
         let unnamed = || Err(Error::new("name a client with --client, or the server of your own client with --url"));
         let target = self.target.resolve_or(unnamed)?.target;
@@ -144,26 +149,37 @@ impl Capture {
         if !words.is_empty() {
             let (url, origin) = (capture.endpoint.clone(), capture.origin.clone());
             let fill = |word: &String| word.replace("{url}", &url).replace("{origin}", &origin);
-            return until_the_end(capture, async |_| run_command(&words, fill).await).await;
+            return until_the_end(capture, false, async |_| run_command(&words, fill).await).await;
         }
-        until_the_end(capture, async |capture| {
+        let listened = until_the_end(capture, true, async |capture| {
             eprintln!("Listening on {} for a client of {}. Ctrl-C ends the recording.", capture.endpoint, target.name);
             eprintln!("A replay can visit the pages at {}/", capture.origin);
             std::future::pending().await
-        })
-        .await?;
-        Ok(Ending::Client(Ok(())))
+        });
+        listened.await
     }
 
     async fn start(&self, stage: &Stage, header: &Header, client_origin: Option<String>) -> Result<capture::Capture> {
-        // The port comes first, so that a busy one does not cost the user an earlier recording.
         let port = capture::listen(self.listen.unwrap_or(0)).await?;
         let file = Writer::create(&self.output, header, self.keep_secrets)?;
         capture::Capture::start(stage, port, Options { file: Some(file), client_origin, tampering: None })
     }
 
-    fn report(&self) -> Result<()> {
+    /// A slip of the hand must not put the recording in place of the client's script or the server file.
+    fn refuse_inputs(&self) -> Result<()> {
+        let server_file = self.target.server.as_deref().unwrap_or(DEFAULT_FILE);
+        let mut inputs = self.target.command.iter().map(String::as_str).chain([server_file]);
+        inputs.try_for_each(|input| refuse_same_file(Path::new(input), &self.output, "is also an input"))
+    }
+
+    fn finish(&self, file: Writer) -> Result<()> {
+        file.finish()?;
         if self.output.is_file() {
+            if self.elide {
+                let mut recording = Reader::open(&self.output)?.finish()?;
+                elide::recording(&mut recording);
+                recording.save(&self.output)?;
+            }
             let mut reader = Reader::open(&self.output)?;
             let mut summary = Summary::new(&reader.header);
             reader.by_ref().try_for_each(|entry| entry.map(|entry| summary.add(&entry)))?;
@@ -171,6 +187,12 @@ impl Capture {
         }
         Ok(())
     }
+}
+
+pub(super) struct Captured {
+    pub ending: Ending,
+    /// None if what is at the output is to stay.
+    pub file: Option<Writer>,
 }
 
 pub(super) enum Ending {
@@ -187,18 +209,22 @@ async fn start_for_own_client(target: &Target) -> Result<Server> {
     Server::start_held(target).await
 }
 
+/// `is_listening` says that Ctrl-C is how it is meant to end.
 async fn until_the_end(
     capture: capture::Capture,
+    is_listening: bool,
     client: impl AsyncFnOnce(&capture::Capture) -> Outcome,
-) -> Result<Ending> {
+) -> Result<Captured> {
     let ending = tokio::select! {
         // The signals are taken over before the client is told where to connect.
         biased;
-        status = platform::interrupted() => Ending::Interrupted(status),
+        status = platform::interrupted() => if is_listening { Ending::Client(Ok(())) } else { Ending::Interrupted(status) },
         outcome = client(&capture) => Ending::Client(outcome),
         () = capture.failure() => Ending::Client(Ok(())),
     };
-    capture.finish().await.map(|_| ending)
+    let went_well = matches!(ending, Ending::Client(Ok(())));
+    let file = capture.into_file().await?.filter(|file| file.is_worth_keeping() || (went_well && file.has_heard()));
+    Ok(Captured { ending, file })
 }
 
 pub(super) async fn run_command(words: &[String], fill: impl Fn(&String) -> String) -> Outcome {
@@ -209,12 +235,4 @@ pub(super) async fn run_command(words: &[String], fill: impl Fn(&String) -> Stri
         status if status.success() => Ok(()),
         status => Err(Stop::failed(format!("the client `{}` failed ({status})", words[0]))),
     }
-}
-
-fn elide_in_place(path: &Path) -> Result<()> {
-    let mut recording = Recording::load(path)?;
-    elide::recording(&mut recording);
-    let beside = path.with_added_extension("eliding");
-    recording.save(&beside)?;
-    std::fs::rename(&beside, path).map_err(|cause| Error::in_file(path, cause))
 }

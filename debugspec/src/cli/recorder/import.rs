@@ -23,7 +23,7 @@ pub struct Import {
     #[arg(long, value_parser = PossibleValuesParser::new(["cdp", "dap"]).map(protocol))]
     protocol: Option<Protocol>,
 
-    /// Do not redact cookies, authorization headers, passwords and tokens
+    /// Keep passwords, tokens, cookies and environments, and the tabs that the client never worked in
     #[arg(long)]
     keep_secrets: bool,
 }

@@ -1,12 +1,13 @@
 //! `recorder capture` for a debug adapter.
 
+use debugspec_handshakes::Writer;
 use debugspec_harness::outcome::Outcome;
 use debugspec_harness::server::{Reach, Target};
 use debugspec_harness::{Result, platform};
 use debugspec_recorder::capture::Port;
 use debugspec_recorder::wiretap::Wiretap;
 
-use super::capture::{Ending, run_command};
+use super::capture::{Captured, Ending, run_command};
 
 /// Whether the editor starts the recorder in place of its adapter, and talks to it on its standard streams.
 pub fn is_wrapper(target: &Target, listen: Option<u16>, client: &[String]) -> bool {
@@ -16,7 +17,7 @@ pub fn is_wrapper(target: &Target, listen: Option<u16>, client: &[String]) -> bo
 }
 
 /// Without a listener, this is a wrapper. `client` is a command to run against the listener, or empty.
-pub async fn record(tap: Wiretap, listener: Option<Port>, client: &[String]) -> Result<Ending> {
+pub async fn record(tap: Wiretap, listener: Option<Port>, client: &[String]) -> Result<Captured> {
     let port = listener.as_ref().map(|listener| listener.address.port);
     let relay = async {
         match listener {
@@ -26,11 +27,12 @@ pub async fn record(tap: Wiretap, listener: Option<Port>, client: &[String]) -> 
     };
     let ending = tokio::select! {
         biased;
-        status = platform::interrupted() => Ok(if client.is_empty() { Ending::Client(Ok(())) } else { Ending::Interrupted(status) }),
-        relayed = relay => relayed.map(|()| Ending::Client(Ok(()))),
-        outcome = be_client(port, client) => Ok(Ending::Client(outcome)),
+        status = platform::interrupted() => if client.is_empty() { Ending::Client(Ok(())) } else { Ending::Interrupted(status) },
+        relayed = relay => Ending::Client(relayed.map_err(Into::into)),
+        outcome = be_client(port, client) => Ending::Client(outcome),
     };
-    tap.finish().and(ending)
+    // An editor ends in the same way whether its adapter worked or not.
+    Ok(Captured { ending, file: tap.into_file()?.filter(Writer::is_worth_keeping) })
 }
 
 async fn be_client(port: Option<u16>, words: &[String]) -> Outcome {

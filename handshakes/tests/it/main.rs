@@ -1,5 +1,8 @@
 //! The recording format, and what holds of every bundled recording.
 
+mod redaction;
+mod writing;
+
 use std::path::Path;
 
 use debugspec_handshakes::{Fixtures, Reader, Rebase, Recording, What, bundled, elide};
