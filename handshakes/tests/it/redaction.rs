@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use debugspec_handshakes::{Entry, Fixtures, Header, Http, Recording, Software, What, bundled};
+use debugspec_harness::outcome::Diff;
 use debugspec_harness::traffic::{Side, Traffic};
 use serde_json::{Value, json};
 
@@ -194,6 +195,13 @@ fn the_traffic_of_a_failure_is_redacted_before_it_is_clipped() {
     traffic.push(1, Side::Client, &json!({"params": {"password": "across-the-clip-1"}}).to_string());
     let shown = format!("{:?}", traffic.tail());
     assert!(["bank", "c00k1e", "across"].iter().all(|secret| !shown.contains(secret)), "{shown}");
+}
+
+#[test]
+fn a_diff_keeps_the_ids_of_the_protocol() {
+    let message = json!({"sessionId": "A1B2C3D4E5F6A7B8", "params": {"password": "in-a-diff-7"}});
+    let shown = Diff::new("", "nothing", Some(&message)).actual;
+    assert_eq!(shown, format!("{message:#}").replace("in-a-diff-7", "REDACTED"));
 }
 
 #[test]

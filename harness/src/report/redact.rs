@@ -30,7 +30,7 @@ impl Report {
     pub(super) fn redacted_anew(mut self) -> Self {
         for case in &mut self.cases {
             let traffic = case.traffic.iter_mut().map(|line| &mut line.text);
-            traffic.chain(&mut case.rerun).for_each(|text| *text = secrets::redact(text));
+            traffic.chain(&mut case.rerun).for_each(|text| *text = secrets::redact_values(text));
         }
         self.redacted()
     }

@@ -26,6 +26,8 @@ pub struct Redactor {
     awaited: HashMap<(u32, String), Awaited>,
     /// The positions of the replies whose value a client asked for by the name of a secret.
     secret_replies: HashMap<usize, Hint>,
+    /// Whether any message has had a secret, even one too short to be looked for elsewhere.
+    has_found: bool,
     is_stale: bool,
 }
 
@@ -56,6 +58,7 @@ impl Redactor {
             hide_result(&mut scrubber, &mut copy, *hint);
         }
         scrubber.message(&mut copy);
+        self.has_found |= !scrubber.found.is_empty();
         self.know(scrubber.found);
     }
 
@@ -107,6 +110,9 @@ impl Redactor {
         match origin.from {
             Side::Client => self.typing.hide(origin.position, message),
             Side::Server => self.tabs.hide(origin.connection, message),
+        }
+        if !self.has_found && self.known.is_empty() && registry::read().is_empty() {
+            return;
         }
         self.scrub(|scrubber| {
             if let Some(hint) = self.secret_replies.get(&origin.position) {

@@ -48,8 +48,10 @@ impl Known {
         let before = self.patterns.len();
         // A plus is a space in a form, and itself anywhere else.
         for spelling in [value.into(), unescape(value.as_bytes()), unescape(value.replace('+', " ").as_bytes())] {
-            if let Ok(spelling) = String::from_utf8(spelling)
-                && let Some(form) = form(&spelling, hint)
+            // A page that names no encoding sends its forms in Latin-1.
+            let spelling = String::from_utf8(spelling)
+                .unwrap_or_else(|other| other.as_bytes().iter().copied().map(char::from).collect());
+            if let Some(form) = form(&spelling, hint)
                 && !self.patterns.contains_key(spelling.as_bytes())
             {
                 self.add_spelling(&spelling, form);

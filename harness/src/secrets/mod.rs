@@ -19,6 +19,7 @@ mod typing;
 
 pub use conversation::{Origin, Redactor};
 pub use inlined::InlinedCall;
+pub(crate) use registry::redact_values;
 pub use registry::{redact, redact_command, redact_lines, redact_url, register, register_launch, sweep};
 pub use structure::SCRIPT_KEYS;
 

@@ -167,7 +167,7 @@ impl Source<'_> {
         let name = str::from_utf8(&text[start..end]).ok()?;
         let place = match (is_colon, is_name_quoted || is_value_quoted) {
             // Text that quotes a message of the protocol keeps its ids.
-            (true, true) if matches!(name, "sessionId" | "key" | "code" | "state") => Place::Protocol,
+            (true, _) if matches!(name, "sessionId" | "key" | "code" | "state") => Place::Protocol,
             (true, false) => Place::Header,
             (false, false) => Place::Parameter,
             (_, true) => Place::Data,
@@ -182,7 +182,7 @@ impl Source<'_> {
         match is_colon {
             true if is_name_quoted || name.contains('.') || (self.is_bare && value == sign + 1 && start > 0) => None,
             true => self.header(name, lead, value, hint),
-            false if (end < sign) != (value > sign + 1) => None,
+            false if (self.before(sign) == b' ') != (value > sign + 1) => None,
             // An exit code or a country code is shorter than that of a sign-in.
             false => {
                 Some(self.parameter(name, lead, value)).filter(|it| name != "code" || it.len() >= 6).zip(Some(hint))

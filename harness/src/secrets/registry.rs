@@ -39,9 +39,19 @@ pub fn register_launch<'a>(arguments: &[String], environment: impl IntoIterator<
 pub fn redact(text: &str) -> String {
     let mut text = text.to_owned();
     tabs::hide_quoted(&mut text);
-    learn(|scrubber| scrubber.string(&mut text.clone(), Role::Text));
-    Scrubber::new(&[&read()]).string(&mut text, Role::Text);
-    text
+    redact_values(&text)
+}
+
+/// Like [`redact`], for text in which the tabs have been seen to.
+pub(crate) fn redact_values(text: &str) -> String {
+    let scrub = |scrubber: &mut Scrubber| {
+        let mut text = text.to_owned();
+        scrubber.quotes_protocol = true;
+        scrubber.string(&mut text, Role::Text);
+        text
+    };
+    learn(|scrubber| drop(scrub(scrubber)));
+    scrub(&mut Scrubber::new(&[&read()]))
 }
 
 /// The text without the secrets that are registered, if it has any.

@@ -107,7 +107,7 @@ impl Scrubber<'_> {
         }
         for item in items {
             match item {
-                Value::String(text) if is_environment(key) && text.contains('=') => {
+                Value::String(text) if is_environment(key, place) && text.contains('=') => {
                     let (name, value) = text.split_once('=').expect("it has one");
                     let mut value = value.to_owned();
                     self.hinted(&mut value, hint_of_variable(name));
@@ -146,13 +146,15 @@ impl Scrubber<'_> {
         if is_pair {
             let least = match key {
                 "localStorage" | "sessionStorage" => Some(Hint::Suspect),
-                _ => (are_cookies || is_environment(key)).then_some(Hint::Private),
+                _ => (are_cookies || is_environment(key, place)).then_some(Hint::Private),
             };
             self.pair(fields, if are_headers { Place::Header } else { Place::Data }, least);
         }
         for (name, field) in &mut *fields {
             match field {
-                Value::String(text) if !is_pair && (is_environment(key) || (are_cookies && place == Place::Data)) => {
+                Value::String(text)
+                    if !is_pair && (is_environment(key, place) || (are_cookies && place == Place::Data)) =>
+                {
                     self.hinted(text, hint_of_variable(name));
                 }
                 // Here it labels a value, and is none.
@@ -202,8 +204,9 @@ fn is_structural(key: &str) -> bool {
         || key.ends_with("Ids")
 }
 
-fn is_environment(key: &str) -> bool {
-    matches!(key, "env" | "environment" | "envVars" | "environmentVariables")
+/// CDP's own `environmentVariables` are those of CSS.
+fn is_environment(key: &str, place: Place) -> bool {
+    matches!(key, "env" | "environment" | "envVars") || (key == "environmentVariables" && place != Place::Protocol)
 }
 
 /// A number under `tokens` is a count.

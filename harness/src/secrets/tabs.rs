@@ -117,7 +117,8 @@ impl Tabs {
 
     fn blank(&self, value: &mut Value, is_telling: bool) {
         match value {
-            Value::String(text) if text != "about:blank" && (is_telling || text.contains("://")) => text.clear(),
+            Value::String(text) if text == "about:blank" || text == "://" => {}
+            Value::String(text) if is_telling || text.contains("://") => text.clear(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.blank(item, is_telling)),
             Value::Object(_) if value.get("targetId").is_some() && self.describes_foreign(value).is_some() => {}
             Value::Object(fields) => {
@@ -159,7 +160,7 @@ pub fn hide_quoted(text: &mut String) {
 
 /// An engine is the server's one target, and nobody's tab.
 fn is_tab(kind: &str) -> bool {
-    !matches!(kind, "node" | "browser")
+    !matches!(kind, "node" | "waitingForDebugger" | "browser")
 }
 
 /// Puppeteer and Playwright attach to every tab and set it up, so only more than that counts.

@@ -24,6 +24,8 @@ pub struct Scrubber<'a> {
     known: &'a [&'a Known],
     /// The values that it told by structure.
     pub found: Vec<(String, Hint)>,
+    /// Whether text that is JSON is a piece of a message, as in a diff, and not somebody's data.
+    pub quotes_protocol: bool,
     depth: usize,
 }
 
@@ -40,7 +42,7 @@ type Edit = (Range<usize>, Vec<u8>);
 
 impl<'a> Scrubber<'a> {
     pub fn new(known: &'a [&'a Known]) -> Self {
-        Self { known, found: Vec::new(), depth: 0 }
+        Self { known, found: Vec::new(), quotes_protocol: false, depth: 0 }
     }
 
     pub fn string(&mut self, text: &mut String, role: Role) {
@@ -67,7 +69,7 @@ impl<'a> Scrubber<'a> {
     }
 
     fn bytes(&mut self, text: &[u8], role: Role) -> Option<Vec<u8>> {
-        if text.len() < 4 || self.depth == MAX_DEPTH {
+        if text.len() < 4 || self.depth == MAX_DEPTH || is_picture(text) {
             return None;
         }
         self.depth += 1;
@@ -83,14 +85,16 @@ impl<'a> Scrubber<'a> {
     fn document(&mut self, document: Value, text: &[u8]) -> Option<Vec<u8>> {
         let mut redacted = document.clone();
         // Some clients wrap one message of the protocol in another.
-        let is_message = document["method"].as_str().is_some_and(|method| method.contains('.'));
-        if is_message {
+        let is_message = document["method"].as_str().is_some_and(|method| method.contains('.'))
+            || (document["id"].is_number() && document.get("result").is_some());
+        if is_message || (self.quotes_protocol && self.depth == 1) {
             self.message(&mut redacted)
         } else {
             self.value(&mut redacted, "", Place::Data)
         }
         if redacted != document {
-            return Some(redacted.to_string().into());
+            let is_pretty = text.trim_ascii().contains(&b'\n');
+            return Some(if is_pretty { format!("{redacted:#}") } else { redacted.to_string() }.into());
         }
         // A known value may be the whole document.
         let whole = self.known_in(text, None, Role::Text).into_iter().filter(|(range, _)| range.len() == text.len());
@@ -182,6 +186,11 @@ impl<'a> Scrubber<'a> {
 
 const SCHEMES: &str = "apikey basic bearer bot negotiate ntlm oauth token";
 
+/// The base64 of a PNG, a JPEG or a PDF, which is large and has nothing that can be read.
+fn is_picture(text: &[u8]) -> bool {
+    ["iVBORw0KGgo", "/9j/4", "JVBERi0"].iter().any(|start| text.starts_with(start.as_bytes()))
+}
+
 fn hidden(place: Range<usize>) -> Edit {
     (place, REDACTED.into())
 }
@@ -197,6 +206,7 @@ fn stands_alone(text: &[u8], place: &Range<usize>, role: Role) -> bool {
             is_quoted && (place.len() >= 8 || text.len() < OWN_SCRIPT_BYTES)
         }
         Role::Keyword if place.len() == text.len() && place.len() < 8 => false,
+        _ if place.len() >= 8 => [before, after].into_iter().flatten().all(|byte| !byte.is_ascii_alphanumeric()),
         _ if after == Some(&b'.') => is_edge(before, b"") && is_edge(text.get(place.end + 1), b""),
         _ if after == Some(&b':') => is_edge(before, b"/\"'") && text.get(place.end + 1) != Some(&b':'),
         _ => is_edge(before, b"\"'`=:>([,") && is_edge(after, b"\"'`&;<)],@!#"),

@@ -104,7 +104,7 @@ fn signing_in(folder: &Folder, client: &str) {
     }
 
     let faulty = Proxy::start(&browser.address, plant().reply("Input.dispatchKeyEvent", |it| it.duplicate())).unwrap();
-    let on_faulty = format!("--url {} --timeout 20", faulty.url());
+    let on_faulty = format!("--url {} --timeout 10", faulty.url());
     let reproduced = folder.run(&format!("debugspec repro client.log -o bug.jsonl {on_faulty}")).says(1, "Wrote");
     assert_all_clean(&secrets, folder, &reproduced, &["bug.jsonl"]);
     let check = format!("debugspec check --recording bug.jsonl --filter 'replay::bug::*' {REPORTS} {on_faulty}");
@@ -146,10 +146,12 @@ fn a_command_line_stays_out_of_reports(folder: &Folder) {
     assert_all_clean(&secrets, folder, &ended, &[]);
 
     let runner = env!("CARGO_BIN_EXE_debugspec-runner");
-    folder.write("server.sh", format!("echo \"got $2\" >&2; exec '{runner}' --port \"$4\""));
+    folder.write("server.sh", format!("echo \"got $2\" >&2; exec '{runner}' --inspect-brk=127.0.0.1:$4 \"$5\""));
     folder.write("claims.toml", "[engine]\nmethods = [\"Page.navigate\"]");
-    let check = format!("debugspec check --manifest claims.toml --filter '*Runtime.evaluate*' {REPORTS} --timeout 60");
-    let ended = folder.run(&format!("{check} -- sh server.sh {words} {{port}}")).says(1, "--password REDACTED");
+    let check =
+        format!("debugspec check --manifest claims.toml --filter 'replay::*::Runtime.evaluate' {REPORTS} --timeout 60");
+    let ended =
+        folder.run(&format!("{check} -- sh server.sh {words} {{port}} {{script}}")).says(1, "--password REDACTED");
     assert_all_clean(&secrets, folder, &ended, &["run.json", "run.xml", "run.html"]);
 }
 

@@ -16,7 +16,7 @@ const site = createServer((request, response) => {
   if (request.url === "/authorize") {
     response.writeHead(302, { Location: `/callback?code=${secrets.oauth}` });
   } else {
-    response.writeHead(200, { "Content-Type": "text/html", "Set-Cookie": `visit=${secrets.cookie}; Path=/` });
+    response.writeHead(200, { "Content-Type": "text/html; charset=utf-8", "Set-Cookie": `visit=${secrets.cookie}; Path=/` });
   }
   response.end('<form method="post"><input id="a" name="user"><input id="b" name="password" type="password"></form>');
 });
