@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Protocol, Result};
+use debugspec_harness::{Protocol, Result, secrets};
 
 use super::runner;
 
@@ -16,9 +16,17 @@ pub struct TargetArgs {
     #[arg(long, value_name = "NAME|FILE", group = "target")]
     pub server: Option<String>,
 
-    /// A server that is already running, at an http:// or ws:// URL, or at tcp:// for DAP
+    /// A server that is already running, at an http://, https://, ws:// or wss:// URL, or at tcp:// for DAP
     #[arg(long, group = "target")]
     pub url: Option<String>,
+
+    /// Send this header to the server, as in 'Authorization: Bearer TOKEN'; may be repeated
+    #[arg(long, value_name = "'NAME: VALUE'")]
+    pub header: Vec<String>,
+
+    /// COMMAND speaks CDP on its descriptors 3 and 4, as Chromium does with --remote-debugging-pipe
+    #[arg(long, requires = "command", conflicts_with_all = ["server", "url", "dap"])]
+    pub pipe: bool,
 
     /// COMMAND is a debug adapter: over TCP if it has {port}, and otherwise on its standard streams
     #[arg(long, requires = "command", conflicts_with_all = ["server", "url"])]
@@ -55,24 +63,31 @@ impl TargetArgs {
         if self.dap {
             target.protocol = Protocol::Dap;
         }
+        if self.pipe {
+            target.use_pipe()?;
+        }
+        self.header.iter().try_for_each(|line| target.add_header(line))?;
         target.timeout = self.timeout.map(Target::seconds).transpose()?.unwrap_or(target.timeout);
         target.fixture_host = self.fixture_host.clone().or(target.fixture_host.take());
         Ok(server)
     }
 
-    /// `words` and then these arguments, quoted for a shell.
+    /// `words` and then these arguments without their secrets, quoted for a shell.
     pub fn command_line(&self, mut words: Vec<String>) -> String {
         let timeout = self.timeout.map(|seconds| seconds.to_string());
+        let url = self.url.as_deref().map(secrets::redact_url);
         let flags = [
             ("--server", &self.server),
-            ("--url", &self.url),
+            ("--url", &url),
             ("--timeout", &timeout),
             ("--fixture-host", &self.fixture_host),
         ];
         words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten());
+        words.extend(self.header.iter().flat_map(|line| ["--header".into(), secrets::redact(line)]));
+        words.extend(self.pipe.then(|| "--pipe".into()));
         words.extend(self.dap.then(|| "--dap".into()));
         words.extend(self.command.first().map(|_| "--".into()));
-        words.extend_from_slice(&self.command);
+        words.extend(secrets::redact_command(&self.command));
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }

@@ -18,6 +18,7 @@ mod replay;
 mod report;
 mod repro;
 mod runner;
+mod secrets;
 mod smoke;
 mod somebodys_browser;
 mod support;
@@ -50,6 +51,7 @@ fn main() -> std::process::ExitCode {
         report::trials(),
         repro::trials(),
         runner::trials(),
+        secrets::trials(),
         smoke::trials(),
         somebodys_browser::trials(),
         surroundings::trials(),

@@ -66,7 +66,7 @@ impl Output {
     }
 
     pub fn tail(&self) -> Vec<String> {
-        self.with(|state| state.lines.iter().cloned().collect())
+        crate::secrets::redact_lines(self.with(|state| state.lines.clone()), LINE_BYTES)
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
@@ -80,8 +80,11 @@ pub fn quoted(lines: &[String]) -> String {
 }
 
 impl State {
-    fn take_in(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n').flat_map(|line| line.chunks(LINE_BYTES)) {
+    fn take_in(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let room = &bytes[..bytes.len().min(LINE_BYTES - self.partial.len())];
+            let piece;
+            (piece, bytes) = bytes.split_at(memchr::memchr(b'\n', room).map_or(room.len(), |end| end + 1));
             self.partial.extend(piece);
             // A prompt has no line break after it.
             self.awaited.take_if(|awaited| plain(&self.partial).contains(&*awaited));

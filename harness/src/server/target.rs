@@ -69,7 +69,8 @@ impl Target {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     pub fn url(text: &str) -> Result<Self> {
-        let refuse = |cause: &str| Error::new(format!("the URL {text:?} {cause}"));
+        let shown = crate::secrets::redact_url(text);
+        let refuse = |cause: &str| Error::new(format!("the URL {shown:?} {cause}"));
         let unsupported = || {
             refuse(
                 "must start with http://, https://, ws:// or wss://, as in http://127.0.0.1:9222, or with tcp:// for DAP",
@@ -111,7 +112,13 @@ impl Target {
         if self.protocol != Protocol::Cdp || self.wire() == Wire::Pipe {
             return Err(Error::new("headers go with HTTP and WebSocket, and this server has neither"));
         }
-        self.headers.push(crate::http::header(line).map_err(Error::new)?);
+        let (name, value) = crate::http::header(line).map_err(Error::new)?;
+        const PUBLIC: [&str; 5] = ["accept", "content-type", "host", "origin", "user-agent"];
+        if !PUBLIC.contains(&name.to_ascii_lowercase().as_str()) {
+            // The second is the token of `Bearer TOKEN`.
+            [value.as_str()].into_iter().chain(value.rsplit(' ').next()).for_each(crate::secrets::register);
+        }
+        self.headers.push((name, value));
         Ok(())
     }
 
