@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{Fixtures, Rebase, Recording, What, assertions};
 
-/// Marks a script as the scenario's own, wherever in it this stands. It is kept, and a replay requires the value that was recorded.
+/// Marks a script as the scenario's own, wherever it stands. It is kept, and a replay requires the recorded value.
 pub const ASSERT: &str = "/*assert*/";
 
 /// Longer strings from a server are sources, images and the like, which no replay reads.

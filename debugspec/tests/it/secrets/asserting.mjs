@@ -6,7 +6,9 @@ import { createRequire } from "node:module";
 const [client, endpoint, origin] = process.argv.slice(2);
 const library = createRequire(import.meta.url)(client);
 const isPlaywright = "chromium" in library;
-const browser = await (isPlaywright ? library.chromium.connectOverCDP(endpoint) : library.connect({ browserURL: endpoint }));
+const browser = isPlaywright
+  ? await library.chromium.connectOverCDP(endpoint)
+  : await library.connect({ browserURL: endpoint });
 const page = await browser.newPage();
 
 await page.goto(`${origin}/form.html`);

@@ -24,7 +24,9 @@ await once(site.listen(0, "127.0.0.1"), "listening");
 const origin = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}`;
 
 const isPlaywright = "chromium" in library;
-const browser = await (isPlaywright ? library.chromium.connectOverCDP(endpoint) : library.connect({ browserURL: endpoint }));
+const browser = isPlaywright
+  ? await library.chromium.connectOverCDP(endpoint)
+  : await library.connect({ browserURL: endpoint });
 const page = await browser.newPage();
 
 /** @type {(path: string, options: RequestInit) => Promise<string>} */
@@ -43,7 +45,9 @@ await page.locator("#b").fill(secrets.filled);
 await page.goto(origin);
 await page.type("#b", secrets.typed);
 await page.goto(origin);
-await page.$eval("#b", (/** @type {{value: string}} */ input, /** @type {string} */ text) => (input.value = text), secrets.assigned);
+/** @type {(input: {value: string}, text: string) => string} */
+const assign = (input, text) => (input.value = text);
+await page.$eval("#b", assign, secrets.assigned);
 
 await send("/json", { method: "POST", body: JSON.stringify({ user: "ada", password: secrets.json }) });
 await send("/basic", { headers: { Authorization: `Basic ${btoa(`ada:${secrets.basic}`)}` } });
