@@ -73,7 +73,7 @@ pub fn redact_command(words: &[String]) -> Vec<String> {
     words.iter().filter_map(Value::as_str).map(redact).collect()
 }
 
-/// Like [`redact`], for a URL that the user gave, valid or not. Here the user's name goes too, and a token under any name.
+/// Like [`redact`], for a URL that the user gave, valid or not. Its user goes too, and a token under any name.
 pub fn redact_url(url: &str) -> String {
     let (address, query) = url.split_once('?').map_or((url, None), |(address, query)| (address, Some(query)));
     let (scheme, rest) = address.split_at(address.find("://").map_or(0, |at| at + "://".len()));
