@@ -24,6 +24,10 @@ pub struct History {
     last_action: Option<(usize, Vec<usize>)>,
     /// For a connection's own session: the same for the latest command that ends some session.
     last_ending: Option<(usize, Vec<usize>)>,
+    /// The target, once a command has been sent on the session.
+    target: Option<String>,
+    /// For a connection's own session: the sessions of each such target.
+    sessions: HashMap<String, Vec<Session>>,
     /// Whether the target waits for its debugger, and the replies that are not waited for until it runs.
     pub is_waiting: bool,
     pub deferred: Vec<usize>,
@@ -69,6 +73,29 @@ impl Compiler<'_> {
         if method == "Runtime.runIfWaitingForDebugger" {
             history.is_waiting = false;
             self.state.plan.items.extend(history.deferred.drain(..).map(Item::Reply));
+        }
+        if history.navigation == Some(index) {
+            self.share_navigation(session, index);
+        }
+    }
+
+    /// Every session of a page sees its navigation, whichever of them asked for it.
+    fn share_navigation(&mut self, session: Session, command: usize) {
+        let histories = &mut self.state.histories;
+        let of_target = |target| histories.get(&(session.0, None))?.sessions.get(target).cloned();
+        let sessions = histories[&session].target.as_ref().and_then(of_target);
+        for other in sessions.into_iter().flatten().filter(|other| *other != session) {
+            let history = histories.entry(other).or_default();
+            (history.first_action, history.navigation) = (Some(command), Some(command));
+            history.last_action = Some((command, self.state.in_flight.iter().rev().take(64).copied().collect()));
+        }
+    }
+
+    pub(super) fn note_target(&mut self, session: Session, message: &Value) {
+        let Some(facts) = message["sessionId"].as_str().and_then(|name| self.survey.sessions.get(name)) else { return };
+        if self.state.histories.entry(session).or_default().target.replace(facts.target.into()).is_none() {
+            let root = self.state.histories.entry((session.0, None)).or_default();
+            root.sessions.entry(facts.target.into()).or_default().push(session);
         }
     }
 

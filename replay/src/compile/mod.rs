@@ -173,6 +173,7 @@ impl Compiler<'_> {
             Fate::Tab | Fate::Skipped => {}
             Fate::Replayed | Fate::Adopted | Fate::IfThere => {
                 plan.items.push(Item::Send(index));
+                self.note_target(session, message);
                 self.remember(index, has_effect);
                 if let Some((answered_at, _)) = reply {
                     self.state.answered_at.insert(*answered_at, index);

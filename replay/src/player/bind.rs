@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Player, Progress};
 use crate::events::{ATTACHED, EXTRA_INFO, RESPONSE};
-use crate::ids::{Path, TARGET};
+use crate::ids::{CONTEXT, Path, TARGET};
 use crate::plan::{Pick, Source, Variable};
 use crate::replayed::Cause;
 
@@ -34,6 +34,9 @@ pub enum Lookup {
 
 impl Player<'_> {
     pub(super) fn look_up(&mut self, variable: usize) -> Result<Lookup, Awaited> {
+        if let Some(event) = self.overruling_event(variable) {
+            self.settle_event(event)?;
+        }
         let mut awaited = None;
         for source in &self.plan.variables[variable].sources {
             if self.values[variable].is_some() {
@@ -161,6 +164,15 @@ impl Player<'_> {
             self.events[index + 1] = EventState::Absent;
         }
         Ok(true)
+    }
+
+    /// A world that is asked for during a navigation is made in the old document or the new one, by a race. So the
+    /// reply may name a context that is gone, and the event that announced it counts.
+    fn overruling_event(&self, variable: usize) -> Option<usize> {
+        let Variable { kind, sources } = &self.plan.variables[variable];
+        let &[Source::Event(event), Source::Reply(command), ..] = &sources[..] else { return None };
+        let has_raced = kind == CONTEXT && self.plan.commands[command].may_fail;
+        (has_raced && self.plan.events[event].position <= self.cursor).then_some(event)
     }
 
     fn has_answered_source(&self, variable: usize) -> bool {

@@ -85,6 +85,13 @@ impl<'a> Log<'a> {
         self.commands.iter().rfind(|command| is_work(command.name)).map_or(0, |command| command.entry)
     }
 
+    /// Whether this is a script that waits for a promise, and the client did other work on its session meanwhile.
+    pub fn went_on_after(&self, script: &Said) -> bool {
+        let later = &self.commands[self.commands.partition_point(|command| command.entry <= script.entry)..];
+        let works = |it: &Said| it.channel == script.channel && is_work(it.name) && it.succeeded() && !it.is_expected();
+        script.body["awaitPromise"] == true && later.iter().any(works)
+    }
+
     /// The latest command of a name.
     pub fn last(&self, name: &str) -> Option<&Said<'a>> {
         self.commands.iter().rfind(|command| command.name == name)
@@ -116,6 +123,23 @@ impl<'a> Said<'a> {
     /// Whether this event, or the reply to this command, is one that the logged server did not send.
     pub fn is_expected(&self) -> bool {
         self.reply.map_or(self.message, |(_, reply)| reply)[EXPECTED] == true
+    }
+
+    /// This CDP command with changed parameters.
+    pub fn sent_with(&self, change: impl FnOnce(&mut Value)) -> What {
+        let mut params = self.body.clone();
+        change(&mut params);
+        self.sent_as(self.name, params)
+    }
+
+    /// Another CDP command with the id of this one.
+    pub fn sent_as(&self, method: &str, params: Value) -> What {
+        let message = on(self.channel, json!({"id": self.message["id"], "method": method, "params": params}));
+        What::Send { connection: self.channel.0, message }
+    }
+
+    pub fn reply_with(&self, result: Value) -> What {
+        received(self.channel, json!({"id": self.message["id"], "result": result}))
     }
 
     /// The reply that this command should have got: a success, or else any.

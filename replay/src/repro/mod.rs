@@ -3,14 +3,17 @@
 //! The log is first mended into the conversation that a correct server would have had, which the ordinary replay judges.
 
 mod case;
+mod contents;
 mod departure;
 mod log;
+mod navigations;
 mod outline;
 mod owed;
 mod pages;
 mod sessions;
 mod shrink;
 mod simplify;
+mod stand_ins;
 mod suspects;
 
 use std::sync::Arc;
@@ -101,7 +104,7 @@ impl Conversation {
     async fn departures(&mut self, cx: &Cx, mending: &mut Mending) -> Outcome<Vec<Departure>> {
         let found = departure::find(cx, self.script()).await?;
         let Some(first) = found.first().filter(|first| self.may_be_ours(first, mending)) else { return Ok(found) };
-        let entries = pages::with_stand_ins(&self.recording.entries);
+        let entries = stand_ins::with_stand_ins(&self.recording.entries);
         let recording = Recording { entries, header: self.recording.header.clone(), cut_line: None };
         let script = Script { recording: &recording, failed_before: Some(first.headline()), ..self.script() };
         let again = departure::find(cx, script).await?;
@@ -123,7 +126,7 @@ impl Conversation {
         let lacks_something = lacks_program || mending.lost_sessions > 0 || !mending.mapped.urls.is_empty();
         let depends_on_them = log.at(departure.entry).is_some_and(|said| {
             let is_silence = said.reply.is_some() && departure.headline().contains("the reply to ");
-            !said.is_expected() && (!is_silence || events::runs_script(said.name))
+            (!said.is_expected() || log.went_on_after(said)) && (!is_silence || events::runs_script(said.name))
         });
         header.protocol == Protocol::Cdp && departure.sort == Sort::Obstacle && lacks_something && depends_on_them
     }

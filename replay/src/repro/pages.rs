@@ -1,14 +1,17 @@
-//! Putting the fixture page in the place of the reporter's own, and leaving out what only those pages did.
+//! Putting the fixture page in the place of the reporter's own, and making each navigation go as it does there.
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::elide::{self, SCRIPT_KEYS};
-use debugspec_handshakes::{Entry, Recording, What};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use debugspec_handshakes::{Recording, What};
 use debugspec_harness::json;
 use serde_json::{Value, json};
 
-use super::log::{Changes, Channel, Log, Said, message_mut, received};
-use crate::events::{self, ATTACHED, LIFECYCLE, RESPONSE, Role};
+use super::contents::{self, Contents};
+use super::log::{Changes, Log, Said, message_mut, received};
+use super::navigations::{self, COMMIT, Course, Navigation, PAUSED, PageId, WITHIN_DOCUMENT, is_load};
+use crate::adopt::Survey;
+use crate::events::{self, LIFECYCLE, REQUEST_SENT, RESPONSE};
 use crate::safety::Bounds;
 
 /// Stands for the fixture site in a log that never saw it.
@@ -18,53 +21,49 @@ const ORIGIN: &str = "http://fixtures.invalid:8000";
 pub struct Mapped {
     /// The reporter's pages, in the order in which they were first asked for.
     pub urls: Vec<String>,
-    /// How many commands were about requests that the fixture page does not make.
+    /// How many commands were about what the fixture page does not have.
     pub left_out: usize,
 }
 
-#[derive(Default)]
 struct Mapper<'a> {
+    course: &'a Course<'a>,
     bounds: Bounds,
     last_work: usize,
+    has_failures: bool,
     changes: Changes,
     mapped: Mapped,
     /// The fixture for each URL that was asked for or was redirected to.
     fixtures: HashMap<String, String>,
-    pages: HashMap<Channel<'a>, Page<'a>>,
-    /// The sessions that were open before the log begins. A new page has neither their documents nor their history.
-    lost: HashSet<Channel<'a>>,
-    child_frames: HashSet<&'a str>,
-    /// The ids of the requests that were left out.
-    requests: HashSet<&'a str>,
-}
-
-/// A session that shows one of the reporter's pages.
-#[derive(Default)]
-struct Page<'a> {
-    fixture: String,
-    /// While a navigation is under way: the events that have told of its document.
-    navigation: Option<HashSet<&'a str>>,
-    /// Those that had by the time of the last load.
-    told_before_load: HashSet<&'a str>,
-    has_lifecycle: bool,
-    /// The id of a `Page.navigate` that was added, until its reply has been.
-    unanswered: Option<usize>,
+    /// The fixture that each page shows, if that stands for one of the reporter's.
+    shown: HashMap<PageId<'a>, String>,
+    /// The pages that were open before the log begins. A new page has neither their documents nor their history.
+    lost: HashSet<PageId<'a>>,
+    /// Each page's latest `Page.getNavigationHistory`.
+    histories: HashMap<PageId<'a>, &'a Said<'a>>,
+    /// The clicks and keys since each page's last navigation, where the client supplied the page and the replay has it.
+    inputs: HashMap<PageId<'a>, Vec<&'a Said<'a>>>,
+    /// The commands about each request.
+    about: HashMap<&'a str, Vec<&'a Said<'a>>>,
+    /// The entries of the navigations that have been mapped.
+    settled: HashSet<usize>,
+    contents: Contents<'a>,
 }
 
 pub fn map(recording: &mut Recording, lost_sessions: &[String]) -> Mapped {
     let origin = recording.header.fixtures.origin.clone().unwrap_or(ORIGIN.into());
-    let (log, bounds) = (Log::new(&recording.entries), Bounds { origin: origin.clone(), ..Bounds::default() });
-    let mut mapper = Mapper { bounds, last_work: log.last_work(), ..Mapper::default() };
+    let (log, survey) = (Log::new(&recording.entries), Survey::new(&recording.entries, false));
     let mut said: Vec<_> = log.commands.iter().chain(&log.events).collect();
     said.sort_by_key(|said| said.entry);
-    let lost = said.iter().filter(|said| lost_sessions.iter().any(|lost| said.channel.1 == Some(lost)));
-    mapper.lost = lost.map(|said| said.channel).collect();
-    mapper.pages = mapper.lost.iter().map(|channel| (*channel, Page::default())).collect();
+    let course = Course::new(&log, &said, &survey);
+    let mut mapper = Mapper::new(&log, &course, Bounds { origin: origin.clone(), ..Bounds::default() });
+    mapper.lost = lost_sessions.iter().map(|session| course.page_of((0, Some(session)))).collect();
+    let mut navigations = course.navigations.iter().peekable();
     for said in said {
-        let is_command = matches!(recording.entries[said.entry].what, What::Send { .. });
-        if !(if is_command { mapper.command(said) } else { mapper.event(said) }) {
-            mapper.mapped.left_out += usize::from(is_command);
-            mapper.changes.remove(said);
+        if let Some(navigation) = navigations.next_if(|navigation| navigation.first.entry == said.entry) {
+            mapper.navigation(navigation);
+        }
+        if !mapper.settled.contains(&said.entry) {
+            mapper.other(said, matches!(recording.entries[said.entry].what, What::Send { .. }));
         }
     }
     let Mapper { mapped, fixtures, changes, .. } = mapper;
@@ -77,125 +76,334 @@ pub fn map(recording: &mut Recording, lost_sessions: &[String]) -> Mapped {
     mapped
 }
 
-/// The conversation with nothing that depends on what the reporter's page or program does: each script that was
-/// answered gives its logged result and does no more, so there is no pause and no dialog.
-pub fn with_stand_ins(entries: &[Entry]) -> Vec<Entry> {
-    let (log, mut changes) = (Log::new(entries), Changes::default());
-    let is_of_fetch = |said: &Said| events::domain(said.name) == "Fetch";
-    let halts = |event: &&Said| events::rule(event.name).is_some_and(|rule| rule.role == Role::Halt);
-    let releases = log.commands.iter().filter(|command| events::releases(command.name));
-    log.events.iter().filter(halts).chain(releases).filter(|it| !is_of_fetch(it)).for_each(|it| changes.remove(it));
-    let mut entries = entries.to_vec();
-    for command in log.commands.iter().filter(|command| !command.is_expected()) {
-        let params = message_mut(&mut entries[command.entry]).and_then(|message| message.get_mut("params"));
-        for (key, value) in params.and_then(Value::as_object_mut).into_iter().flatten() {
-            if let (Value::String(script), true) = (value, SCRIPT_KEYS.contains(&key.as_str())) {
-                *script = format!("/*elided {}*/", elide::parts(script).map_or(script.len(), |(length, _)| length));
-            }
-        }
-    }
-    changes.apply(&mut entries);
-    entries
-}
-
 impl<'a> Mapper<'a> {
-    /// Whether the command stays.
-    fn command(&mut self, command: &Said<'a>) -> bool {
-        match (command.name, self.bounds.foreign_url(command.name, command.body)) {
-            ("Target.createTarget", Some(url)) => drop(self.fixture_for(url, "")),
-            // A failure that the client got over was its page's. One that it stopped at may be the server's.
-            ("Page.navigate", Some(url)) if command.failed_to_load() && command.entry < self.last_work => {
-                self.fixture_for(url, "drop");
-                self.pages.remove(&command.channel);
-            }
-            ("Page.navigate", Some(url)) => self.begin(command.channel, url),
-            ("Page.navigate", None) => drop(self.pages.remove(&command.channel)),
-            (_, Some(_)) => return false,
-            // The events that follow say where it led, and bring a `Page.navigate` in its place.
-            ("Page.reload" | "Page.navigateToHistoryEntry", _)
-                if command.succeeded() && self.lost.contains(&command.channel) =>
-            {
-                self.pages.entry(command.channel).or_default();
-                self.changes.remove(command);
-            }
-            (method, _) if events::navigates(method) => {
-                self.pages.entry(command.channel).and_modify(|page| page.navigation = Some(HashSet::new()));
-            }
-            _ => {}
+    fn new(log: &'a Log<'a>, course: &'a Course<'a>, bounds: Bounds) -> Self {
+        let mut about: HashMap<_, Vec<_>> = HashMap::new();
+        for command in &log.commands {
+            command.body["requestId"].as_str().into_iter().for_each(|id| about.entry(id).or_default().push(command));
         }
-        command.body["requestId"].as_str().is_none_or(|request| !self.requests.contains(request))
+        let (changes, mapped, fixtures, shown, lost, histories, inputs, settled, contents) = Default::default();
+        let last_work = log.last_work();
+        Self {
+            course,
+            bounds,
+            last_work,
+            has_failures: course.navigations.iter().any(|navigation| navigation.has_failed),
+            changes,
+            mapped,
+            fixtures,
+            shown,
+            lost,
+            histories,
+            inputs,
+            about,
+            settled,
+            contents,
+        }
     }
 
-    /// Whether the event stays.
-    fn event(&mut self, &Said { entry, name, body, channel, .. }: &Said<'a>) -> bool {
-        if name == ATTACHED && !self.mapped.urls.is_empty() {
-            let (info, kind) = (&body["targetInfo"], body["targetInfo"]["type"].as_str());
-            return matches!(kind, Some("page" | "tab" | "browser")) && info.get("openerId").is_none();
+    /// Leaves out a command or an event that is no part of a navigation, if only the reporter's page could have it.
+    fn other(&mut self, said: &'a Said<'a>, is_command: bool) {
+        let page = self.course.page_of(said.channel);
+        if said.name == "Page.getNavigationHistory" {
+            self.histories.insert(page, said);
         }
-        let Some(is_at_rest) = self.pages.get(&channel).map(|page| page.navigation.is_none()) else { return true };
-        let text = |pointers: &[&str]| pointers.iter().find_map(|pointer| body.pointer(pointer)?.as_str());
-        let frame = text(&["/frameId", "/frame/id", "/context/auxData/frameId"]);
-        self.child_frames.extend(frame.filter(|_| name == "Page.frameAttached"));
-        let is_in_child = frame.is_some_and(|frame| self.child_frames.contains(frame));
-        let url = text(&["/request/url", "/response/url", "/frame/url"]).filter(|url| !url.starts_with("data:"));
-        let is_document = name == "Page.frameNavigated" || text(&["/type", "/resourceType"]) == Some("Document");
-        let document = url.filter(|_| is_at_rest && is_document && !is_in_child);
-        // Left out, it counts as owed, and the replay waits for it in its proper place.
-        if document.is_some_and(|url| self.comes_late(channel, name, url)) {
-            return false;
+        if let (WITHIN_DOCUMENT, Some(shown)) = (said.name, self.shown.get(&page).cloned()) {
+            self.stand_for(said.body["url"].as_str().unwrap_or_default(), &shown);
         }
-        // The fixture has no link to follow, so the replay goes where the reporter's page went by itself.
-        if let Some(url) = document {
-            self.begin(channel, url);
-            let id = self.changes.add_command(entry, channel, "Page.navigate", json!({"url": url}));
-            self.pages.entry(channel).or_default().unanswered = Some(id);
+        self.contents.note(said, page);
+        let is_mapped = self.shown.contains_key(&page) || self.lost.contains(&page);
+        let is_the_reporters = (is_mapped && (self.course.is_in_child(said) || self.contents.caused(said, page)))
+            || (!self.mapped.urls.is_empty() && (self.contents.opens_a_target(said) || is_of_a_download(said)))
+            || self.bounds.foreign_url(said.name, said.body).is_some();
+        if is_the_reporters && is_command {
+            self.leave_out(said);
+        } else if is_the_reporters {
+            self.remove(said, navigations::url(said).is_some());
+        } else if is_mapped && contents::needs_its_element(said) && said.succeeded() {
+            self.replace_reply(said, said.expected_reply(false));
+        } else if events::domain(said.name) == "Input" && !is_mapped {
+            self.inputs.entry(page).or_default().push(said);
+        } else if is_command && events::domain(said.name) == "Network" && self.has_failures {
+            self.changes.replace(said.entry, said.sent_with(online));
         }
-        let page = self.pages.entry(channel).or_default();
-        page.has_lifecycle |= name == LIFECYCLE;
-        let is_load =
-            (name == LIFECYCLE && body["name"] == "load") || (name == "Page.loadEventFired" && !page.has_lifecycle);
-        let stays = match url {
-            _ if is_in_child => false,
-            _ if is_load => page.navigation.is_some(),
-            // A second request for the document is a redirect.
-            Some(_) => is_document && page.navigation.as_mut().is_some_and(|heard| heard.insert(name)),
-            None => true,
+    }
+
+    fn navigation(&mut self, navigation: &'a Navigation<'a>) {
+        let Navigation { page, first, is_commanded, .. } = navigation;
+        let is_mapped = self.shown.contains_key(page) || self.lost.contains(page);
+        let is_foreign = navigation.url().map(|url| self.is_foreign(url));
+        let inputs = self.inputs.remove(page).unwrap_or_default();
+        if self.contents.is_left_out(first.channel) {
+            return;
+        }
+        if !is_foreign.unwrap_or(is_mapped) && (*is_commanded || !is_mapped) {
+            self.shown.remove(page);
+            self.lost.remove(page);
+        } else if *is_commanded && first.body["url"].is_string() {
+            self.to_an_address(navigation);
+        } else if *is_commanded && !self.lost.contains(page) {
+            self.to_a_known_page(navigation);
+        } else {
+            // They would follow the link to the reporter's site.
+            inputs.into_iter().for_each(|input| self.leave_out(input));
+            self.by_itself(navigation);
+        }
+    }
+
+    /// A `Page.navigate` or a `Target.createTarget`.
+    fn to_an_address(&mut self, navigation: &'a Navigation<'a>) {
+        let command = &navigation.first;
+        // A failure that the client got over or caused was its page's. One that it stopped at may be the server's.
+        let is_excused = command.failed_to_load() && (command.entry < self.last_work || self.was_failed(navigation));
+        let fixture = match self.shown.get(&navigation.page) {
+            Some(shown) if navigation.is_within_document() => format!("{shown}#{}", command.entry),
+            _ if is_excused && navigation.is_abandoned() => {
+                let path = if command.result()["errorText"] == "net::ERR_ABORTED" { "empty" } else { "drop" };
+                self.replace_reply(command, command.expected_reply(false));
+                self.new_fixture(navigation.url().unwrap_or_default(), path)
+            }
+            _ => {
+                // Servers differ in their error pages, so the fixture stands for one.
+                if is_excused {
+                    self.replace_reply(command, command.reply_with(json!({})));
+                }
+                self.go_to_fixture(navigation)
+            }
         };
-        match url {
-            Some(url) if stays => drop(self.fixtures.entry(url.into()).or_insert_with(|| page.fixture.clone())),
-            Some(_) if is_in_child || !is_document || name.starts_with("Fetch.") => {
-                self.requests.extend(text(&["/requestId"]))
+        self.changes.replace(command.entry, command.sent_with(|params| params["url"] = json!(fixture)));
+        self.settled.insert(command.entry);
+        self.load(navigation, &fixture);
+    }
+
+    /// A reload, or a step through the history.
+    fn to_a_known_page(&mut self, navigation: &'a Navigation<'a>) {
+        let (command, history) = (&navigation.first, self.histories.get(&navigation.page).copied());
+        let mut entries = history.into_iter().flat_map(|it| it.result()["entries"].as_array().into_iter().flatten());
+        let entry = entries.find(|entry| entry["id"] == command.body["entryId"]);
+        let fixture = match entry.and_then(|entry| entry["url"].as_str()) {
+            Some(url) if !self.is_foreign(url) => return drop(self.shown.remove(&navigation.page)),
+            Some(url) => self.fixtures.get(url),
+            None => self.shown.get(&navigation.page).filter(|_| command.name == "Page.reload"),
+        };
+        let goes_nowhere = navigation.is_abandoned() || navigation.is_within_document();
+        let Some(fixture) = fixture.filter(|_| !goes_nowhere).cloned() else { return self.by_itself(navigation) };
+        // The fixture's history has one entry where the page's may have several, so the others must not be counted.
+        if let Some((history, entry)) = history.zip(entry) {
+            let mut entry = entry.clone();
+            entry["url"] = json!(fixture);
+            self.replace_reply(history, history.reply_with(json!({"currentIndex": 0, "entries": [entry]})));
+        }
+        self.shown.insert(navigation.page, fixture.clone());
+        self.load(navigation, &fixture);
+    }
+
+    /// The fixture has no link to follow, so the replay goes where the reporter's page went by itself.
+    fn by_itself(&mut self, navigation: &'a Navigation<'a>) {
+        let first = &navigation.first;
+        if navigation.is_commanded && first.succeeded() {
+            self.changes.remove(first);
+        }
+        let Some(arrival) = navigation.events.iter().find(|event| event.name == COMMIT || is_load(event)) else {
+            return self.remove_events(navigation, &[]);
+        };
+        let fixture = self.go_to_fixture(navigation);
+        let id = self.changes.add_command(first.entry, arrival.channel, "Page.navigate", json!({"url": fixture}));
+        self.load(navigation, &fixture);
+        // A client that intercepts the request holds the reply up until then.
+        let answered = if navigation.is_restored() { first.entry + 1 } else { arrival.entry };
+        self.changes.add(answered, received(arrival.channel, json!({"id": id, "result": {}})));
+    }
+
+    /// Makes the events of a navigation those of one plain request for `fixture`.
+    fn load(&mut self, navigation: &'a Navigation<'a>, fixture: &str) {
+        let has_arrived = !navigation.is_abandoned();
+        let stays = |event: &&Said| match event.name {
+            PAUSED => self.contents.intercepts_every_page(event.channel),
+            RESPONSE => has_arrived,
+            _ => true,
+        };
+        let kept: Vec<_> = navigation.events.iter().filter(stays).collect();
+        self.remove_events(navigation, &kept);
+        if navigation.is_restored() {
+            self.request_again(navigation, fixture);
+        }
+        let commit_on = |event: &Said| kept.iter().find(|it| it.name == COMMIT && it.channel == event.channel);
+        for event in &kept {
+            // The fixture loads at once, and a restored document has its contexts before its commit.
+            let place = match commit_on(event) {
+                Some(_) if navigation.is_restored() => navigation.first.entry + 1,
+                Some(commit) if is_load(event) => event.entry.min(commit.entry + 1),
+                _ => event.entry,
+            };
+            self.changes.discard(event.entry);
+            self.changes.add(place, received(event.channel, at_fixture(event, fixture)));
+            if event.name == COMMIT && !kept.iter().any(|it| is_load(it) && it.channel == event.channel) {
+                self.await_load(navigation, event, place);
             }
-            _ => {}
+            self.settled.insert(event.entry);
+            self.answer(event, has_arrived);
         }
-        if stays && (is_load || body["type"] == "BackForwardCacheRestore") {
-            page.told_before_load = page.navigation.take().unwrap_or_default();
-            let reply = page.unanswered.take().map(|id| received(channel, json!({"id": id, "result": {}})));
-            reply.into_iter().for_each(|reply| self.changes.add(entry, reply));
-        }
-        stays
     }
 
-    /// Whether an event is of the document that has loaded, and not the start of another. A faulty server sends such.
-    fn comes_late(&mut self, channel: Channel<'a>, event: &'a str, url: &str) -> bool {
-        let page = self.pages.entry(channel).or_default();
-        matches!(event, RESPONSE | "Page.frameNavigated")
-            && self.fixtures.get(url) == Some(&page.fixture)
-            && page.told_before_load.insert(event)
+    /// What comes next needs the new document, though the client did not wait for it to load.
+    fn await_load(&mut self, navigation: &Navigation, commit: &Said<'a>, place: usize) {
+        let frame = &commit.body["frame"];
+        // A restored document has the loader that it had before.
+        let loader = if navigation.is_restored() { &Value::Null } else { &frame["loaderId"] };
+        let load = match self.contents.has_lifecycle(commit.channel) {
+            true => {
+                json!({"method": LIFECYCLE, "params": {"name": "load", "frameId": frame["id"], "loaderId": loader}})
+            }
+            false => json!({"method": "Page.loadEventFired", "params": {}}),
+        };
+        // If nothing comes next, the load counts as owed.
+        if navigation.is_restored() || commit.entry < self.last_work {
+            self.changes.add(place, received(commit.channel, load));
+        }
     }
 
-    fn begin(&mut self, channel: Channel<'a>, url: &str) {
-        let fixture = self.fixture_for(url, "");
-        let page = self.pages.entry(channel).or_default();
-        (page.fixture, page.navigation) = (fixture, Some(HashSet::new()));
+    /// Makes the commands about the request of an event fit for the fixture's.
+    fn answer(&mut self, event: &Said, has_arrived: bool) {
+        for command in self.take_commands_about(event) {
+            self.settled.insert(command.entry);
+            let request = json!({"requestId": command.body["requestId"]});
+            let releases =
+                matches!(command.name, "Fetch.continueRequest" | "Fetch.fulfillRequest" | "Fetch.failRequest");
+            match command.name {
+                "Fetch.continueWithAuth" | "Network.getRequestPostData" => self.leave_out(command),
+                "Fetch.continueRequest" => self.changes.replace(command.entry, command.sent_with(without_overrides)),
+                "Fetch.fulfillRequest" if has_arrived => {
+                    self.changes.replace(command.entry, command.sent_with(with_the_fixture_page));
+                }
+                _ if releases && (has_arrived || command.name != "Fetch.failRequest") => {
+                    self.changes.replace(command.entry, command.sent_as("Fetch.continueRequest", request));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The fixture stays out of the back-forward cache, so a return to it has a request that the log lacks.
+    fn request_again(&mut self, navigation: &Navigation<'a>, fixture: &str) {
+        let (place, request) = (navigation.first.entry + 1, json!({"method": "GET", "url": fixture}));
+        for commit in navigation.events.iter().filter(|event| event.name == COMMIT) {
+            let event = |method, params| received(commit.channel, json!({"method": method, "params": params}));
+            self.changes.add(place, event(REQUEST_SENT, json!({"request": request})));
+            if self.contents.intercepts_every_page(commit.channel) {
+                let id = format!("restored-{place}");
+                self.changes.add(place, event(PAUSED, json!({"requestId": id, "request": request})));
+                let params = json!({"requestId": id});
+                self.changes.add_call(place, commit.channel, "Fetch.continueRequest", params, json!({}));
+            }
+        }
+    }
+
+    /// Removes the events of a navigation other than `kept`, and the commands about requests that only they tell of.
+    fn remove_events(&mut self, navigation: &Navigation<'a>, kept: &[&Said]) {
+        for event in navigation.events.iter().chain(&navigation.surplus) {
+            if kept.iter().all(|it| it.entry != event.entry) {
+                self.remove(event, kept.iter().all(|it| it.body["requestId"] != event.body["requestId"]));
+            }
+        }
+    }
+
+    fn remove(&mut self, event: &Said, with_its_commands: bool) {
+        self.changes.remove(event);
+        self.settled.insert(event.entry);
+        if with_its_commands {
+            self.take_commands_about(event).into_iter().for_each(|command| self.leave_out(command));
+        }
+    }
+
+    fn leave_out(&mut self, command: &Said) {
+        self.changes.remove(command);
+        self.settled.insert(command.entry);
+        self.mapped.left_out += 1;
+    }
+
+    fn take_commands_about(&mut self, event: &Said) -> Vec<&'a Said<'a>> {
+        event.body["requestId"].as_str().and_then(|id| self.about.remove(id)).unwrap_or_default()
+    }
+
+    fn replace_reply(&mut self, command: &Said, reply: What) {
+        command.reply.into_iter().for_each(|(entry, _)| self.changes.replace(entry, reply.clone()));
+    }
+
+    /// Whether the client itself made the request fail.
+    fn was_failed(&self, navigation: &Navigation) -> bool {
+        let requests = navigation.events.iter().filter_map(|event| self.about.get(event.body["requestId"].as_str()?));
+        requests.flatten().any(|command| command.name == "Fetch.failRequest")
+    }
+
+    fn is_foreign(&self, url: &str) -> bool {
+        self.bounds.foreign_url("Page.navigate", &json!({"url": url})).is_some()
+    }
+
+    /// The fixture is chosen by where a navigation ended, since that is what the page's history has.
+    fn go_to_fixture(&mut self, navigation: &Navigation<'a>) -> String {
+        let destination = navigation.destination().unwrap_or_default();
+        let known = self.fixtures.get(&destination).cloned();
+        let fixture = known.unwrap_or_else(|| self.new_fixture(navigation.url().unwrap_or_default(), ""));
+        for url in navigation.url().into_iter().chain([destination.as_str()]) {
+            self.stand_for(url, &fixture);
+        }
+        self.shown.insert(navigation.page, fixture.clone());
+        fixture
+    }
+
+    fn stand_for(&mut self, url: &str, fixture: &str) {
+        if self.is_foreign(url) {
+            self.fixtures.entry(url.into()).or_insert_with(|| fixture.into());
+        }
     }
 
     /// Each page gets an address of its own, so that going from one to another is still a navigation.
-    fn fixture_for(&mut self, url: &str, path: &str) -> String {
-        let new = || {
-            self.mapped.urls.push(url.into());
-            format!("{}/{path}?page={}", self.bounds.origin, self.mapped.urls.len())
-        };
-        self.fixtures.entry(url.into()).or_insert_with(new).clone()
+    fn new_fixture(&mut self, url: &str, path: &str) -> String {
+        self.mapped.urls.push(url.into());
+        format!("{}/{path}?page={}", self.bounds.origin, self.mapped.urls.len())
     }
+}
+
+/// The event as it is when the fixture is got with a plain GET.
+fn at_fixture(event: &Said, fixture: &str) -> Value {
+    let mut message = event.message.clone();
+    for (pointer, value) in
+        [("/request/url", fixture), ("/response/url", fixture), ("/frame/url", fixture), ("/request/method", "GET")]
+    {
+        message["params"].pointer_mut(pointer).into_iter().for_each(|old| *old = value.into());
+    }
+    if let Some(request) = message["params"].get_mut("request").and_then(Value::as_object_mut) {
+        request.retain(|key, _| !matches!(key.as_str(), "postData" | "postDataEntries" | "hasPostData"));
+    }
+    message
+}
+
+fn is_of_a_download(said: &Said) -> bool {
+    said.body["guid"].is_string()
+}
+
+/// The fixture stands for the error page of a browser that was put offline, and has to load.
+fn online(params: &mut Value) {
+    match params {
+        Value::Object(fields) => {
+            fields.get_mut("offline").into_iter().for_each(|offline| *offline = false.into());
+            fields.values_mut().for_each(online);
+        }
+        Value::Array(items) => items.iter_mut().for_each(online),
+        _ => {}
+    }
+}
+
+fn without_overrides(params: &mut Value) {
+    if let Some(params) = params.as_object_mut() {
+        params.retain(|key, _| !matches!(key.as_str(), "url" | "method" | "postData"));
+    }
+}
+
+/// A page that the client supplied would make requests and redirects of its own.
+fn with_the_fixture_page(params: &mut Value) {
+    let body = BASE64_STANDARD.encode(debugspec_fixtures::page("index.html").unwrap_or_default());
+    let headers = [json!({"name": "Content-Type", "value": "text/html"})];
+    *params = json!({"requestId": params["requestId"], "responseCode": 200, "responseHeaders": headers, "body": body});
 }

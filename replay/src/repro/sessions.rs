@@ -14,7 +14,9 @@ pub const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
 
 /// Mends a log that lost its start. It gives the sessions that were open by then.
 pub fn begin(entries: &mut Vec<Entry>) -> Vec<String> {
-    let lost = attach_unannounced(entries, &HashMap::new());
+    let lost =
+        if lacks_auto_attach(entries) { attach_plainly(entries) } else { attach_unannounced(entries, &HashMap::new()) };
+    use_the_default_context(entries);
     set_up(entries);
     begin_navigations(entries, &lost);
     pin_kinds(entries);
@@ -24,8 +26,25 @@ pub fn begin(entries: &mut Vec<Entry>) -> Vec<String> {
 /// The same conversation with each page attached to by one command, where clients take up to five to attach
 /// automatically. There is none if that is how it is already.
 pub fn attached_plainly(entries: &[Entry]) -> Option<Vec<Entry>> {
+    Log::new(entries).last("Target.setAutoAttach")?;
+    let mut plain = entries.to_vec();
+    attach_plainly(&mut plain);
+    Some(plain)
+}
+
+/// Whether the log begins after the client asked to be attached to each new page, and has such an attach.
+fn lacks_auto_attach(entries: &[Entry]) -> bool {
     let (log, survey) = (Log::new(entries), Survey::new(entries, false));
-    log.last("Target.setAutoAttach")?;
+    let asking = log.commands.iter().find(|it| it.name == "Target.setAutoAttach" && it.channel.1.is_none());
+    let before = log.events.iter().take_while(|event| asking.is_none_or(|asking| event.entry < asking.entry));
+    let of_pages = before.filter(|event| matches!(event.body["targetInfo"]["type"].as_str(), Some("page" | "tab")));
+    of_pages.filter_map(announced).any(|session| survey.sessions.get(session).is_some_and(|facts| !facts.explicit))
+}
+
+/// It gives the sessions that nothing had announced.
+fn attach_plainly(entries: &mut Vec<Entry>) -> Vec<String> {
+    let logged = entries.clone();
+    let (log, survey) = (Log::new(&logged), Survey::new(&logged, false));
     let is_plumbing = |said: &Said| {
         matches!(said.name, "Target.setAutoAttach" | "Runtime.runIfWaitingForDebugger" | ATTACHED)
             || said
@@ -37,10 +56,27 @@ pub fn attached_plainly(entries: &[Entry]) -> Option<Vec<Entry>> {
     let mut changes = Changes::default();
     log.commands.iter().chain(&log.events).filter(|said| is_plumbing(said)).for_each(|said| changes.remove(said));
     let targets = survey.sessions.iter().map(|(session, facts)| (*session, facts.target)).collect();
-    let mut plain = entries.to_vec();
-    changes.apply(&mut plain);
-    attach_unannounced(&mut plain, &targets);
-    Some(plain)
+    changes.apply(entries);
+    let mut attached = attach_unannounced(entries, &targets);
+    attached.retain(|session| !targets.contains_key(session.as_str()));
+    attached
+}
+
+/// A page whose browser context was made before the log begins would never be opened.
+fn use_the_default_context(entries: &mut Vec<Entry>) {
+    let (log, mut changes) = (Log::new(entries), Changes::default());
+    let made: HashSet<_> = log.commands.iter().filter_map(|it| it.result().get("browserContextId")).collect();
+    let is_lost = |command: &&Said| command.body.get("browserContextId").is_some_and(|id| !made.contains(id));
+    for command in log.commands.iter().filter(is_lost) {
+        let without = |params: &mut Value| drop(params.as_object_mut().map(|it| it.shift_remove("browserContextId")));
+        match command.name {
+            "Target.createTarget" => changes.replace(command.entry, command.sent_with(without)),
+            // Its id must not be taken for that of the default context.
+            "Target.disposeBrowserContext" => changes.remove(command),
+            _ => {}
+        }
+    }
+    changes.apply(entries);
 }
 
 /// The session that a message announces.

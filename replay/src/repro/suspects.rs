@@ -1,6 +1,6 @@
 //! A log is usually of the failing run, so its silences and its last errors are not to be taken as the norm.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use debugspec_handshakes::Entry;
 use debugspec_handshakes::needs::{Habit, Needs};
@@ -9,6 +9,7 @@ use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use serde_json::{Value, json};
 
 use super::log::{Changes, Log, Said};
+use super::navigations::COMMIT;
 use crate::dap::session::{ESSENTIAL, LEAVING};
 use crate::events::{self, Role};
 use crate::{clients, safety};
@@ -21,7 +22,7 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
     let last_work = log.last_work();
     let succeeded = log.commands.iter().filter(|command| !has_failed(command) && command.reply.is_some());
     let last_success: HashMap<_, _> = succeeded.map(|command| (command.name, command.entry)).collect();
-    let halted = halted_at_the_end(&log);
+    let (halted, outlived) = (halted_at_the_end(&log), outlived_their_documents(&log));
     for command in log.commands.iter().filter(|command| !safety::is_forbidden(command.name)) {
         let Some((answered, reply)) = command.reply else {
             if halted.get(&command.channel).is_none_or(|since| command.entry > *since) {
@@ -39,7 +40,7 @@ pub fn expect_replies(entries: &mut Vec<Entry>, protocol: Protocol, needs: Optio
             (_, Some(false)) if reply["error"]["code"] == METHOD_NOT_FOUND => false,
             _ => last_work < answered && !ends(command.name),
         };
-        if has_failed(command) && is_for_good && is_fatal {
+        if has_failed(command) && is_for_good && is_fatal && !outlived.contains(&command.entry) {
             changes.replace(answered, command.expected_reply(true));
             if let Some((method, params)) = load_after(&log, command, next_ending(answered).unwrap_or(log.end)) {
                 changes.expect(answered + 1, command.channel, method, params);
@@ -78,6 +79,32 @@ fn load_after(log: &Log, navigation: &Said, until: usize) -> Option<(&'static st
     };
     let mut since = log.events.iter().filter(is_own).filter(|event| (navigation.entry..until).contains(&event.entry));
     (!since.any(|event| event.name == method && event.body["name"] == params["name"])).then_some((method, params))
+}
+
+/// The entries of the commands whose context or object was of a document that had been replaced when they were
+/// answered. Any server refuses those.
+fn outlived_their_documents(log: &Log) -> HashSet<usize> {
+    let mut outlived = HashSet::new();
+    for (_, own) in log.by_channel() {
+        let is_commit = |event: &&Said| event.name == COMMIT && event.body["frame"].get("parentId").is_none();
+        let commits: Vec<_> = own.events.iter().filter(is_commit).map(|event| event.entry).collect();
+        let document_at = |entry| commits.partition_point(|commit| *commit < entry);
+        let mut said: Vec<_> = own.commands.iter().chain(&own.events).collect();
+        said.sort_by_key(|said| said.entry);
+        let mut given = HashMap::new();
+        for said in said {
+            let ids = ["objectId", "contextId", "executionContextId"].iter().filter_map(|key| said.body.get(key));
+            let since = ids.filter_map(|id| given.get(id).copied()).min();
+            let since = since.or(events::runs_script(said.name).then_some(said.entry));
+            if since.zip(said.reply).is_some_and(|(since, (answered, _))| document_at(since) < document_at(answered)) {
+                outlived.insert(said.entry);
+            }
+            let result = said.result();
+            let new = [&said.body["context"]["id"], &result["result"]["objectId"], &result["object"]["objectId"]];
+            given.extend(new.into_iter().filter(|id| !id.is_null()).map(|id| (id, said.entry)));
+        }
+    }
+    outlived
 }
 
 /// The sessions that were left in a pause or a dialog, and where that began. What began it is rightly unanswered.

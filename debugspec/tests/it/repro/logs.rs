@@ -11,10 +11,9 @@ use debugspec_harness::site::Site;
 use debugspec_harness::{installed, platform};
 use libtest_mimic::Trial;
 
-use super::{commands, tells_apart};
+use super::{PEERS, commands, tells_apart};
 use crate::support::{Folder, start, test};
 
-const PEERS: [&str; 4] = ["chromium", "node", "puppeteer-core", "playwright-core"];
 /// What the scenario prints when the client throws.
 const THROWS: &str = r#"{"failed""#;
 

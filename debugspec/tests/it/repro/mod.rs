@@ -1,5 +1,6 @@
 //! `debugspec repro`.
 
+mod flows;
 mod logs;
 mod recordings;
 
@@ -9,8 +10,10 @@ use serde_json::Value;
 
 use crate::support::Folder;
 
+const PEERS: [&str; 4] = ["chromium", "node", "puppeteer-core", "playwright-core"];
+
 pub fn trials() -> Vec<Trial> {
-    logs::trials().into_iter().chain(recordings::trials()).collect()
+    logs::trials().into_iter().chain(flows::trials()).chain(recordings::trials()).collect()
 }
 
 /// The name and the parameters of each command in the reproducer.
