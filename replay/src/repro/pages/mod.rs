@@ -1,17 +1,18 @@
 //! Putting the fixture page in the place of the reporter's own, and making each navigation go as it does there.
 
+mod loads;
+
 use std::collections::{HashMap, HashSet};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use debugspec_handshakes::{Recording, What};
 use debugspec_harness::json;
 use serde_json::{Value, json};
 
 use super::contents::{self, Contents};
 use super::log::{Changes, Log, Said, message_mut, received};
-use super::navigations::{self, COMMIT, Course, Navigation, PAUSED, PageId, WITHIN_DOCUMENT, is_load};
+use super::navigations::{self, COMMIT, Course, Navigation, PageId, WITHIN_DOCUMENT, is_load};
 use crate::adopt::Survey;
-use crate::events::{self, LIFECYCLE, REQUEST_SENT, RESPONSE};
+use crate::events;
 use crate::safety::Bounds;
 
 /// Stands for the fixture site in a log that never saw it.
@@ -187,7 +188,11 @@ impl<'a> Mapper<'a> {
             None => self.shown.get(&navigation.page).filter(|_| command.name == "Page.reload"),
         };
         let goes_nowhere = navigation.is_abandoned() || navigation.is_within_document();
-        let Some(fixture) = fixture.filter(|_| !goes_nowhere).cloned() else { return self.by_itself(navigation) };
+        // Only one fixture keeps another out of the back-forward cache, which servers use as they please.
+        let shown = self.shown.get(&navigation.page).filter(|_| !goes_nowhere);
+        // A form that posts to its own address makes two entries of the history, where the fixture has one.
+        let can_repeat = |fixture: &&String| shown.is_some_and(|shown| entry.is_none() || shown != *fixture);
+        let Some(fixture) = fixture.filter(can_repeat).cloned() else { return self.by_itself(navigation) };
         // The fixture's history has one entry where the page's may have several, so the others must not be counted.
         if let Some((history, entry)) = history.zip(entry) {
             let mut entry = entry.clone();
@@ -213,90 +218,6 @@ impl<'a> Mapper<'a> {
         // A client that intercepts the request holds the reply up until then.
         let answered = if navigation.is_restored() { first.entry + 1 } else { arrival.entry };
         self.changes.add(answered, received(arrival.channel, json!({"id": id, "result": {}})));
-    }
-
-    /// Makes the events of a navigation those of one plain request for `fixture`.
-    fn load(&mut self, navigation: &'a Navigation<'a>, fixture: &str) {
-        let has_arrived = !navigation.is_abandoned();
-        let stays = |event: &&Said| match event.name {
-            PAUSED => self.contents.intercepts_every_page(event.channel),
-            RESPONSE => has_arrived,
-            _ => true,
-        };
-        let kept: Vec<_> = navigation.events.iter().filter(stays).collect();
-        self.remove_events(navigation, &kept);
-        if navigation.is_restored() {
-            self.request_again(navigation, fixture);
-        }
-        let commit_on = |event: &Said| kept.iter().find(|it| it.name == COMMIT && it.channel == event.channel);
-        for event in &kept {
-            // The fixture loads at once, and a restored document has its contexts before its commit.
-            let place = match commit_on(event) {
-                Some(_) if navigation.is_restored() => navigation.first.entry + 1,
-                Some(commit) if is_load(event) => event.entry.min(commit.entry + 1),
-                _ => event.entry,
-            };
-            self.changes.discard(event.entry);
-            self.changes.add(place, received(event.channel, at_fixture(event, fixture)));
-            if event.name == COMMIT && !kept.iter().any(|it| is_load(it) && it.channel == event.channel) {
-                self.await_load(navigation, event, place);
-            }
-            self.settled.insert(event.entry);
-            self.answer(event, has_arrived);
-        }
-    }
-
-    /// What comes next needs the new document, though the client did not wait for it to load.
-    fn await_load(&mut self, navigation: &Navigation, commit: &Said<'a>, place: usize) {
-        let frame = &commit.body["frame"];
-        // A restored document has the loader that it had before.
-        let loader = if navigation.is_restored() { &Value::Null } else { &frame["loaderId"] };
-        let load = match self.contents.has_lifecycle(commit.channel) {
-            true => {
-                json!({"method": LIFECYCLE, "params": {"name": "load", "frameId": frame["id"], "loaderId": loader}})
-            }
-            false => json!({"method": "Page.loadEventFired", "params": {}}),
-        };
-        // If nothing comes next, the load counts as owed.
-        if navigation.is_restored() || commit.entry < self.last_work {
-            self.changes.add(place, received(commit.channel, load));
-        }
-    }
-
-    /// Makes the commands about the request of an event fit for the fixture's.
-    fn answer(&mut self, event: &Said, has_arrived: bool) {
-        for command in self.take_commands_about(event) {
-            self.settled.insert(command.entry);
-            let request = json!({"requestId": command.body["requestId"]});
-            let releases =
-                matches!(command.name, "Fetch.continueRequest" | "Fetch.fulfillRequest" | "Fetch.failRequest");
-            match command.name {
-                "Fetch.continueWithAuth" | "Network.getRequestPostData" => self.leave_out(command),
-                "Fetch.continueRequest" => self.changes.replace(command.entry, command.sent_with(without_overrides)),
-                "Fetch.fulfillRequest" if has_arrived => {
-                    self.changes.replace(command.entry, command.sent_with(with_the_fixture_page));
-                }
-                _ if releases && (has_arrived || command.name != "Fetch.failRequest") => {
-                    self.changes.replace(command.entry, command.sent_as("Fetch.continueRequest", request));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// The fixture stays out of the back-forward cache, so a return to it has a request that the log lacks.
-    fn request_again(&mut self, navigation: &Navigation<'a>, fixture: &str) {
-        let (place, request) = (navigation.first.entry + 1, json!({"method": "GET", "url": fixture}));
-        for commit in navigation.events.iter().filter(|event| event.name == COMMIT) {
-            let event = |method, params| received(commit.channel, json!({"method": method, "params": params}));
-            self.changes.add(place, event(REQUEST_SENT, json!({"request": request})));
-            if self.contents.intercepts_every_page(commit.channel) {
-                let id = format!("restored-{place}");
-                self.changes.add(place, event(PAUSED, json!({"requestId": id, "request": request})));
-                let params = json!({"requestId": id});
-                self.changes.add_call(place, commit.channel, "Fetch.continueRequest", params, json!({}));
-            }
-        }
     }
 
     /// Removes the events of a navigation other than `kept`, and the commands about requests that only they tell of.
@@ -365,20 +286,6 @@ impl<'a> Mapper<'a> {
     }
 }
 
-/// The event as it is when the fixture is got with a plain GET.
-fn at_fixture(event: &Said, fixture: &str) -> Value {
-    let mut message = event.message.clone();
-    for (pointer, value) in
-        [("/request/url", fixture), ("/response/url", fixture), ("/frame/url", fixture), ("/request/method", "GET")]
-    {
-        message["params"].pointer_mut(pointer).into_iter().for_each(|old| *old = value.into());
-    }
-    if let Some(request) = message["params"].get_mut("request").and_then(Value::as_object_mut) {
-        request.retain(|key, _| !matches!(key.as_str(), "postData" | "postDataEntries" | "hasPostData"));
-    }
-    message
-}
-
 fn is_of_a_download(said: &Said) -> bool {
     said.body["guid"].is_string()
 }
@@ -393,17 +300,4 @@ fn online(params: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(online),
         _ => {}
     }
-}
-
-fn without_overrides(params: &mut Value) {
-    if let Some(params) = params.as_object_mut() {
-        params.retain(|key, _| !matches!(key.as_str(), "url" | "method" | "postData"));
-    }
-}
-
-/// A page that the client supplied would make requests and redirects of its own.
-fn with_the_fixture_page(params: &mut Value) {
-    let body = BASE64_STANDARD.encode(debugspec_fixtures::page("index.html").unwrap_or_default());
-    let headers = [json!({"name": "Content-Type", "value": "text/html"})];
-    *params = json!({"requestId": params["requestId"], "responseCode": 200, "responseHeaders": headers, "body": body});
 }
