@@ -77,7 +77,7 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    /// The fixture stays out of the back-forward cache, so a return to it has a request that the log lacks.
+    /// A `Page.navigate` stands for a return from the back-forward cache, and has a request that the log lacks.
     fn request_again(&mut self, navigation: &Navigation<'a>, fixture: &str) {
         let (place, request) = (navigation.first.entry + 1, json!({"method": "GET", "url": fixture}));
         for commit in navigation.events.iter().filter(|event| event.name == COMMIT) {

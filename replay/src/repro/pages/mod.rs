@@ -188,8 +188,8 @@ impl<'a> Mapper<'a> {
             None => self.shown.get(&navigation.page).filter(|_| command.name == "Page.reload"),
         };
         let goes_nowhere = navigation.is_abandoned() || navigation.is_within_document();
-        // Only one fixture keeps another out of the back-forward cache, which servers use as they please.
-        let shown = self.shown.get(&navigation.page).filter(|_| !goes_nowhere);
+        // Servers use the back-forward cache as they please, and only one fixture keeps another out of it.
+        let shown = self.shown.get(&navigation.page).filter(|_| !goes_nowhere && !navigation.is_restored());
         // A form that posts to its own address makes two entries of the history, where the fixture has one.
         let can_repeat = |fixture: &&String| shown.is_some_and(|shown| entry.is_none() || shown != *fixture);
         let Some(fixture) = fixture.filter(can_repeat).cloned() else { return self.by_itself(navigation) };
