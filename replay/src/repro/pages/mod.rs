@@ -142,9 +142,9 @@ impl<'a> Mapper<'a> {
             self.shown.remove(page);
             self.lost.remove(page);
         } else if *is_commanded && first.body["url"].is_string() {
-            self.to_an_address(navigation);
+            self.by_address(navigation);
         } else if *is_commanded && !self.lost.contains(page) {
-            self.to_a_known_page(navigation);
+            self.by_history(navigation);
         } else {
             // They would follow the link to the reporter's site.
             inputs.into_iter().for_each(|input| self.leave_out(input));
@@ -153,7 +153,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// A `Page.navigate` or a `Target.createTarget`.
-    fn to_an_address(&mut self, navigation: &'a Navigation<'a>) {
+    fn by_address(&mut self, navigation: &'a Navigation<'a>) {
         let command = &navigation.first;
         // A failure that the client got over or caused was its page's. One that it stopped at may be the server's.
         let is_excused = command.failed_to_load() && (command.entry < self.last_work || self.was_failed(navigation));
@@ -178,7 +178,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// A reload, or a step through the history.
-    fn to_a_known_page(&mut self, navigation: &'a Navigation<'a>) {
+    fn by_history(&mut self, navigation: &'a Navigation<'a>) {
         let (command, history) = (&navigation.first, self.histories.get(&navigation.page).copied());
         let mut entries = history.into_iter().flat_map(|it| it.result()["entries"].as_array().into_iter().flatten());
         let entry = entries.find(|entry| entry["id"] == command.body["entryId"]);
