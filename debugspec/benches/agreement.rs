@@ -8,8 +8,10 @@ use std::process::Command;
 use std::sync::Mutex;
 
 use debugspec_faults::{Plant, Proxy, study};
-use debugspec_harness::server::{Reach, Server, ServerFile};
-use debugspec_harness::{json, platform, schedule, text};
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::schedule;
+use debugspec_harness::server::{Reach, ServerFile};
+use debugspec_harness::{json, platform, text};
 
 use scenarios::Scenarios;
 

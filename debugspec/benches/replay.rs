@@ -5,8 +5,10 @@ mod scenarios;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use debugspec_harness::server::{Server, ServerFile};
-use debugspec_harness::{platform, schedule};
+use debugspec_harness::platform;
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::schedule;
+use debugspec_harness::server::ServerFile;
 
 use scenarios::Scenarios;
 

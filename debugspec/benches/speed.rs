@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use debugspec::Suite;
 use debugspec_harness::case::Case;
+use debugspec_harness::case::verdict::Verdict;
+use debugspec_harness::installed;
 use debugspec_harness::platform::{self, Group};
-use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::server::{Server, ServerFile, Target};
-use debugspec_harness::verdict::Verdict;
-use debugspec_harness::{cdp, installed, schedule};
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::{Run, Settings, schedule};
+use debugspec_harness::server::{ServerFile, Target};
 
 use engine::{Client, Engine, free_port, median};
 use scenarios::Scenarios;
@@ -128,7 +129,7 @@ fn whole_check(scripts: &Scenarios, server: &str, rounds: usize) -> (Duration, D
 fn test_processes() -> (Duration, Duration) {
     const ROUNDS: usize = 9;
     let target = Target::command(RUNNER.map(Into::into).into()).unwrap();
-    let run = Arc::new(Run::new(Settings::new(target), cdp::suites::cases()));
+    let run = Arc::new(Run::new(Settings::new(target), debugspec_harness::suites::cdp::cases()));
     let passes = |case: &&Case| schedule::run_case(&run, case).verdict == Verdict::Pass;
     let cases: Vec<_> = run.cases.iter().step_by(10).filter(passes).collect();
     let (mut processes, mut bare) = (Duration::ZERO, Duration::ZERO);

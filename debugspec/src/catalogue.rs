@@ -3,17 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use debugspec_harness::case::Case;
-use debugspec_harness::{Error, Protocol, Result, cdp, dap};
+use debugspec_harness::{Error, Protocol, Result};
 
 /// `recordings` are files, or folders of `.jsonl` files.
 pub fn cases(protocol: Protocol, recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let files = files(recordings)?;
-    let (mut cases, suites) = match protocol {
-        Protocol::Cdp => (debugspec_replay::cases(&files, required_clients)?, cdp::suites::cases()),
-        Protocol::Dap => (debugspec_replay::dap::cases(&files, required_clients)?, dap::suites::cases()),
-    };
-    cases.extend(suites);
-    Ok(cases)
+    let replays = debugspec_replay::cases_of(protocol, &files(recordings)?, required_clients)?;
+    Ok([replays, protocol.dialect().cases()].concat())
 }
 
 pub fn files(recordings: &[PathBuf]) -> Result<Vec<PathBuf>> {

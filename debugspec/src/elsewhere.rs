@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use debugspec_harness::Protocol;
 use debugspec_harness::case::Case;
-use debugspec_harness::known::KnownFailures;
+use debugspec_harness::run::known::KnownFailures;
 use wildmatch::WildMatch;
 
 use crate::catalogue;
@@ -18,7 +18,7 @@ const ALIKE: f32 = 0.8;
 /// Marks the entries that match none of `cases`, but could match a case of another run.
 pub fn set_aside(known: &mut KnownFailures, cases: &[Case]) {
     let all = LazyCell::new(|| {
-        let built_in = [Protocol::Cdp, Protocol::Dap].map(|it| catalogue::cases(it, &[], &[]).unwrap_or_default());
+        let built_in = Protocol::ALL.map(|it| catalogue::cases(it, &[], &[]).unwrap_or_default());
         built_in.iter().flatten().chain(&smoke_cases()).chain(cases).map(|case| case.name.clone()).collect::<Vec<_>>()
     });
     known.set_aside(cases, |pattern| {
@@ -68,5 +68,5 @@ fn is_case_of_a_replay(pattern: &str) -> bool {
         let model = protocol.model();
         model.commands.keys().chain(model.events.keys()).any(|name| glob.matches(name))
     };
-    glob.matches("transcript") || glob.matches("other_events") || is_in(Protocol::Cdp) || is_in(Protocol::Dap)
+    glob.matches("transcript") || glob.matches("other_events") || Protocol::ALL.into_iter().any(is_in)
 }

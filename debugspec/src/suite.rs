@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use debugspec_harness::known::KnownFailures;
 use debugspec_harness::manifest::Manifest;
+use debugspec_harness::run::known::KnownFailures;
 use debugspec_harness::run::{Run, Settings, select_with_gates};
 use debugspec_harness::schema::Model;
 use debugspec_harness::server::{Reach, ServerFile, Target};
@@ -214,7 +214,7 @@ impl Suite {
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
             Some(evidence) => {
-                settings.target.must_speak(debugspec_harness::Protocol::Cdp)?;
+                settings.target.must_speak(debugspec_smoke::PROTOCOL)?;
                 [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat()
             }
             None => cases,
@@ -236,8 +236,8 @@ impl Suite {
         let names = select_with_gates(&run.cases, &self.filters)?.into_iter().map(|case| &case.name);
         let is_asked_for = |name: &&String| only.is_none_or(|only| only.strip_prefix(&self.prefix) == Some(name));
         let selected: HashSet<_> = names.filter(is_asked_for).cloned().collect();
-        let trials =
-            debugspec_harness::trials::trials(run, &self.prefix, |case| selected.contains(&case.name))?.into_iter();
+        let trials = debugspec_harness::run::trials::trials(run, &self.prefix, |case| selected.contains(&case.name))?
+            .into_iter();
         Ok(trials.map(|trial| if self.skipped { trial.with_ignored_flag(true) } else { trial }).collect())
     }
 }

@@ -6,7 +6,7 @@ use debugspec_harness::secrets::InlinedCall;
 use serde_json::Value;
 
 use crate::elide::ASSERT;
-use crate::{Entry, Part, What};
+use crate::{Content, Entry, Part};
 
 /// The positions of the entries that keep their scripts and values.
 ///
@@ -15,11 +15,11 @@ pub(crate) fn needed_whole(entries: &[Entry]) -> HashSet<usize> {
     let (mut whole, mut pending) = (HashSet::new(), Vec::new());
     let (mut outstanding, mut makers, mut uses) = (HashMap::new(), HashMap::new(), HashMap::new());
     for (position, entry) in entries.iter().enumerate() {
-        let (What::Send { connection, message } | What::Receive { connection, message }) = &entry.what else {
+        let (Content::Send { connection, message } | Content::Receive { connection, message }) = &entry.content else {
             continue;
         };
         let on_session = |id: &Value| (*connection, message["sessionId"].as_str(), id.to_string());
-        match entry.what.part() {
+        match entry.content.part() {
             Part::Command { id, params, .. } => {
                 let asserts = params.to_string().contains(ASSERT);
                 outstanding.insert(on_session(id), (position, asserts));

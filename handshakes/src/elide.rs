@@ -8,7 +8,7 @@ pub use debugspec_harness::secrets::SCRIPT_KEYS;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{Fixtures, Rebase, Recording, What, assertions};
+use crate::{Content, Fixtures, Rebase, Recording, assertions};
 
 /// Marks a script as the scenario's own, wherever it stands. It is kept, and a replay requires the recorded value.
 pub const ASSERT: &str = "/*assert*/";
@@ -26,16 +26,16 @@ pub fn recording(recording: &mut Recording) {
     let rebase = Rebase::new(&recording.header.fixtures, &neutral);
     let whole = assertions::needed_whole(&recording.entries);
     for (position, entry) in recording.entries.iter_mut().enumerate() {
-        let is_command = matches!(entry.what, What::Send { .. });
-        let value = match &mut entry.what {
-            What::Send { message, .. } | What::Receive { message, .. } => message,
+        let is_command = matches!(entry.content, Content::Send { .. });
+        let value = match &mut entry.content {
+            Content::Send { message, .. } | Content::Receive { message, .. } => message,
             // The server's own copy of the protocol is a megabyte of someone else's prose.
-            What::Http(http) if http.path.starts_with("/json/protocol") => {
+            Content::Http(http) if http.path.starts_with("/json/protocol") => {
                 http.body = Value::Null;
                 continue;
             }
-            What::Http(http) => &mut http.body,
-            What::Step(_) | What::Open { .. } | What::Close { .. } => continue,
+            Content::Http(http) => &mut http.body,
+            Content::Step(_) | Content::Open { .. } | Content::Close { .. } => continue,
         };
         rebase.value(value);
         json::for_each_string(value, &mut scrub_paths);

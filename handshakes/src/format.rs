@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use debugspec_harness::Protocol;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -67,22 +67,24 @@ pub struct Fixtures {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Line", into = "Line")]
+#[serde(try_from = "StoredEntry", into = "StoredEntry")]
 pub struct Entry {
     /// Since the capture began.
     pub millis: u64,
-    pub what: What,
+    pub content: Content,
 }
 
 /// Connections are counted from 1. A message that was not JSON is held as a string.
 #[derive(Clone, Debug, PartialEq)]
-pub enum What {
+pub enum Content {
     /// The scenario begins this step.
     Step(String),
     Http(Http),
     Open {
         connection: u32,
         path: String,
+        /// The WebSocket extensions that the client offered.
+        offer: Option<String>,
     },
     Send {
         connection: u32,
@@ -119,8 +121,8 @@ impl Recording {
     pub fn names(&self) -> Names {
         let mut names = Names::default();
         for entry in &self.entries {
-            match (&entry.what, entry.what.part()) {
-                (What::Send { .. }, Part::Command { name, .. }) => names.add(true, name),
+            match (&entry.content, entry.content.part()) {
+                (Content::Send { .. }, Part::Command { name, .. }) => names.add(true, name),
                 (_, Part::Event { name, .. }) => names.add(false, name),
                 _ => {}
             }
@@ -129,7 +131,7 @@ impl Recording {
     }
 }
 
-impl What {
+impl Content {
     pub fn part(&self) -> Part<'_> {
         match self {
             Self::Send { message, .. } => Part::of(message, true),
@@ -167,7 +169,7 @@ impl Software {
 /// An entry as it is written: `{"ms":3,"conn":1,"send":{...}}`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Line {
+struct StoredEntry {
     ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     conn: Option<u32>,
@@ -178,6 +180,8 @@ struct Line {
     #[serde(skip_serializing_if = "Option::is_none")]
     open: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    offer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     send: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     recv: Option<Value>,
@@ -185,39 +189,43 @@ struct Line {
     close: Option<Side>,
 }
 
-impl TryFrom<Line> for Entry {
+impl TryFrom<StoredEntry> for Entry {
     type Error = &'static str;
 
-    fn try_from(Line { ms, conn, step, http, open, send, recv, close }: Line) -> Result<Self, Self::Error> {
+    fn try_from(
+        StoredEntry { ms, conn, step, http, open, offer, send, recv, close }: StoredEntry,
+    ) -> Result<Self, Self::Error> {
         let connection = conn.unwrap_or(1);
         let found = [
-            step.map(What::Step),
-            http.map(What::Http),
-            open.map(|path| What::Open { connection, path }),
-            send.map(|message| What::Send { connection, message }),
-            recv.map(|message| What::Receive { connection, message }),
-            close.map(|by| What::Close { connection, by }),
+            step.map(Content::Step),
+            http.map(Content::Http),
+            open.map(|path| Content::Open { connection, path, offer }),
+            send.map(|message| Content::Send { connection, message }),
+            recv.map(|message| Content::Receive { connection, message }),
+            close.map(|by| Content::Close { connection, by }),
         ];
         let mut found = found.into_iter().flatten();
         match (found.next(), found.next()) {
-            (Some(what), None) => Ok(Self { millis: ms, what }),
+            (Some(content), None) => Ok(Self { millis: ms, content }),
             _ => Err("an entry has exactly one of the keys step, http, open, send, recv and close"),
         }
     }
 }
 
-impl From<Entry> for Line {
-    fn from(Entry { millis, what }: Entry) -> Self {
+impl From<Entry> for StoredEntry {
+    fn from(Entry { millis, content }: Entry) -> Self {
         let line = Self { ms: millis, ..Self::default() };
         // A null would read back as no key at all.
         let held = |message: Value| Some(if message.is_null() { "null".into() } else { message });
-        match what {
-            What::Step(step) => Self { step: Some(step), ..line },
-            What::Http(http) => Self { http: Some(http), ..line },
-            What::Open { connection, path } => Self { conn: Some(connection), open: Some(path), ..line },
-            What::Send { connection, message } => Self { conn: Some(connection), send: held(message), ..line },
-            What::Receive { connection, message } => Self { conn: Some(connection), recv: held(message), ..line },
-            What::Close { connection, by } => Self { conn: Some(connection), close: Some(by), ..line },
+        match content {
+            Content::Step(step) => Self { step: Some(step), ..line },
+            Content::Http(http) => Self { http: Some(http), ..line },
+            Content::Open { connection, path, offer } => {
+                Self { conn: Some(connection), open: Some(path), offer, ..line }
+            }
+            Content::Send { connection, message } => Self { conn: Some(connection), send: held(message), ..line },
+            Content::Receive { connection, message } => Self { conn: Some(connection), recv: held(message), ..line },
+            Content::Close { connection, by } => Self { conn: Some(connection), close: Some(by), ..line },
         }
     }
 }

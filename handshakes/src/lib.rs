@@ -15,7 +15,7 @@ mod redact;
 mod write;
 
 pub use bundled::{Bundled, bundled};
-pub use format::{EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, Recording, Software, What};
+pub use format::{Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, Recording, Software};
 pub use part::Part;
 pub use read::Reader;
 pub use rebase::Rebase;

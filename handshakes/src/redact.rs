@@ -1,9 +1,9 @@
 //! Taking secrets, and the tabs that the client never worked in, out of a recording.
 
 use debugspec_harness::secrets::{Origin, Redactor};
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 
-use crate::{Entry, Header, Recording, What};
+use crate::{Content, Entry, Header, Recording};
 
 impl Recording {
     pub fn redact(&mut self) {
@@ -27,26 +27,26 @@ impl Recording {
 
 pub(crate) fn learn(redactor: &mut Redactor, position: usize, entry: &Entry) {
     let origin = |connection: &u32, from| Origin { position, connection: *connection, from };
-    match &entry.what {
-        What::Send { connection, message } => redactor.learn_message(origin(connection, Side::Client), message),
-        What::Receive { connection, message } => redactor.learn_message(origin(connection, Side::Server), message),
-        What::Http(http) => redactor.learn_http(&http.path, &http.body),
-        What::Open { connection, path } => redactor.learn_socket(*connection, path),
-        What::Step(_) | What::Close { .. } => {}
+    match &entry.content {
+        Content::Send { connection, message } => redactor.learn_message(origin(connection, Side::Client), message),
+        Content::Receive { connection, message } => redactor.learn_message(origin(connection, Side::Server), message),
+        Content::Http(http) => redactor.learn_http(&http.path, &http.body),
+        Content::Open { connection, path, .. } => redactor.learn_socket(*connection, path),
+        Content::Step(_) | Content::Close { .. } => {}
     }
 }
 
 pub(crate) fn entry(redactor: &Redactor, position: usize, entry: &mut Entry) {
     let origin = |connection: &u32, from| Origin { position, connection: *connection, from };
-    match &mut entry.what {
-        What::Send { connection, message } => redactor.message(origin(connection, Side::Client), message),
-        What::Receive { connection, message } => redactor.message(origin(connection, Side::Server), message),
-        What::Http(http) => {
+    match &mut entry.content {
+        Content::Send { connection, message } => redactor.message(origin(connection, Side::Client), message),
+        Content::Receive { connection, message } => redactor.message(origin(connection, Side::Server), message),
+        Content::Http(http) => {
             redactor.text(&mut http.path);
             redactor.http_body(&mut http.body);
         }
-        What::Open { path, .. } => redactor.text(path),
-        What::Step(_) | What::Close { .. } => {}
+        Content::Open { path, .. } => redactor.text(path),
+        Content::Step(_) | Content::Close { .. } => {}
     }
 }
 

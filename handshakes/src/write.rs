@@ -13,7 +13,7 @@ use debugspec_harness::{Error, Result, json};
 use serde::Serialize;
 
 use crate::destination::Destination;
-use crate::{Entry, Header, Recording, What, redact};
+use crate::{Content, Entry, Header, Recording, redact};
 
 /// After writing a capture anew, the writer lets this many times as long pass before it does so again. However many
 /// secrets come, that keeps it to a fixed share of the time.
@@ -61,10 +61,10 @@ impl Writer {
     }
 
     pub fn write(&mut self, mut entry: Entry) -> Result<()> {
-        self.progress = match (&entry.what, self.progress) {
-            (What::Send { .. }, Progress::Silent | Progress::Visited) => Progress::Asked,
-            (What::Receive { message, .. }, Progress::Asked) if message.is_object() => Progress::Answered,
-            (What::Http(_) | What::Receive { .. }, Progress::Silent) => Progress::Visited,
+        self.progress = match (&entry.content, self.progress) {
+            (Content::Send { .. }, Progress::Silent | Progress::Visited) => Progress::Asked,
+            (Content::Receive { message, .. }, Progress::Asked) if message.is_object() => Progress::Answered,
+            (Content::Http(_) | Content::Receive { .. }, Progress::Silent) => Progress::Visited,
             (_, progress) => progress,
         };
         write_line(&mut self.spool, &entry).map_err(|cause| unwritable(&self.path, cause))?;

@@ -62,7 +62,8 @@ impl Manifest {
     }
 
     pub fn protocol(&self) -> Protocol {
-        if self.sessions.is_empty() { Protocol::Dap } else { Protocol::Cdp }
+        let fits = |protocol: &Protocol| protocol.facts().has_sessions != self.sessions.is_empty();
+        Protocol::ALL.into_iter().find(fits).unwrap_or_default()
     }
 
     pub fn to_toml(&self) -> String {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use debugspec_fixtures::DEBUGGEE;
 use debugspec_handshakes::{Entry, Software, Writer};
 use debugspec_harness::Result;
+use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::Outcome;
 use futures_util::future::LocalBoxFuture;
 
 use crate::journal::{Noted, Scribe};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{Entry, Part, What};
+use debugspec_handshakes::{Content, Entry, Part};
 use debugspec_harness::Protocol;
 use debugspec_harness::schema::{Base, Model, Shape};
 use serde_json::Value;
@@ -18,15 +18,15 @@ pub struct Usage {
 
 impl Usage {
     pub fn add(&mut self, model: &Model, entry: &Entry) {
-        match &entry.what {
-            What::Step(name) => self.step = Some(name.clone()),
-            What::Http(http) => {
+        match &entry.content {
+            Content::Step(name) => self.step = Some(name.clone()),
+            Content::Http(http) => {
                 // What follows, as in /json/close/ID or /json/new?URL, differs from run to run.
                 let path: Vec<_> = http.path.split('?').next().unwrap_or_default().split('/').take(3).collect();
                 self.request(format!("{} {}", http.method, path.join("/")));
             }
-            What::Send { .. } => {
-                let Part::Command { name: method, params, .. } = entry.what.part() else { return };
+            Content::Send { .. } => {
+                let Part::Command { name: method, params, .. } = entry.content.part() else { return };
                 let shapes = model.commands.get(method).map_or(&[][..], |command| &command.parameters);
                 // A DAP request has one parameter, which holds them all.
                 let shapes = match (model.protocol, shapes) {
@@ -114,10 +114,16 @@ mod tests {
 
     fn usage_of(commands: &[(&str, Value)]) -> Usage {
         let mut usage = Usage::default();
-        usage.add(&Model::pinned(), &Entry { millis: 0, what: What::Step("goto".into()) });
+        usage.add(
+            &debugspec_harness::Protocol::Cdp.model(),
+            &Entry { millis: 0, content: Content::Step("goto".into()) },
+        );
         for (method, params) in commands {
             let message = json!({"id": 1, "method": method, "params": params});
-            usage.add(&Model::pinned(), &Entry { millis: 0, what: What::Send { connection: 1, message } });
+            usage.add(
+                &debugspec_harness::Protocol::Cdp.model(),
+                &Entry { millis: 0, content: Content::Send { connection: 1, message } },
+            );
         }
         usage
     }

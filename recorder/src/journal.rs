@@ -6,9 +6,10 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use debugspec_handshakes::{Entry, Http, What, Writer};
-use debugspec_harness::traffic::Side;
-use debugspec_harness::{Error, Result, http, json};
+use debugspec_handshakes::{Content, Entry, Http, Writer};
+use debugspec_harness::wire::http;
+use debugspec_harness::wire::traffic::Side;
+use debugspec_harness::{Error, Result, json};
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_tungstenite::tungstenite::Message;
@@ -52,7 +53,7 @@ impl Scribe {
                     continue;
                 }
                 let Some(Some(Note { millis, seen, _room })) = notes.blocking_recv() else { break };
-                let entry = Entry { millis, what: seen.parse() };
+                let entry = Entry { millis, content: seen.parse() };
                 match &mut file {
                     Some(file) => file.write(entry)?,
                     None => kept.push(entry),
@@ -83,7 +84,7 @@ impl Scribe {
 
 impl Journal {
     pub async fn step(&self, name: &str) {
-        self.note(Seen::Parsed(What::Step(name.into())), 0).await;
+        self.note(Seen::Parsed(Content::Step(name.into())), 0).await;
     }
 
     pub async fn http(&self, method: &str, path: &str, answer: &http::Response) {
@@ -95,7 +96,7 @@ impl Journal {
     /// Gives the new connection its number.
     pub async fn open(&self, path: &str) -> u32 {
         let connection = self.connections.fetch_add(1, Ordering::Relaxed) + 1;
-        self.note(Seen::Parsed(What::Open { connection, path: path.into() }), 0).await;
+        self.note(Seen::Parsed(Content::Open { offer: None, connection, path: path.into() }), 0).await;
         connection
     }
 
@@ -112,7 +113,7 @@ impl Journal {
     }
 
     pub async fn close(&self, connection: u32, by: Side) {
-        self.note(Seen::Parsed(What::Close { connection, by }), 0).await;
+        self.note(Seen::Parsed(Content::Close { connection, by }), 0).await;
     }
 
     async fn note(&self, seen: Seen, bytes: usize) {
@@ -137,18 +138,20 @@ struct Note {
 }
 
 enum Seen {
-    Parsed(What),
+    Parsed(Content),
     Http(Http, Bytes),
     Message(u32, Side, Bytes),
 }
 
 impl Seen {
-    fn parse(self) -> What {
+    fn parse(self) -> Content {
         match self {
-            Self::Parsed(what) => what,
-            Self::Http(http, body) => What::Http(Http { body: json_or_text(&body), ..http }),
-            Self::Message(connection, Side::Client, text) => What::Send { connection, message: json_or_text(&text) },
-            Self::Message(connection, Side::Server, text) => What::Receive { connection, message: json_or_text(&text) },
+            Self::Parsed(content) => content,
+            Self::Http(http, body) => Content::Http(Http { body: json_or_text(&body), ..http }),
+            Self::Message(connection, Side::Client, text) => Content::Send { connection, message: json_or_text(&text) },
+            Self::Message(connection, Side::Server, text) => {
+                Content::Receive { connection, message: json_or_text(&text) }
+            }
         }
     }
 }

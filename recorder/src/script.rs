@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use debugspec_handshakes::Software;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::{Error, Result, json, platform};
 use futures_util::future::LocalBoxFuture;
 use include_dir::{Dir, include_dir};

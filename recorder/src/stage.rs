@@ -1,12 +1,12 @@
 //! Getting a running server ready for a scenario, over connections that are not recorded.
 
 use debugspec_handshakes::{Fixtures, Header, Software};
-use debugspec_harness::cdp::{Link, Peer};
-use debugspec_harness::http::{self, Address};
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::json;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::{Link, Peer};
 use debugspec_harness::server::{Reach, Target};
+use debugspec_harness::wire::http::{self, Address};
 use serde_json::json;
 
 use crate::clients::Subject;
@@ -44,7 +44,7 @@ impl Stage {
         Header::new(client, scenario.map(Into::into), self.server.clone(), self.fixtures.clone())
     }
 
-    /// A page that this opens is noted in the link's watch, for [`debugspec_harness::server::Server::examine`] to close.
+    /// A page that this opens is noted in the link's watch, for [`debugspec_harness::protocols::cdp::Server::examine`] to close.
     pub async fn set(target: &Target, link: &Link, origin: &str, subject: Subject) -> Outcome<Self> {
         let mut stage = Self::bare(target, link, origin);
         let kind = match subject {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use debugspec_handshakes::{self as handshakes, Fixtures, Header, Software};
-use debugspec_harness::dap::{Stage, codec};
+use debugspec_harness::protocols::dap::{Stage, codec};
 use debugspec_harness::server::Target;
-use debugspec_harness::stream::{Reader, Stream, Writer};
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::stream::{Reader, Stream, Writer};
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Protocol, Result, json};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;

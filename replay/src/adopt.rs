@@ -6,10 +6,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::{Entry, What};
-pub use debugspec_harness::cdp::methods::is_work;
+use debugspec_handshakes::{Content, Entry};
 use debugspec_harness::json;
 use debugspec_harness::manifest::Kind;
+pub use debugspec_harness::protocols::cdp::methods::is_work;
 use serde_json::Value;
 
 use crate::events::{self, ATTACHED};
@@ -64,14 +64,14 @@ impl<'a> Survey<'a> {
         let mut outstanding: HashMap<(u32, Option<&str>, String), (usize, &Value)> = HashMap::new();
         let mut has_acted = false;
         for (position, entry) in entries.iter().enumerate() {
-            match &entry.what {
-                What::Open { connection, path } => {
+            match &entry.content {
+                Content::Open { connection, path, .. } => {
                     let kind = [("/devtools/browser", Kind::Browser), ("/devtools/page/", Kind::Page)];
                     survey.connections.extend(
                         kind.into_iter().find(|(part, _)| path.starts_with(part)).map(|(_, kind)| (*connection, kind)),
                     );
                 }
-                What::Send { connection, message } => {
+                Content::Send { connection, message } => {
                     let (method, session) =
                         (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
                     outstanding.insert((*connection, session, message["id"].to_string()), (position, message));
@@ -83,19 +83,19 @@ impl<'a> Survey<'a> {
                         facts.worked_on |= works;
                     }
                 }
-                What::Receive { connection, message } if message.get("id").is_some() => {
+                Content::Receive { connection, message } if message.get("id").is_some() => {
                     let (id, session) = (message["id"].to_string(), message["sessionId"].as_str());
                     if let Some((sent_at, command)) = outstanding.remove(&(*connection, session, id)) {
                         survey.replies.insert(sent_at, (position, message));
                         survey.learn_from_reply(command, &message["result"], has_acted);
                     }
                 }
-                What::Receive { message, .. } => survey.learn_from_event(message, has_acted),
-                What::Http(http) => {
+                Content::Receive { message, .. } => survey.learn_from_event(message, has_acted),
+                Content::Http(http) => {
                     let listed = http.body.as_array().map_or(std::slice::from_ref(&http.body), Vec::as_slice);
                     listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], false));
                 }
-                What::Step(_) | What::Close { .. } => {}
+                Content::Step(_) | Content::Close { .. } => {}
             }
         }
         survey.guess_kinds(entries);
@@ -182,7 +182,7 @@ impl<'a> Survey<'a> {
     fn guess_kinds(&mut self, entries: &[Entry]) {
         let mut guesses = HashMap::new();
         for entry in entries {
-            let What::Send { connection, message } = &entry.what else { continue };
+            let Content::Send { connection, message } = &entry.content else { continue };
             let kind = match message["method"].as_str().unwrap_or_default() {
                 _ if message.get("sessionId").is_some() => continue,
                 method if events::domain(method) == "Page" => (3, Kind::Page),

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use debugspec_handshakes::needs::{Habit, Need, Needs};
 use debugspec_harness::case::Case;
-use debugspec_harness::cdp::rule;
-use debugspec_harness::context::Cx;
-use debugspec_harness::finding::{Finding, SCHEMA};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::finding::{Finding, SCHEMA};
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::rule;
 use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
 
 use crate::cases::Recorded;
@@ -62,7 +62,11 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let (verdict, step, because) =
         first.map_or((ClientVerdict::Compatible, None, None), |doubt| (doubt.verdict, doubt.step, Some(doubt.because)));
     let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
-    let result = ClientResult { missing_methods, ..verdict::result(recorded, verdict, step, because) };
+    let result = ClientResult {
+        missing_methods,
+        inapplicable: !applies(replayed),
+        ..verdict::result(recorded, verdict, step, because)
+    };
     cx.run().add_client(result.clone());
     Ok(result)
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use debugspec_handshakes::needs::Needs;
-use debugspec_handshakes::{Entry, Fixtures, Rebase, Recording, What};
-use debugspec_harness::cdp::{Command, Link, Message, Peer, Program, Reply, Submitted};
-use debugspec_harness::context::Cx;
+use debugspec_handshakes::{Content, Entry, Fixtures, Rebase, Recording};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::{Command, Link, Message, Peer, Program, Reply, Submitted};
 use debugspec_harness::server::{Reach, Target};
-use debugspec_harness::ws::End;
-use debugspec_harness::{Error, http, json, platform, text};
+use debugspec_harness::wire::http;
+use debugspec_harness::wire::ws::End;
+use debugspec_harness::{Error, json, platform, text};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
@@ -68,7 +69,7 @@ pub async fn play(cx: &Cx, script: Script<'_>, bounds: &Bounds) -> Outcome<(Plan
     (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
     replayed.found_at.resize(replayed.findings.len(), end);
     replayed.cut_line = script.recording.cut_line;
-    if let Some(casualty) = attempt.casualty {
+    if let Some(death) = attempt.death {
         // The death explains the last obstacle, and it outweighs any before it.
         let last = replayed.obstacles.pop_if(|last| matches!(last.stop, Stop::Failed(_)));
         let last = last.unwrap_or(Obstacle {
@@ -77,8 +78,8 @@ pub async fn play(cx: &Cx, script: Script<'_>, bounds: &Bounds) -> Outcome<(Plan
             cause: Cause::Other,
             stop: Stop::failed("the conversation had ended"),
         });
-        replayed.obstacles.insert(0, Obstacle { cause: Cause::Other, stop: last.stop.at(&casualty), ..last });
-        replayed.casualty = Some(casualty);
+        replayed.obstacles.insert(0, Obstacle { cause: Cause::Other, stop: last.stop.at(&death), ..last });
+        replayed.death = Some(death);
     }
     Ok((plan, replayed))
 }
@@ -125,7 +126,7 @@ async fn converse(link: &Link, script: Script<'_>, bounds: &Bounds) -> (Plan, Re
 fn rebased(recording: &Recording, fixtures: &Fixtures) -> Vec<Entry> {
     let (rebase, mut entries) = (Rebase::new(&recording.header.fixtures, fixtures), recording.entries.clone());
     for entry in &mut entries {
-        if let What::Send { message, .. } | What::Receive { message, .. } = &mut entry.what {
+        if let Content::Send { message, .. } | Content::Receive { message, .. } = &mut entry.content {
             rebase.value(message);
         }
     }
@@ -259,14 +260,16 @@ impl Driver<'_> {
             // An engine's commands mean nothing on this browser's session, so they are left to the probes.
             return Err(Stop::lacks_kind(Kind::Engine));
         }
+        // The replay makes its client's own offer, since a server that botches it keeps that client out.
+        let link = &Link { offer: self.plan.connections[connection].offer.clone(), ..self.link.clone() };
         let (mut line, target) = match (recorded, &self.link.surface) {
             (Kind::Browser, surface) if surface.browser.is_some() => {
-                (Line { peer: self.link.browser().await?, _creator: None }, None)
+                (Line { peer: link.browser().await?, _creator: None }, None)
             }
             (_, surface) if surface.direct.is_some() => {
-                (Line { peer: self.link.session(surface.script_kind()).await?, _creator: None }, None)
+                (Line { peer: link.session(surface.script_kind()).await?, _creator: None }, None)
             }
-            _ => self.open_page(target).await.map(|(line, target)| (line, Some(target)))?,
+            _ => Self::open_page(link, target).await.map(|(line, target)| (line, Some(target)))?,
         };
         let is_owners_page = line.peer.kind == Kind::Page && self.link.surface.direct.is_some() && !self.link.launched;
         if is_owners_page && !self.link.may_disturb {
@@ -296,20 +299,20 @@ impl Driver<'_> {
     }
 
     /// Connects to a page's own socket if the server lists one, and otherwise attaches a flat session.
-    async fn open_page(&mut self, target: Option<String>) -> Outcome<(Line, String)> {
-        let mut browser = self.link.browser().await?;
+    async fn open_page(link: &Link, target: Option<String>) -> Outcome<(Line, String)> {
+        let mut browser = link.browser().await?;
         let target = match target {
             Some(target) => target,
             None => browser.create_page().await?,
         };
-        let list = if self.link.surface.has_discovery {
-            self.link.address.document("/json/list", self.link.timeout).await.unwrap_or_default()
+        let list = if link.surface.has_discovery {
+            link.address.document("/json/list", link.timeout).await.unwrap_or_default()
         } else {
             Value::Null
         };
         let listed = list.as_array().into_iter().flatten().find(|listed| listed["id"] == target);
         let own = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
-            Some(path) => self.link.connect(&path, Kind::Page).await,
+            Some(path) => link.connect(&path, Kind::Page).await,
             None => Err(Stop::lacks_kind(Kind::Page)),
         };
         let line = match own {
@@ -330,8 +333,8 @@ impl Driver<'_> {
         let heard = open.collect::<FuturesUnordered<_>>().next().await.unwrap_or((0, Err(End::Deadline)));
         match heard {
             (connection, Ok(message)) => self.deliver(connection, message),
-            (_, Err(End::Deadline)) => self.player.expire(self.link.failure(&self.player.awaited(), &End::Deadline)),
-            (_, Err(end)) => return Err(self.link.failure(&self.player.awaited(), &end)),
+            (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
+            (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
         }
         Ok(())
     }

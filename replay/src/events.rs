@@ -2,7 +2,9 @@
 //!
 //! All other events are ignored. Servers differ in which they send, how many, and in what order.
 
-pub use debugspec_harness::cdp::methods::{domain, ends_session, has_effects, navigates, releases, runs_script};
+pub use debugspec_harness::protocols::cdp::methods::{
+    domain, ends_session, has_effects, navigates, releases, runs_script,
+};
 use serde_json::Value;
 
 use crate::ids::{CONTEXT, SESSION, TARGET, UNIQUE_CONTEXT};

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Need, Needs, milestone};
-use debugspec_handshakes::{Entry, What};
-use debugspec_harness::cdp::{Command, Message};
+use debugspec_handshakes::{Content, Entry};
+use debugspec_harness::protocols::cdp::{Command, Message};
 use serde_json::Value;
 
 use crate::events::{self, EXTRA_INFO, REQUEST_SENT, RESPONSE};
@@ -49,12 +49,12 @@ impl<'a> Habits<'a> {
         let mut watched: Vec<_> = needs.iter().map(watch).collect();
         let mut methods = HashMap::new();
         for entry in recording {
-            let (name, body) = match &entry.what {
-                What::Send { message, .. } => {
+            let (name, body) = match &entry.content {
+                Content::Send { message, .. } => {
                     methods.insert(&message["id"], &message["method"]);
                     continue;
                 }
-                What::Receive { message, .. } => match methods.remove(&message["id"]) {
+                Content::Receive { message, .. } => match methods.remove(&message["id"]) {
                     Some(method) => (method, &message["result"]),
                     None => (&message["method"], &message["params"]),
                 },

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_harness::cdp::Event;
 use debugspec_harness::json;
+use debugspec_harness::protocols::cdp::Event;
 use serde_json::{Value, json};
 
 use crate::events::{self, CONTEXT_CREATED, LIFECYCLE};

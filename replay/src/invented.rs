@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::Failure;
+use debugspec_harness::case::outcome::{self, Outcome, Stop};
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::cdp::{INVENTED_METHOD, METHOD_NOT_FOUND, Refusal};
-use debugspec_harness::context::Cx;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{self, Failure, Outcome, Stop};
-use debugspec_harness::traffic::Line;
+use debugspec_harness::protocols::cdp::{INVENTED_METHOD, METHOD_NOT_FOUND, Refusal};
+use debugspec_harness::wire::traffic::TrafficLine;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -19,7 +20,7 @@ pub struct Invented {
     pub method: String,
     /// None if the method succeeded.
     pub refusal: Option<Refusal>,
-    pub traffic: Vec<Line>,
+    pub traffic: Vec<TrafficLine>,
 }
 
 pub fn cases() -> impl Iterator<Item = Case> {
@@ -76,7 +77,7 @@ fn is_not_found(Invented { method, refusal, traffic }: &Invented) -> Outcome {
     with_traffic(checked, traffic)
 }
 
-pub fn with_traffic(checked: Outcome, traffic: &[Line]) -> Outcome {
+pub fn with_traffic(checked: Outcome, traffic: &[TrafficLine]) -> Outcome {
     match checked {
         Err(Stop::Failed(failure)) if failure.traffic.is_empty() => {
             Err(Failure { traffic: traffic.into(), ..*failure }.into())

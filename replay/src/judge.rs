@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use debugspec_handshakes::needs::Habit;
-use debugspec_harness::cdp::{METHOD_NOT_FOUND, Refusal};
-use debugspec_harness::context::Cx;
-use debugspec_harness::finding::SCHEMA;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::finding::SCHEMA;
+use debugspec_harness::case::outcome::{self, Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{self, Outcome, Stop};
+use debugspec_harness::protocols::cdp::{METHOD_NOT_FOUND, Refusal};
 use serde_json::json;
 
 use crate::cases::Recorded;

@@ -28,5 +28,17 @@ mod stand_in;
 mod verdict;
 
 pub use cases::cases;
-pub use debugspec_harness::vitals::ANSWERS_SOMETHING;
+pub use debugspec_harness::run::vitals::ANSWERS_SOMETHING;
 pub use measure::{Measured, measure};
+
+/// The cases of the bundled recordings of a protocol, and of the user's own.
+pub fn cases_of(
+    protocol: debugspec_harness::Protocol,
+    files: &[std::path::PathBuf],
+    required_clients: &[String],
+) -> debugspec_harness::Result<Vec<debugspec_harness::case::Case>> {
+    match protocol {
+        debugspec_harness::Protocol::Cdp => cases(files, required_clients),
+        debugspec_harness::Protocol::Dap => dap::cases(files, required_clients),
+    }
+}

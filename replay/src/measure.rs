@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use debugspec_harness::Protocol;
-use debugspec_harness::cdp::methods::{self, Effect};
-use debugspec_harness::cdp::{INVENTED_METHOD, Peer};
-use debugspec_harness::context::Cx;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::{Claims, Kind, Manifest};
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::methods::{self, Effect};
+use debugspec_harness::protocols::cdp::{INVENTED_METHOD, Peer};
 use debugspec_harness::schema::{Base, Model, Operation};
 use serde_json::{Value, json};
 
@@ -70,7 +70,7 @@ async fn methods(cx: &Cx, mut progress: impl FnMut(Kind, usize)) -> Outcome<Meas
                     claims.unmeasured.insert(method.clone());
                     measured.mishaps.push(format!(
                         "{method} on a {kind} session: {}",
-                        attempt.casualty.as_deref().unwrap_or(stop.message())
+                        attempt.death.as_deref().unwrap_or(stop.message())
                     ));
                 }
                 Err(Stop::Unsupported(_)) => break,

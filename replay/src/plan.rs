@@ -48,6 +48,8 @@ pub struct Connection {
     pub target: Option<usize>,
     /// The fixture that such a page showed before the client came.
     pub url: Option<String>,
+    /// The WebSocket extensions that the client offered.
+    pub offer: Option<String>,
 }
 
 /// A connection, and the variable of a flat session on it.

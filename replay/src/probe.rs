@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use debugspec_handshakes::elide::SCRIPT_KEYS;
-use debugspec_harness::cdp::{Link, NO_SUCH_ID, NO_SUCH_NUMBER, Peer, Submitted};
-use debugspec_harness::context::Cx;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::{Link, NO_SUCH_ID, NO_SUCH_NUMBER, Peer, Submitted};
 use serde_json::{Value, json};
 
 use crate::plan::{Plan, Planned};
@@ -73,7 +73,7 @@ async fn run(cx: &Cx, name: &str, kind: Kind, mut probes: VecDeque<Probe<'_>>, r
         }
         for (planned, mut sample) in samples {
             if let Answer::Stopped(stop) = &mut sample.answer {
-                *stop = attempt.casualty.iter().fold(stop.clone(), Stop::at);
+                *stop = attempt.death.iter().fold(stop.clone(), Stop::at);
                 if let Stop::Failed(failure) = stop {
                     attempt.complete(failure);
                 }
@@ -115,7 +115,7 @@ async fn send<'a>(
                 (None, Some(stop)) if !peer.link.watch.timed_out() => Err(stop.clone()),
                 (None, Some(_)) => Err(peer
                     .link
-                    .failure(&format!("the reply to {}", command.method), &debugspec_harness::ws::End::Deadline)),
+                    .failure(format!("the reply to {}", command.method), &debugspec_harness::wire::ws::End::Deadline)),
                 (None, None) if planned.may_be_silent => peer.fence().await.map(|_| peer.take_reply(&command)),
                 (None, None) => peer.reply(&command).await.map(Some),
             };

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_handshakes::needs::Need;
-use debugspec_harness::cdp::Refusal;
-use debugspec_harness::finding::Finding;
+use debugspec_harness::case::finding::Finding;
+use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::Stop;
-use debugspec_harness::traffic::Line;
+use debugspec_harness::protocols::cdp::Refusal;
+use debugspec_harness::wire::traffic::TrafficLine;
 use serde::{Deserialize, Serialize};
 
 const KEPT_OBSTACLES: usize = 200;
@@ -34,7 +34,7 @@ pub struct Replayed {
     pub found_at: Vec<usize>,
     pub stderr: Vec<String>,
     /// What became of the server, if it did not survive. The first obstacle says so too.
-    pub casualty: Option<String>,
+    pub death: Option<String>,
     /// How many commands were not replayed because no rule binds one of their ids.
     pub unbindable: usize,
     /// The last line of the recording, if it was cut short and left out.
@@ -75,7 +75,7 @@ pub struct Sample {
     /// Whether the ids were live and the session was in the recorded state, so that an error is the server's fault.
     pub should_succeed: bool,
     pub probed: bool,
-    pub traffic: Vec<Line>,
+    pub traffic: Vec<TrafficLine>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Keeping a recording, which is untrusted, to the fixture site and a scratch folder.
 
-pub use debugspec_harness::cdp::methods::is_forbidden;
-use debugspec_harness::cdp::methods::loads_url;
+pub use debugspec_harness::protocols::cdp::methods::is_forbidden;
+use debugspec_harness::protocols::cdp::methods::loads_url;
 use serde_json::{Value, json};
 
 /// What a replay may reach.

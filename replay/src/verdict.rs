@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::report::{ClientResult, ClientVerdict};
 use debugspec_harness::{Error, Result};
 
@@ -63,6 +63,8 @@ pub fn result(
         verdict,
         step,
         because,
+        case: None,
+        inapplicable: false,
         missing_methods: Vec::new(),
     }
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use debugspec_handshakes::{What, bundled};
+use debugspec_handshakes::{Content, bundled};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::Stop;
+use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Stop;
 use debugspec_harness::report::{ClientResult, ClientVerdict};
-use debugspec_harness::verdict::{CaseResult, Verdict};
 use debugspec_harness::{Error, Result};
 use debugspec_recorder::clients::{CLIENTS, Subject};
 
@@ -26,7 +26,7 @@ impl Smoke {
     pub fn new(evidence: &Path) -> Result<Self> {
         let live = |client, name, scenario, subject, steps| {
             let (evidence, screenshots) = (PathBuf::from(evidence), Mutex::default());
-            Arc::new(Live { client, name, scenario, subject, steps, evidence, screenshots })
+            Arc::new(Live { client, name, scenario, subject, steps, evidence, screenshots, ran: Mutex::default() })
         };
         let named = |steps: &[&str]| steps.iter().map(|&step| step.into()).collect();
         let walk = WALK.iter().map(|step| step.name.into()).collect();
@@ -69,7 +69,7 @@ fn recorded_steps(client: &str, scenario: &str) -> Result<Vec<String>> {
     let recording = bundled().find(|recording| (recording.client, recording.scenario) == (client, scenario));
     let recording = recording.ok_or_else(|| Error::new(format!("{client}.{scenario} has no bundled recording")))?;
     let entries = recording.load()?.entries.into_iter();
-    Ok(entries.filter_map(|entry| if let What::Step(name) = entry.what { Some(name) } else { None }).collect())
+    Ok(entries.filter_map(|entry| if let Content::Step(name) = entry.content { Some(name) } else { None }).collect())
 }
 
 fn case(live: &Arc<Live>, step: usize) -> Case {
@@ -83,7 +83,9 @@ fn case(live: &Arc<Live>, step: usize) -> Case {
     let shared = Arc::clone(live);
     let body = async move |cx: &mut Cx| {
         let ran = cx.shared(&shared.group(), live::run(cx, &shared)).await?;
-        let ran = Result::as_ref(&ran).map_err(Stop::clone)?;
+        let ran = Result::as_ref(&ran).map_err(Stop::clone);
+        *shared.ran.lock().unwrap_or_else(PoisonError::into_inner) = Some(ran.clone().map(|ran| ran.version.clone()));
+        let ran = ran?;
         if step == 0 {
             cx.note(&ran.client);
         }
@@ -103,8 +105,8 @@ fn client_result(live: &Live, results: &[CaseResult]) -> Option<ClientResult> {
         Some(Verdict::Error | Verdict::Unsupported) => ClientVerdict::Unknown,
         Some(_) => ClientVerdict::Breaks,
     };
-    let first = results.first().filter(|first| first.verdict == Verdict::Pass);
-    let version = first.and_then(|first| first.message.split(' ').nth(1)).unwrap_or("unknown");
+    let ran = live.ran.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let version = ran.as_ref().and_then(|ran| ran.as_deref().ok()).unwrap_or("unknown");
     Some(ClientResult {
         client: live.name.into(),
         version: version.into(),
@@ -112,6 +114,8 @@ fn client_result(live: &Live, results: &[CaseResult]) -> Option<ClientResult> {
         verdict,
         step: stopped.map(|(step, _)| step.clone()),
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
+        case: stopped.map(|(_, result)| result.name.clone()),
+        inapplicable: ran.as_ref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
         missing_methods: Vec::new(),
     })
 }

@@ -7,9 +7,9 @@ use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, C
 use chromiumoxide::handler::HandlerConfig;
 use chromiumoxide::handler::viewport::Viewport;
 use debugspec_handshakes::Software;
+use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::Outcome;
-use debugspec_harness::server::Server;
+use debugspec_harness::protocols::cdp::Server;
 use debugspec_harness::{Error, Result};
 use debugspec_recorder::capture::{Capture, Driver};
 use futures_util::StreamExt;

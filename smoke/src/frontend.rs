@@ -10,7 +10,7 @@ use chromiumoxide::cdp::browser_protocol::input::{
     MouseButton,
 };
 use chromiumoxide::cdp::browser_protocol::page::CaptureScreenshotParams;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::{platform, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

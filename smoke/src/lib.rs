@@ -13,3 +13,6 @@ mod walk;
 pub use cases::Smoke;
 pub use devtools::Devtools;
 pub use live::spare_pages_in_use;
+
+/// The only one that the live clients speak.
+pub const PROTOCOL: debugspec_harness::Protocol = debugspec_harness::Protocol::Cdp;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use debugspec_handshakes::{Recording, What};
-use debugspec_harness::cdp::guest;
-use debugspec_harness::context::Cx;
+use debugspec_handshakes::{Content, Recording};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::Failure;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::{Failure, Outcome, Stop};
+use debugspec_harness::protocols::cdp::guest;
 use debugspec_harness::report::Screenshot;
-use debugspec_harness::traffic::{Side, Traffic};
+use debugspec_harness::wire::traffic::{Side, Traffic};
 use debugspec_harness::{Result, json, text};
 use debugspec_recorder::capture::{Capture, Driver, Options, listen};
 use debugspec_recorder::clients::{Package, Subject};
@@ -33,6 +34,8 @@ pub struct Live {
     pub evidence: PathBuf,
     /// By the name of their case, from a run in this process.
     pub screenshots: Mutex<HashMap<String, Screenshot>>,
+    /// The version of the client once it has run, or why it could not.
+    pub ran: Mutex<Option<Outcome<String>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +49,7 @@ pub enum Client {
 pub struct Ran {
     /// Its name, its version, and for the frontend which browser that came from.
     pub client: String,
+    pub version: String,
     /// One for each of [`Live::steps`].
     pub steps: Vec<Outcome>,
 }
@@ -63,10 +67,10 @@ pub async fn run(cx: &Cx, live: &Live) -> Outcome<Ran> {
         })
         .await;
     let mut ran = attempt.value?;
-    if let Some(casualty) = attempt.casualty {
+    if let Some(death) = attempt.death {
         let blamed = ran.steps.iter().rposition(|step| !matches!(step, Err(Stop::Unsupported(_)))).unwrap_or(0);
         let outcome = std::mem::replace(&mut ran.steps[blamed], Ok(()));
-        ran.steps[blamed] = Err(outcome.map_or_else(|stop| stop.at(&casualty), |()| Stop::failed(&casualty)));
+        ran.steps[blamed] = Err(outcome.map_or_else(|stop| stop.at(&death), |()| Stop::failed(&death)));
     }
     for step in &mut ran.steps {
         if let Err(Stop::Failed(failure)) = step {
@@ -160,7 +164,7 @@ impl Live {
         let last = &self.steps[steps.len() - 1];
         steps.resize(self.steps.len(), Err(Stop::unsupported(format!("not reached, because the step {last} failed"))));
         let client = recording.header.client;
-        Ok(Ran { client: format!("{} {}", client.name, client.version), steps })
+        Ok(Ran { version: client.version.clone(), client: format!("{} {}", client.name, client.version), steps })
     }
 
     async fn drive(&self, driver: &impl Driver, capture: &Capture, patience: Duration) -> Outcome<Vec<Outcome>> {
@@ -213,15 +217,17 @@ impl Live {
         redacted.register_secrets();
         redacted.redact();
         for entry in redacted.entries {
-            if let What::Step(name) = &entry.what {
+            if let Content::Step(name) = &entry.content {
                 current = Some(name.clone());
             }
             if current.as_deref() != Some(step) {
                 continue;
             }
-            match &entry.what {
-                What::Send { connection, message } => tail.push(*connection, Side::Client, &json::to_string(message)),
-                What::Receive { connection, message } => {
+            match &entry.content {
+                Content::Send { connection, message } => {
+                    tail.push(*connection, Side::Client, &json::to_string(message))
+                }
+                Content::Receive { connection, message } => {
                     tail.push(*connection, Side::Server, &json::to_string(message))
                 }
                 _ => {}

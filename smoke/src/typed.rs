@@ -10,7 +10,7 @@ use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{CallId, Message};
 use chromiumoxide::{Browser, Command, Connection};
 use debugspec_handshakes::Software;
-use debugspec_harness::outcome::{Outcome, Stop, ensure};
+use debugspec_harness::case::outcome::{Outcome, Stop, ensure};
 use debugspec_harness::text;
 use debugspec_recorder::capture::{Capture, Driver};
 use futures_util::StreamExt;
@@ -179,5 +179,5 @@ impl Session {
 }
 
 fn is(what: &str, actual: Option<&Value>, expected: Value) -> Outcome {
-    debugspec_harness::outcome::expect(what, actual.unwrap_or(&Value::Null), expected)
+    debugspec_harness::case::outcome::expect(what, actual.unwrap_or(&Value::Null), expected)
 }

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 
 use debugspec_fixtures::DEBUGGEE;
-use debugspec_harness::outcome::Outcome;
+use debugspec_harness::case::outcome::Outcome;
 
 use crate::frontend::{Frontend, Key, Modifier};
 

@@ -23,8 +23,9 @@ impl Engine {
         let process = Group::spawn(command.args([&format!("--inspect=127.0.0.1:{port}"), idle]).stderr(Stdio::null()));
         let _process = process.unwrap();
         drop(reach(port));
-        let address = debugspec_harness::http::Address::loopback(port);
-        let listed = debugspec_harness::schedule::runtime().block_on(address.request("GET", "/json", &[], DEADLINE));
+        let address = debugspec_harness::wire::http::Address::loopback(port);
+        let listed =
+            debugspec_harness::run::schedule::runtime().block_on(address.request("GET", "/json", &[], DEADLINE));
         let listed: serde_json::Value = serde_json::from_slice(listed.unwrap().body()).unwrap();
         Self { url: listed[0]["webSocketDebuggerUrl"].as_str().unwrap().into(), _process }
     }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use debugspec_harness::site::Site;
+use debugspec_harness::run::site::Site;
 use debugspec_harness::{installed, platform};
 use tempfile::TempDir;
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use debugspec_handshakes::Reader;
-use debugspec_harness::case::{Case, Level};
+use debugspec_harness::case::Case;
+use debugspec_harness::case::verdict::Level;
 use debugspec_harness::run::{dead_patterns_case, select};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::text::printable;
@@ -81,9 +82,13 @@ impl Recordings {
             self.recording.extend(server.recordings);
             return catalogue::cases(server.target.protocol, &self.recording, &[]);
         }
-        let is_dap = |file: &PathBuf| Reader::open(file).is_ok_and(|reader| reader.header.protocol == Protocol::Dap);
-        let (dap, cdp): (Vec<_>, Vec<_>) = catalogue::files(&self.recording)?.into_iter().partition(is_dap);
-        Ok([catalogue::cases(Protocol::Cdp, &cdp, &[])?, catalogue::cases(Protocol::Dap, &dap, &[])?].concat())
+        let files = catalogue::files(&self.recording)?;
+        let protocol_of = |file: &PathBuf| Reader::open(file).map(|reader| reader.header.protocol).unwrap_or_default();
+        let of_one = |protocol| {
+            let own: Vec<_> = files.iter().filter(|file| protocol_of(file) == protocol).cloned().collect();
+            catalogue::cases(protocol, &own, &[])
+        };
+        Ok(Protocol::ALL.into_iter().map(of_one).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 

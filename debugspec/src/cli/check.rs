@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use debugspec_harness::known::KnownFailures;
+use debugspec_harness::case::verdict::{CaseResult, Standing, Verdict};
 use debugspec_harness::report::{Report, terminal};
-use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, select, select_with_gates};
+use debugspec_harness::run::known::KnownFailures;
+use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, schedule, select, select_with_gates, vitals};
 use debugspec_harness::server::ServerFile;
-use debugspec_harness::verdict::{CaseResult, Standing, Verdict};
-use debugspec_harness::{Error, Protocol, Result, schedule, text, vitals};
+use debugspec_harness::{Error, Result, text};
 use debugspec_replay::ANSWERS_SOMETHING;
 
 use super::files;
@@ -108,10 +108,10 @@ impl Check {
                 &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
         }
         let target = &run.settings.target;
-        if target.protocol == Protocol::Dap && target.setup.is_none() {
+        if target.lacks_debuggee() {
             text += "Most cases need a program to debug. `debugspec init --dap` writes a server file that names one.\n";
         } else if run.settings.manifest.is_none() && report.counts().contains_key(&Verdict::Unsupported) {
-            let lost = if target.protocol == Protocol::Dap { "capability" } else { "method" };
+            let lost = super::tooling::of(target.protocol).claim();
             text += &format!(
                 "With no manifest, a {lost} that the server loses only turns `unsupported`. `debugspec manifest` writes one.\n"
             );

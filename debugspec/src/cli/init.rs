@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use debugspec_harness::server::{DAP_TEMPLATE, TEMPLATE};
 use debugspec_harness::{Error, Result, text};
 
 use super::target::DEFAULT_FILE;
+use super::tooling;
 
 const EXAMPLES: &str = "Examples:
   debugspec init
@@ -23,7 +23,7 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<ExitCode> {
-        let (path, template) = (Path::new(DEFAULT_FILE), if self.dap { DAP_TEMPLATE } else { TEMPLATE });
+        let (path, template) = (Path::new(DEFAULT_FILE), tooling::of(tooling::chosen(self.dap)).template());
         if path.symlink_metadata().is_ok() {
             return Err(Error::in_file(path, "exists already, and is left as it is"));
         }

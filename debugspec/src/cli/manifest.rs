@@ -2,25 +2,18 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Outcome, Stop, ensure};
+use debugspec_harness::case::outcome::{Outcome, Stop, ensure};
 use debugspec_harness::report::terminal;
-use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::ServerFile;
-use debugspec_harness::{Error, Protocol, Result, schedule, text};
+use debugspec_harness::{Error, Protocol, Result, text};
 use debugspec_replay::{Measured, measure};
 
 use super::files;
 use super::target::TargetArgs;
+use super::tooling;
 use crate::FAILED;
-
-const CDP_HEADING: &str = "# A listed method must be answered, and every other must get -32601.
-# `unmeasured` ones were too dangerous to try, and may do either: move those that the server has to `methods`.
-";
-
-const DAP_HEADING: &str = "# The adapter must go on claiming each of these.\n";
 
 const EXAMPLES: &str = "Examples:
   debugspec manifest -o manifest.toml -- ./my-server --port {port}
@@ -51,7 +44,7 @@ impl Manifest {
         let target = server.target;
         let model = super::protocol::model(self.protocol.as_deref(), target.protocol)?;
         let run = Run::new(Settings { model, ..Settings::new(target) }, Vec::new());
-        let cx = Cx::new(Arc::new(run));
+        let cx = run.context();
         let run = cx.run();
         let bar = terminal::progress_bar(run.model().commands.len());
         let progress = |kind, remaining| {
@@ -69,7 +62,7 @@ impl Manifest {
                     return Ok(ExitCode::from(FAILED));
                 }
             };
-        let heading = if run.settings.target.protocol == Protocol::Dap { DAP_HEADING } else { CDP_HEADING };
+        let heading = tooling::of(run.settings.target.protocol).manifest_heading();
         let toml = format!("{heading}{}", manifest.to_toml());
         match &self.output {
             Some(file) => text::write(file, toml)?,
@@ -83,7 +76,7 @@ impl Manifest {
                 claims.unmeasured.len()
             ));
         }
-        if manifest.protocol() == Protocol::Dap {
+        if manifest.sessions.is_empty() {
             text::say(format!("{} capabilities", manifest.capabilities.len()));
         }
         Ok(ExitCode::SUCCESS)
@@ -94,7 +87,7 @@ impl Manifest {
 fn unless_empty(protocol: Protocol, measured: Measured) -> Outcome<Measured> {
     let has_methods = measured.manifest.sessions.values().any(|claims| !claims.methods.is_empty());
     ensure(
-        has_methods || protocol == Protocol::Dap,
+        has_methods || !protocol.facts().has_sessions,
         "the server answered nothing: it has none of the protocol's methods",
     )?;
     Ok(measured)

@@ -15,11 +15,13 @@ mod runner;
 mod running;
 mod smoke;
 mod target;
+mod tooling;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use debugspec_harness::{platform, schedule};
+use debugspec_harness::platform;
+use debugspec_harness::run::schedule;
 use output::print;
 pub use recorder::recorder;
 

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use debugspec_handshakes::{Part, Recording, What};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Stop;
+use debugspec_handshakes::{Content, Part, Recording};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::report::terminal;
-use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::{Error, Protocol, Result, schedule, text};
+use debugspec_harness::run::{Run, Settings, schedule};
+use debugspec_harness::server::ServerFile;
+use debugspec_harness::{Error, Result, text};
 use debugspec_replay::repro::{Conversation, Departure, Mending, Shrunk, shrink};
 
 use super::target::TargetArgs;
 use super::{files, print, runner};
 use crate::FAILED;
-use debugspec_harness::server::ServerFile;
 
 const EXAMPLES: &str = "Examples:
   debugspec repro report.log -- ./my-server --port {port}
@@ -57,7 +57,7 @@ impl Repro {
         let output = self.output_file()?;
         let (recording, summary) = debugspec_recorder::import::read(&self.log)?;
         let protocol = recording.header.protocol;
-        let preset = if protocol == Protocol::Dap { "runner-dap" } else { runner::PRESET };
+        let preset = super::tooling::of(protocol).runner();
         let server = self.target.resolve_or(|| runner::by_default(preset))?;
         let inputs: Vec<_> = files::of_server(&ServerFile { recordings: Vec::new(), ..server.clone() })
             .into_iter()
@@ -133,8 +133,8 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
     let why_not = match result {
         Ok(Some(Shrunk { conversation, departure, replays, kept_effects, ran_out_of_time })) => {
             let reproducer = conversation.into_reproducer(&departure);
-            let names = reproducer.entries.iter().filter_map(|entry| match (&entry.what, entry.what.part()) {
-                (What::Send { .. }, Part::Command { name, .. }) => Some(name),
+            let names = reproducer.entries.iter().filter_map(|entry| match (&entry.content, entry.content.part()) {
+                (Content::Send { .. }, Part::Command { name, .. }) => Some(name),
                 _ => None,
             });
             let names: Vec<_> = names.map(|name| format!("  {}\n", text::printable(name))).collect();
@@ -169,7 +169,7 @@ fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks,
         lines.push(format!("Mapped to the fixture page: {}. --allow-navigation loads the real ones.", some_of(&urls)));
     }
     if mapped.left_out > 0 {
-        lines.push(format!("Commands left out, being about requests that only those pages make: {}.", mapped.left_out));
+        lines.push(format!("Commands left out, being about what only those pages have: {}.", mapped.left_out));
     }
     if !suspects.is_empty() {
         lines.push(format!("Suspects in the log: {}.", some_of(suspects)));

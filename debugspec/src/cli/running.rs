@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
+use debugspec_harness::case::verdict::CaseResult;
 use debugspec_harness::report::merge::merge;
 use debugspec_harness::report::{Report, html, junit, terminal};
-use debugspec_harness::run::Run;
-use debugspec_harness::verdict::CaseResult;
-use debugspec_harness::{Result, schedule, text};
+use debugspec_harness::run::{Run, schedule};
+use debugspec_harness::{Result, text};
 
 #[derive(clap::Args)]
 pub struct ReportFiles {

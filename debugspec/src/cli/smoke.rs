@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use debugspec_harness::known::KnownFailures;
-use debugspec_harness::outcome::Stop;
+use debugspec_harness::case::outcome::Stop;
+use debugspec_harness::case::verdict::Verdict;
 use debugspec_harness::report::{Report, terminal};
-use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, Settings, select_with_gates};
-use debugspec_harness::verdict::Verdict;
-use debugspec_harness::{Error, Protocol, Result, schedule, text};
+use debugspec_harness::run::known::KnownFailures;
+use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, Settings, schedule, select_with_gates};
+use debugspec_harness::{Error, Result, text};
 
 use super::files;
 use super::running::{self, ReportFiles};
@@ -52,7 +52,7 @@ impl Smoke {
         let mut known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
         elsewhere::set_aside(&mut known, &smoke.cases());
         let settings = Settings { known_failures: known, ..Settings::new(server.target) };
-        settings.target.must_speak(Protocol::Cdp)?;
+        settings.target.must_speak(debugspec_smoke::PROTOCOL)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
         if let Err(Stop::Error(cause)) = schedule::with_context(&run, debugspec_smoke::spare_pages_in_use) {
             return Err(Error::new(cause));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Protocol, Result, secrets};
+use debugspec_harness::{Result, secrets};
 
 use super::runner;
 
@@ -61,7 +61,7 @@ impl TargetArgs {
         };
         let target = &mut server.target;
         if self.dap {
-            target.protocol = Protocol::Dap;
+            target.protocol = super::tooling::chosen(self.dap);
         }
         if self.pipe {
             target.use_pipe()?;

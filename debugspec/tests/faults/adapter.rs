@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use debugspec_faults::{Good, Plant, dap, plant};
-use debugspec_harness::dap::Setup;
-use debugspec_harness::server::{Launch, Reach, ServerFile, Target};
-use debugspec_harness::{Result, schedule};
+use debugspec_harness::Result;
+use debugspec_harness::run::schedule;
+use debugspec_harness::server::{Launch, Reach, ServerFile, Setup, Target};
 
 const FLAG: &str = "--be-adapter";
 const RUNNER: &str = env!("CARGO_BIN_EXE_debugspec-runner");

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use debugspec_faults::{Good, Plant, Proxy};
 use debugspec_harness::case::Case;
+use debugspec_harness::case::verdict::CaseResult;
+use debugspec_harness::protocols::cdp::Server;
 use debugspec_harness::report::terminal;
-use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::server::{Server, ServerFile, Target};
-use debugspec_harness::verdict::CaseResult;
-use debugspec_harness::{cdp, dap, installed, schedule, text};
+use debugspec_harness::run::{Run, Settings, schedule};
+use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::{installed, text};
 use libtest_mimic::{Failed, Trial};
 
 use crate::adapter;
@@ -41,14 +42,14 @@ pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(),
     installed::live_test(name, need.as_slice(), move || {
         let target = match (good, need) {
             (Good::Adapter(_) | Good::Host, _) => {
-                let cases = [dap::suites::cases(), debugspec_replay::dap::cases(&[], &[])?].concat();
+                let cases = [debugspec_harness::suites::dap::cases(), debugspec_replay::dap::cases(&[], &[])?].concat();
                 return test(&mut Bench { good, server: None, cases });
             }
             (_, Some(preset)) => ServerFile::named(preset)?.target,
             (_, None) => Target::command(RUNNER.map(Into::into).into())?,
         };
         let server = schedule::runtime().block_on(Server::start(&target)).map_err(|stop| stop.message().to_owned())?;
-        test(&mut Bench { good, server: Some(server), cases: cdp::suites::cases() })
+        test(&mut Bench { good, server: Some(server), cases: debugspec_harness::suites::cdp::cases() })
     })
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use debugspec_faults::{Good, Plant, dap, plant, variations};
-use debugspec_harness::verdict::Verdict;
+use debugspec_harness::case::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, Bench, Planted};

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use debugspec_faults::{Fault, Good, dap, faults, plant};
-use debugspec_harness::case::Level;
-use debugspec_harness::known::KnownFailures;
+use debugspec_harness::case::verdict::{Level, Verdict};
+use debugspec_harness::run::known::KnownFailures;
 use debugspec_harness::server::Target;
-use debugspec_harness::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, Bench, Planted, SHORT_TIMEOUT};
@@ -54,7 +53,7 @@ fn every_required_case_can_fail() -> Result<(), Failed> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/servers/known");
     let lists =
         folder.read_dir()?.map(|entry| Ok(KnownFailures::load(&entry?.path())?)).collect::<Result<Vec<_>, Failed>>()?;
-    let mut unproved = [debugspec_harness::cdp::suites::cases(), debugspec_harness::dap::suites::cases()].concat();
+    let mut unproved = [debugspec_harness::suites::cdp::cases(), debugspec_harness::suites::dap::cases()].concat();
     unproved.retain(|case| case.level == Level::Required && !planted.contains(&case.name.as_str()));
     unproved.retain(|case| !lists.iter().any(|list| list.lists(&case.name)));
     let names: Vec<_> = unproved.iter().map(|case| &case.name).collect();

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::case::verdict::Verdict;
+use debugspec_harness::installed;
+use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::Target;
-use debugspec_harness::verdict::Verdict;
-use debugspec_harness::{cdp, installed, schedule};
 use libtest_mimic::{Failed, Trial};
 
 use crate::bench::{self, SHORT_TIMEOUT};
@@ -22,7 +22,7 @@ fn never_starts_its_program() -> Result<(), Failed> {
     let command = ["node", "--inspect=127.0.0.1:{port}", "-e", "setInterval(() => {}, 1000)", "{script}"];
     let mut settings = Settings::new(Target::command(command.map(Into::into).into())?);
     settings.target.timeout = SHORT_TIMEOUT;
-    let run = Arc::new(Run::new(settings, cdp::suites::cases()));
+    let run = Arc::new(Run::new(settings, debugspec_harness::suites::cdp::cases()));
     for name in CAUGHT_BY {
         let case = run.cases.iter().find(|case| case.name == name).ok_or(format!("there is no case {name}"))?;
         let result = schedule::run_case(&run, case);

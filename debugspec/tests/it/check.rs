@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use debugspec_faults::{Plant, Proxy, plant};
-use debugspec_harness::server::Server;
+use debugspec_harness::protocols::cdp::Server;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 

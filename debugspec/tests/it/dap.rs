@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use debugspec_harness::dap::codec;
+use debugspec_harness::protocols::dap::codec;
 use libtest_mimic::Trial;
 
 use crate::support::{Folder, test, verdicts};

@@ -5,9 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use debugspec_harness::installed;
 use debugspec_harness::platform::Group;
-use debugspec_harness::server::{Server, Target};
-use debugspec_harness::{installed, schedule};
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::schedule;
+use debugspec_harness::server::Target;
 use debugspec_recorder::clients::{CLIENTS, Client, Scenario};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use debugspec_handshakes::Recording;
 use debugspec_handshakes::needs::Needs;
-use debugspec_harness::known::KnownFailures;
+use debugspec_harness::case::outcome::expect;
 use debugspec_harness::manifest::Manifest;
-use debugspec_harness::outcome::expect;
 use debugspec_harness::report::Report;
+use debugspec_harness::run::known::KnownFailures;
 use debugspec_harness::server::{Reach, ServerFile};
 use debugspec_harness::{Protocol, text};
 use libtest_mimic::Trial;
@@ -66,7 +66,7 @@ fn known_failures() {
         ("dap", ["dap::envelope::seq", "dap::envelope::unknown_command"]),
     ] {
         // With no case to match, every entry is named.
-        assert_eq!(KnownFailures::load(&path(protocol, "known.toml")).unwrap().dead_patterns(&[]), cases);
+        assert_eq!(KnownFailures::load(&path(protocol, "known.toml")).unwrap().dead_patterns(&[""; 0]), cases);
     }
 }
 

@@ -6,8 +6,9 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use debugspec_faults::{Plant, Proxy, Sort, plant};
-use debugspec_handshakes::{What, bundled};
-use debugspec_harness::{installed, json, schedule};
+use debugspec_handshakes::{Content, bundled};
+use debugspec_harness::run::schedule;
+use debugspec_harness::{installed, json};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -174,8 +175,8 @@ fn passes_with_integer_ids_shifted(folder: &Folder) {
         .filter(|bundled| matches!((bundled.client, bundled.scenario), ("puppeteer", "tour") | ("playwright", "page")))
     {
         let mut recording = bundled.load().unwrap();
-        let shifted = recording.entries.iter_mut().map(|entry| match &mut entry.what {
-            What::Send { message, .. } | What::Receive { message, .. } => shift(message, false),
+        let shifted = recording.entries.iter_mut().map(|entry| match &mut entry.content {
+            Content::Send { message, .. } | Content::Receive { message, .. } => shift(message, false),
             _ => 0,
         });
         assert!(shifted.sum::<usize>() > 10);
@@ -296,11 +297,11 @@ fn a_recording_is_kept_to_the_fixtures(folder: &Folder) {
     let mut recording =
         bundled().find(|bundled| (bundled.client, bundled.scenario) == ("puppeteer", "page")).unwrap().load().unwrap();
     for entry in &mut recording.entries {
-        match &mut entry.what {
-            What::Send { message, .. } if message["method"] == "Page.navigate" => {
+        match &mut entry.content {
+            Content::Send { message, .. } if message["method"] == "Page.navigate" => {
                 message["params"]["url"] = json!(format!("http://{}/", elsewhere.local_addr().unwrap()));
             }
-            What::Send { message, .. } if message["method"] == "Log.enable" => {
+            Content::Send { message, .. } if message["method"] == "Log.enable" => {
                 *message = json!({"id": message["id"], "method": "Browser.close"})
             }
             _ => {}

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use debugspec_faults::study::unknown;
 use debugspec_faults::{Proxy, plant};
-use debugspec_harness::cdp::Peer;
-use debugspec_harness::http::Address;
-use debugspec_harness::server::Server;
-use debugspec_harness::site::Site;
-use debugspec_harness::{installed, json, schedule};
+use debugspec_harness::protocols::cdp::{Peer, Server};
+use debugspec_harness::run::schedule;
+use debugspec_harness::run::site::Site;
+use debugspec_harness::wire::http::Address;
+use debugspec_harness::{installed, json};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 

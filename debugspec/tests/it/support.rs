@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use assert_cmd::Command;
-use debugspec_harness::server::{Reach, Server, ServerFile};
-use debugspec_harness::{installed, schedule};
+use debugspec_harness::installed;
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::schedule;
+use debugspec_harness::server::{Reach, ServerFile};
 use libtest_mimic::Trial;
 use tempfile::TempDir;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use debugspec_faults::{Proxy, plant};
-use debugspec_harness::cdp::Program;
+use debugspec_harness::protocols::cdp::Program;
 use libtest_mimic::Trial;
 use serde_json::json;
 

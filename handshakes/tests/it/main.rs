@@ -5,9 +5,8 @@ mod writing;
 
 use std::path::Path;
 
-use debugspec_handshakes::{Fixtures, Reader, Rebase, Recording, What, bundled, elide};
-use debugspec_harness::cdp::{Command, Monitor};
-use debugspec_harness::schema::Model;
+use debugspec_handshakes::{Content, Fixtures, Reader, Rebase, Recording, bundled, elide};
+use debugspec_harness::protocols::cdp::{Command, Monitor};
 use debugspec_harness::{Protocol, Result, json};
 
 /// Format 1 as it was first released. It must open in every later release, so never change this text.
@@ -95,16 +94,16 @@ fn bundled_recordings_hold_nothing_that_elision_would_remove() {
 fn the_monitor_finds_nothing_in_what_chromium_sent() {
     let recordings = bundled().map(|bundled| bundled.load().unwrap());
     for recording in recordings.filter(|recording| recording.header.server.name.contains("Chrome")) {
-        let mut monitor = Monitor::new(Model::pinned());
+        let mut monitor = Monitor::new(debugspec_harness::Protocol::Cdp.model());
         for entry in recording.entries {
-            match entry.what {
-                What::Send { message, .. } => monitor.sent(&Command {
+            match entry.content {
+                Content::Send { message, .. } => monitor.sent(&Command {
                     id: message["id"].as_i64().unwrap(),
                     method: message["method"].as_str().unwrap().into(),
                     params: message["params"].clone(),
                     session: message["sessionId"].as_str().map(Into::into),
                 }),
-                What::Receive { message, .. } => drop(monitor.received(&json::to_string(&message)).unwrap()),
+                Content::Receive { message, .. } => drop(monitor.received(&json::to_string(&message)).unwrap()),
                 _ => {}
             }
         }

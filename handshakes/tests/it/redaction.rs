@@ -2,33 +2,37 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use debugspec_handshakes::{Entry, Fixtures, Header, Http, Recording, Software, What, bundled};
-use debugspec_harness::outcome::Diff;
-use debugspec_harness::traffic::{Side, Traffic};
+use debugspec_handshakes::{Content, Entry, Fixtures, Header, Http, Recording, Software, bundled};
+use debugspec_harness::case::failure::Diff;
+use debugspec_harness::wire::traffic::{Side, Traffic};
 use serde_json::{Value, json};
 
 const SECRET: &str = "hunter2hunter";
 
-pub fn send(method: &str, params: Value) -> What {
-    What::Send { connection: 1, message: json!({"id": 1, "method": method, "params": params}) }
+pub fn send(method: &str, params: Value) -> Content {
+    Content::Send { connection: 1, message: json!({"id": 1, "method": method, "params": params}) }
 }
 
-pub fn receive(message: Value) -> What {
-    What::Receive { connection: 1, message }
+pub fn receive(message: Value) -> Content {
+    Content::Receive { connection: 1, message }
 }
 
-pub fn recording(entries: impl IntoIterator<Item = What>) -> Recording {
+pub fn recording(entries: impl IntoIterator<Item = Content>) -> Recording {
     let unknown = || Software::from_product(None);
     let header = Header::new(unknown(), None, unknown(), Fixtures::default());
-    Recording { header, entries: entries.into_iter().map(|what| Entry { millis: 0, what }).collect(), cut_line: None }
+    Recording {
+        header,
+        entries: entries.into_iter().map(|content| Entry { millis: 0, content }).collect(),
+        cut_line: None,
+    }
 }
 
-fn redacted(entries: impl IntoIterator<Item = What>) -> Vec<Value> {
+fn redacted(entries: impl IntoIterator<Item = Content>) -> Vec<Value> {
     let mut recording = recording(entries);
     recording.redact();
-    let message = |entry: Entry| match entry.what {
-        What::Send { message, .. } | What::Receive { message, .. } => message,
-        What::Http(http) => http.body,
+    let message = |entry: Entry| match entry.content {
+        Content::Send { message, .. } | Content::Receive { message, .. } => message,
+        Content::Http(http) => http.body,
         _ => Value::Null,
     };
     recording.entries.into_iter().map(message).collect()
@@ -161,10 +165,10 @@ fn keys_that_spell_a_password_spell_its_stand_in() {
 
 #[test]
 fn a_tab_that_was_only_set_up_has_no_title_and_no_url() {
-    let on = |session: &str, what: What| match what {
-        What::Send { connection, mut message } => {
+    let on = |session: &str, content: Content| match content {
+        Content::Send { connection, mut message } => {
             message["sessionId"] = session.into();
-            What::Send { connection, message }
+            Content::Send { connection, message }
         }
         other => other,
     };
@@ -174,7 +178,7 @@ fn a_tab_that_was_only_set_up_has_no_title_and_no_url() {
         let listed = json!([{"id": name.to_uppercase(), "type": "page", "title": name, "url": url}]);
         let session = format!("S{}", name.len());
         [
-            What::Http(Http { method: "GET".into(), path: "/json/list".into(), status: 200, body: listed }),
+            Content::Http(Http { method: "GET".into(), path: "/json/list".into(), status: 200, body: listed }),
             receive(json!({"method": "Target.attachedToTarget", "params": {"sessionId": session, "targetInfo": info}})),
             receive(json!({"id": 1, "sessionId": session, "result": {"frameTree": {"frame": {"url": url}}}})),
             on(&session, send(method, json!({}))),
@@ -211,7 +215,7 @@ fn what_the_bundled_clients_send_stays() {
         let mut redacted = recording.clone();
         redacted.redact();
         for (before, after) in recording.entries.iter().zip(&redacted.entries) {
-            let What::Send { message, .. } = &before.what else { continue };
+            let Content::Send { message, .. } = &before.content else { continue };
             let has_secret = ["document.cookie = ", "\"env\""].iter().any(|sign| message.to_string().contains(sign));
             assert!(has_secret || before == after, "{before:?}\n{after:?}");
         }

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::ServerInfo;
 use super::merge::{Case, Merged};
-use crate::case::Level;
-use crate::verdict::{CaseResult, Verdict};
+use crate::case::verdict::{CaseResult, Level, Verdict};
 use crate::{Error, Result};
 
 /// Those of one server.

@@ -5,10 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::UNKNOWN_VERSION;
-use crate::manifest::Kind;
-use crate::outcome::Stop;
 use crate::text::{clip, printable};
+
+pub(super) const UNKNOWN_VERSION: &str = "unknown";
 
 /// Whether one real client will get through one scenario.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +18,12 @@ pub struct ClientResult {
     pub verdict: ClientVerdict,
     pub step: Option<String>,
     pub because: Option<String>,
+    /// The case that shows why, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
+    /// Whether the server lacks the kind of session that the scenario is about.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inapplicable: bool,
     /// Fatal ones first.
     #[serde(default)]
     pub missing_methods: Vec<MissingMethod>,
@@ -60,10 +65,9 @@ impl fmt::Display for Standing {
 
 impl ClientResult {
     pub(super) fn standing(&self) -> Standing {
-        let lacks = |kind| self.because.as_deref() == Some(Stop::lacks_kind(kind).message());
         match self.verdict {
             ClientVerdict::Compatible => Standing::Compatible,
-            _ if Kind::ALL.into_iter().any(lacks) => Standing::Inapplicable,
+            _ if self.inapplicable => Standing::Inapplicable,
             ClientVerdict::Unknown => Standing::Unknown,
             ClientVerdict::Breaks => Standing::Breaks,
         }

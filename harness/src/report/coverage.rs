@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::group;
 use super::merge::Merged;
-use crate::verdict::Verdict;
+use crate::case::verdict::Verdict;
 
 #[derive(Serialize)]
 pub struct Domain<'a> {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Report, terminal};
+use crate::case::verdict::{CaseResult, Verdict};
 use crate::text::printable;
-use crate::verdict::{CaseResult, Verdict};
 use crate::{Error, Result};
 
 pub fn render(report: &Report) -> Result<String> {

@@ -48,6 +48,21 @@ impl Report {
         if report.cases.is_empty() {
             return Err(Error::in_file(path, "has no cases"));
         }
-        Ok(report.redacted_anew())
+        Ok(report.migrated().redacted_anew())
+    }
+}
+
+impl Report {
+    /// The first release had no `inapplicable`, and wrote one of these reasons in its place.
+    fn migrated(mut self) -> Self {
+        const REASONS: [&str; 3] = [
+            "the server offers no browser session",
+            "the server offers no page session",
+            "the server offers no engine session",
+        ];
+        for client in &mut self.clients {
+            client.inapplicable |= client.because.as_deref().is_some_and(|because| REASONS.contains(&because));
+        }
+        self
     }
 }

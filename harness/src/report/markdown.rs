@@ -2,7 +2,7 @@
 //!
 //! All text from a report goes into code spans. Escapes would not do: GitHub links URLs and `@names` in spite of them.
 
-use super::causes::{Cause, causes};
+use super::causes::{CauseGroup, causes};
 use super::changes::{Change, Changes};
 use super::clients::Standing;
 use super::matrix::{Cell, Column, Matrix, Row, Tone, matrices};
@@ -84,7 +84,7 @@ fn findings(merged: &Merged) -> Vec<String> {
     heading.into_iter().chain(lists.into_iter().flatten()).collect()
 }
 
-fn cause(cause: &Cause) -> String {
+fn cause(cause: &CauseGroup) -> String {
     let more = if cause.cases.len() > 1 { format!(" and {} more", cause.cases.len() - 1) } else { String::new() };
     format!("{}{more}: {}", code(&cause.cases[0].result.name), code(cause.title))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::clients::Standing;
 use super::merge::{Case, Client, Merged};
 use super::{count, group};
-use crate::verdict::Verdict;
+use crate::case::verdict::Verdict;
 
 /// The servers of one protocol, since those of another share no row with them.
 #[derive(Serialize)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::clients::Standing;
 use super::{ClientResult, Counts, Report, ServerInfo, count, group};
-use crate::verdict::CaseResult;
+use crate::case::verdict::CaseResult;
 
 /// All that the reports say of one version of one server.
 pub struct Merged<'a> {

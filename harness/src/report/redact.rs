@@ -7,7 +7,8 @@ impl Report {
     pub(super) fn redacted(mut self) -> Self {
         for case in &mut self.cases {
             let diff = case.diff.iter_mut().flat_map(|diff| [&mut diff.expected, &mut diff.actual]);
-            let said = [&mut case.message].into_iter().chain(diff).chain(&mut case.stderr);
+            let summary = case.cause.iter_mut().map(|cause| &mut cause.summary);
+            let said = [&mut case.message].into_iter().chain(summary).chain(diff).chain(&mut case.stderr);
             said.for_each(|text| *text = secrets::redact(text));
         }
         for because in self.clients.iter_mut().flat_map(|client| &mut client.because) {
@@ -16,7 +17,10 @@ impl Report {
         let cases = self.cases.iter_mut().flat_map(|case| {
             let traffic = case.traffic.iter_mut().map(|line| &mut line.text);
             let said = [&mut case.message, &mut case.requirement].into_iter().chain(&mut case.stderr);
-            said.chain(traffic).chain(&mut case.reason).chain(&mut case.rerun)
+            said.chain(case.cause.iter_mut().map(|cause| &mut cause.summary))
+                .chain(traffic)
+                .chain(&mut case.reason)
+                .chain(&mut case.rerun)
         });
         for text in cases.chain([&mut self.server.version]) {
             if let Some(swept) = secrets::sweep(text) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use sha2::{Digest, Sha256};
 
 use super::Report;
+use crate::case::verdict::CaseResult;
 use crate::run::Run;
-use crate::verdict::CaseResult;
 use crate::{Result, text};
 
 const FOLDER_VARIABLE: &str = "DEBUGSPEC_REPORTS";

@@ -9,10 +9,10 @@ use similar::ChangeTag;
 use super::changes::Changes;
 use super::merge::Merged;
 use super::{Counts, Report, group};
-use crate::outcome::{Diff, Failure};
+use crate::case::failure::{Diff, Failure};
+use crate::case::verdict::{CaseResult, Verdict};
 use crate::text::printable;
-use crate::traffic::{Line, Side};
-use crate::verdict::{CaseResult, Verdict};
+use crate::wire::traffic::{Side, TrafficLine};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -52,7 +52,7 @@ fn label(label: &str, text: &str) -> String {
     format!("  {BOLD}{label}{BOLD:#} {}", printable(text)).trim_end().to_owned()
 }
 
-fn evidence(diff: Option<&Diff>, traffic: &[Line], stderr: &[String]) -> Vec<String> {
+fn evidence(diff: Option<&Diff>, traffic: &[TrafficLine], stderr: &[String]) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(diff) = diff {
         let place = if diff.path.is_empty() { "the value" } else { &diff.path };

@@ -5,24 +5,24 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::traffic::{Line, Side};
+use crate::wire::traffic::{Side, TrafficLine};
 
 #[derive(Serialize)]
 pub struct Moment<'a> {
     #[serde(flatten)]
-    pub line: &'a Line,
+    pub line: &'a TrafficLine,
     /// `command`, `reply`, `error` or `event`. A frame or an HTTP request has none.
     pub kind: Option<&'static str>,
     /// The method or event, which for a reply is that of its command.
     pub name: Option<String>,
-    /// Whether that is the first name in the case's message.
+    /// Whether that is the subject of the failure's cause.
     pub is_blamed: bool,
 }
 
-pub fn timeline<'a>(traffic: &'a [Line], message: &str) -> Vec<Moment<'a>> {
+pub fn timeline<'a>(traffic: &'a [TrafficLine], blamed: Option<&str>) -> Vec<Moment<'a>> {
     let mut commands = HashMap::new();
-    let moment = |line: &'a Line| {
-        let (Line { connection, from, .. }, keys) = (line, line.keys());
+    let moment = |line: &'a TrafficLine| {
+        let (TrafficLine { connection, from, .. }, keys) = (line, line.keys());
         let string = |key| keys.get(key).and_then(Value::as_str).map(String::from);
         let named = ["method", "command", "event"].into_iter().find_map(string);
         let id = keys.get("id").map(|id| (*connection, id.to_string()));
@@ -42,10 +42,7 @@ pub fn timeline<'a>(traffic: &'a [Line], message: &str) -> Vec<Moment<'a>> {
         Moment { line, kind, name: named.or_else(|| commands.get(&id?).cloned()), is_blamed: false }
     };
     let mut moments: Vec<_> = traffic.iter().map(moment).collect();
-    let is_name = |word: &&str| moments.iter().any(|moment| moment.name.as_deref() == Some(word));
-    if let Some(blamed) = message.split([' ', ':', ',', '\n']).find(is_name) {
-        moments.iter_mut().for_each(|moment| moment.is_blamed = moment.name.as_deref() == Some(blamed));
-    }
+    moments.iter_mut().for_each(|moment| moment.is_blamed = blamed.is_some() && moment.name.as_deref() == blamed);
     moments
 }
 
@@ -65,10 +62,14 @@ mod tests {
             (3, Side::Server, r#"{"type":"request","command":"runInTerminal"}"#, "command runInTerminal"),
             (0, Side::Client, "GET /json/version", " "),
         ];
-        let traffic =
-            rows.map(|(connection, from, text, _)| Line { connection, from, text: text.into(), left_out_after: 0 });
+        let traffic = rows.map(|(connection, from, text, _)| TrafficLine {
+            connection,
+            from,
+            text: text.into(),
+            left_out_after: 0,
+        });
         let caption = |it: &Moment| format!("{} {}", it.kind.unwrap_or(""), it.name.as_deref().unwrap_or(""));
-        let moments = timeline(&traffic, "A.bc: C.d came before A.b");
+        let moments = timeline(&traffic, Some("C.d"));
         assert_eq!(moments.iter().map(caption).collect::<Vec<_>>(), rows.map(|row| row.3));
         let blamed = moments.iter().filter(|it| it.is_blamed).map(caption);
         assert_eq!(blamed.collect::<Vec<_>>(), ["command C.d", "reply C.d"]);

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::compare::{Breaks, Comparison};
+use super::compare::{Action, Breaks, Comparison};
 use super::{Model, Operation};
-use crate::Protocol;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
@@ -32,14 +31,6 @@ pub enum Item {
     Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Added,
-    Removed,
-    Changed,
-}
-
 /// Commands first, then events, then types, each in the order of their names.
 pub fn changes(old: &Model, new: &Model) -> Vec<Change> {
     let types: BTreeMap<_, _> =
@@ -50,8 +41,7 @@ pub fn changes(old: &Model, new: &Model) -> Vec<Change> {
         [(Item::Command, &old.commands, &new.commands), (Item::Event, &old.events, &new.events)]
     {
         for name in names(before, after) {
-            let server_begins =
-                item == Item::Event || (new.protocol == Protocol::Dap && REVERSE_REQUESTS.contains(&name));
+            let server_begins = item == Item::Event || new.protocol.facts().server_commands.contains(&name);
             let halves = compare_operation(old, new, before.get(name), after.get(name));
             for (half, is_sent) in halves.into_iter().zip([server_begins, !server_begins]) {
                 reachable(&half.types, &types)
@@ -68,9 +58,6 @@ pub fn changes(old: &Model, new: &Model) -> Vec<Change> {
     }
     changes
 }
-
-/// The requests of DAP that go from the adapter to the client. Its schema does not mark them.
-const REVERSE_REQUESTS: [&str; 2] = ["runInTerminal", "startDebugging"];
 
 #[derive(Default)]
 struct Routes {
@@ -109,7 +96,7 @@ fn compare_type<'a>(old: &'a Model, new: &'a Model, name: &str) -> Comparison<'a
         (Some(_), None) => comparison.note("", Action::Removed, "is removed", Breaks::NEITHER),
         (None, _) => comparison.note("", Action::Added, "is added", Breaks::NEITHER),
     }
-    if new.protocol == Protocol::Dap && name == "Capabilities" {
+    if new.protocol.facts().claims_type == Some(name) {
         // A capability is claimed as a command is, so its removal counts as that of a command does.
         let removals = comparison.differences.iter_mut().filter(|difference| difference.action == Action::Removed);
         removals.for_each(|removal| removal.breaks = Breaks::BOTH);
@@ -127,15 +114,11 @@ fn compare_operation<'a>(
     let [mut there, mut back] = [(); 2].map(|()| Comparison::new(old, new));
     match (before, after) {
         (Some(before), Some(after)) => {
-            // In DAP the fields are `arguments` and `body`, which need no prefix to tell them apart.
-            let [parameters, returns] = if new.protocol == Protocol::Cdp { ["parameters", "returns"] } else { [""; 2] };
+            let [parameters, returns] = new.protocol.facts().field_prefixes;
             there.flags("", [before.deprecated, before.experimental], [after.deprecated, after.experimental]);
             there.fields(parameters, &before.parameters, &after.parameters);
             back.fields(returns, &before.returns, &after.returns);
-            if new.protocol == Protocol::Dap && !after.returns.is_empty() {
-                // Any response may be an error, which the model has only as a type.
-                back.types.insert("Message");
-            }
+            back.types.extend(new.protocol.facts().error_type.filter(|_| !after.returns.is_empty()));
         }
         (Some(_), None) => there.note("", Action::Removed, "is removed", Breaks::BOTH),
         (None, _) => there.note("", Action::Added, "is added", Breaks::NEITHER),

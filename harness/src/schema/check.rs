@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::{Base, Model, Shape, render_path};
-use crate::outcome::Diff;
+use crate::case::failure::Diff;
 use crate::{json, text};
 
 /// More would only repeat one mistake for each item of a long list.
 const MAX_BREACHES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Breach {
+pub struct Mismatch {
     /// The type and field at fault, such as `Page.Frame.loaderId`, wherever in the message they are.
     pub field: String,
     pub message: String,
@@ -19,8 +19,8 @@ pub struct Breach {
 
 impl Model {
     /// Where `object`, the result or parameters of `owner`, does not fit `fields`. Fields beyond those are allowed.
-    pub fn check(&self, owner: &str, fields: &[Shape], object: &Value) -> Vec<Breach> {
-        let mut breaches: Vec<Breach> = Vec::new();
+    pub fn check(&self, owner: &str, fields: &[Shape], object: &Value) -> Vec<Mismatch> {
+        let mut breaches: Vec<Mismatch> = Vec::new();
         self.walk(owner, fields, object, &mut |place| {
             let shape = self.resolve(place.shape);
             let fits = place.value.map_or(place.shape.optional, |value| fits(shape, value));
@@ -34,7 +34,7 @@ impl Model {
                     None => format!("the required field {path} is missing"),
                     Some(value) => format!("{path} is {}, expected {wanted}", text::clip(&json::to_string(value), 80)),
                 };
-                breaches.push(Breach { field, message, diff: Diff::new(path, wanted, place.value) });
+                breaches.push(Mismatch { field, message, diff: Diff::new(path, wanted, place.value) });
             }
         });
         breaches

@@ -5,7 +5,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::{Action, Base, Model, Shape};
+use serde::Serialize;
+
+use super::{Base, Model, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Added,
+    Removed,
+    Changed,
+}
 
 /// Whether a difference breaks a server that sends the value, and one that receives it.
 #[derive(Clone, Copy, Debug, Default)]

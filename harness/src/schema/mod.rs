@@ -3,12 +3,12 @@
 mod changes;
 mod check;
 mod compare;
-mod definitions;
-mod example;
 mod model;
+mod read;
 mod walk;
 
-pub use changes::{Action, Change, Item, changes};
-pub use check::Breach;
+pub use changes::{Change, Item, changes};
+pub use check::Mismatch;
+pub use compare::Action;
 pub use model::{Base, Model, Operation, Shape};
 pub use walk::{Place, Step, render_path};

@@ -12,7 +12,7 @@ use super::tabs::Tabs;
 use super::text::{Role, Scrubber};
 use super::typing::Typing;
 use super::{inlined, patterns, registry};
-use crate::traffic::Side;
+use crate::wire::side::Side;
 
 /// It first learns from every message, in order. After [`Self::settle`] it redacts any of them.
 ///

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Launch, Reach, Target};
-use crate::dap::{Debuggee, Setup};
+use crate::server::{Debuggee, Setup};
 use crate::{Error, Protocol, Result, platform, text};
 
 const FORMAT: u32 = 1;
@@ -213,7 +213,9 @@ impl Keys {
         let Some((key, _)) = given.into_iter().find(|(_, is_given)| *is_given) else { return Ok(None) };
         let mistake = |key, cause: &str| Err((key, Error::new(format!("`{key}` {cause}"))));
         let (debuggee, request, arguments) = match (&self.debuggee, self.launch.take(), self.attach.take()) {
-            _ if protocol != Protocol::Dap => return mistake(key, "is for a debug adapter: add protocol = \"dap\""),
+            _ if !protocol.facts().has_debuggee => {
+                return mistake(key, "is for a debug adapter: add protocol = \"dap\"");
+            }
             (None, ..) => return mistake(key, "needs a `debuggee`"),
             _ if self.host_ready.is_some() && self.host.is_none() => return mistake("host-ready", "needs a `host`"),
             (_, Some(_), None) if self.host.is_some() => return mistake("host", "goes with `attach`, not `launch`"),

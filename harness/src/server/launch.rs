@@ -10,9 +10,9 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::Instant;
 
 use super::{Launch, Output, POLL, Place, quoted};
-use crate::http::Address;
 use crate::platform::{self, Group};
-use crate::stream::Stream;
+use crate::wire::http::Address;
+use crate::wire::stream::Stream;
 use crate::{Error, Result};
 
 #[derive(Debug)]

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
 use url::Url;
 
-use crate::http::Address;
-use crate::{Error, Protocol, Result, dap, installed};
+use super::debuggee::Debuggee;
+use crate::wire::http::Address;
+use crate::{Error, Protocol, Result, installed};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -17,7 +19,7 @@ pub struct Target {
     pub protocol: Protocol,
     pub reach: Reach,
     /// For DAP: what the adapter is to debug, and how.
-    pub setup: Option<Arc<dap::Setup>>,
+    pub setup: Option<Arc<Setup>>,
     /// Sent with every HTTP request and upgrade, to the server's host alone.
     pub headers: Vec<(String, String)>,
     /// The deadline of every wait for the server.
@@ -65,6 +67,18 @@ impl std::fmt::Display for Wire {
     }
 }
 
+/// What a server file says of the program to debug.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub debuggee: Debuggee,
+    /// `launch` or `attach`.
+    pub request: &'static str,
+    pub arguments: Value,
+    pub build: Option<Launch>,
+    /// Runs the debuggee, for the adapter to attach to.
+    pub host: Option<Launch>,
+}
+
 impl Target {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -80,13 +94,13 @@ impl Target {
             url::ParseError::RelativeUrlWithoutBase => unsupported(),
             cause => refuse(&format!("is not valid: {cause}")),
         })?;
-        let (protocol, path) = match url.scheme() {
-            "http" | "https" => (Protocol::Cdp, None),
-            "ws" | "wss" => (Protocol::Cdp, crate::http::path_of(url.as_str())),
-            "tcp" if url.port().is_none() => return Err(refuse("has no port")),
-            "tcp" => (Protocol::Dap, None),
-            _ => return Err(unsupported()),
+        let has_scheme = |schemes: &[&str]| schemes.contains(&url.scheme());
+        let speaks = |protocol: &Protocol| {
+            has_scheme(protocol.facts().server_schemes) || has_scheme(protocol.facts().socket_schemes)
         };
+        let protocol = Protocol::ALL.into_iter().find(speaks).ok_or_else(unsupported)?;
+        url.port_or_known_default().ok_or_else(|| refuse("has no port"))?;
+        let path = crate::wire::http::path_of(url.as_str()).filter(|_| has_scheme(protocol.facts().socket_schemes));
         let address = Address::of_url(&url, path.is_some()).ok_or_else(unsupported)?;
         Ok(Self { protocol, ..Self::new(address.to_string(), Reach::Url { address, path }) })
     }
@@ -109,10 +123,10 @@ impl Target {
 
     /// Adds a header that is given as `Name: value`.
     pub fn add_header(&mut self, line: &str) -> Result<()> {
-        if self.protocol != Protocol::Cdp || self.wire() == Wire::Pipe {
+        if !self.protocol.facts().has_web_wires || self.wire() == Wire::Pipe {
             return Err(Error::new("headers go with HTTP and WebSocket, and this server has neither"));
         }
-        let (name, value) = crate::http::header(line).map_err(Error::new)?;
+        let (name, value) = crate::wire::http::header(line).map_err(Error::new)?;
         const PUBLIC: [&str; 5] = ["accept", "content-type", "host", "origin", "user-agent"];
         if !PUBLIC.contains(&name.to_ascii_lowercase().as_str()) {
             // The second is the token of `Bearer TOKEN`.
@@ -125,7 +139,9 @@ impl Target {
     /// Has the server spoken to on its descriptors 3 and 4.
     pub fn use_pipe(&mut self) -> Result<()> {
         match &mut self.reach {
-            _ if self.protocol != Protocol::Cdp => return Err(Error::new("a pipe on descriptors 3 and 4 is for CDP")),
+            _ if !self.protocol.facts().has_web_wires => {
+                return Err(Error::new("a pipe on descriptors 3 and 4 is for CDP"));
+            }
             Reach::Url { .. } => return Err(Error::new("a pipe needs the server's command, and not its URL")),
             Reach::Launch(Launch { reuse: Some(true), .. }) => {
                 return Err(Error::new("a pipe has one client, so its server cannot be reused"));
@@ -133,6 +149,11 @@ impl Target {
             Reach::Launch(launch) => launch.pipe = true,
         }
         Ok(())
+    }
+
+    /// Whether most cases need a program to debug, and none is named.
+    pub fn lacks_debuggee(&self) -> bool {
+        self.protocol.facts().has_debuggee && self.setup.is_none()
     }
 
     pub fn wire(&self) -> Wire {
@@ -154,7 +175,7 @@ impl Target {
     fn new(name: String, reach: Reach) -> Self {
         Self {
             name,
-            protocol: Protocol::Cdp,
+            protocol: Protocol::default(),
             reach,
             setup: None,
             headers: Vec::new(),

@@ -1,7 +1,7 @@
 //! Properties of DAP's framing.
 
 use bytes::BytesMut;
-use debugspec_harness::dap::codec::{MAX_HEADER_BYTES, decode, encode};
+use debugspec_harness::protocols::dap::codec::{MAX_HEADER_BYTES, decode, encode};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

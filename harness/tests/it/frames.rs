@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use bytes::BytesMut;
-use debugspec_harness::ws::{Assembler, Frame, Incoming, MAX_MESSAGE_BYTES, Opcode};
+use debugspec_harness::wire::ws::{Assembler, Frame, Incoming, MAX_MESSAGE_BYTES, Opcode};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

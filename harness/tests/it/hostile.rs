@@ -6,12 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::BytesMut;
-use debugspec_harness::cdp::suites;
-use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::schedule;
+use debugspec_harness::case::verdict::Verdict;
+use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::Target;
-use debugspec_harness::verdict::Verdict;
-use debugspec_harness::ws::Frame;
+use debugspec_harness::suites::cdp;
+use debugspec_harness::wire::ws::Frame;
 use nix::sys::resource::{UsageWho, getrusage};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -130,7 +129,7 @@ fn fails(
         }
     });
 
-    let run = Arc::new(Run::new(Settings { allow_crash: true, ..Settings::new(target) }, suites::cases()));
+    let run = Arc::new(Run::new(Settings { allow_crash: true, ..Settings::new(target) }, cdp::cases()));
     let result = schedule::run_case(&run, run.cases.iter().find(|other| other.name == case).unwrap());
     assert_eq!(result.verdict, Verdict::Fail, "{}", result.message);
     assert!(result.message.contains(because), "{}", result.message);

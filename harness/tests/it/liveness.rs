@@ -5,11 +5,11 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::Arc;
 
 use bytes::BytesMut;
-use debugspec_harness::dap::{codec, suites};
-use debugspec_harness::run::{Run, Settings};
-use debugspec_harness::schedule;
+use debugspec_harness::case::verdict::Verdict;
+use debugspec_harness::protocols::dap::codec;
+use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::Target;
-use debugspec_harness::verdict::Verdict;
+use debugspec_harness::suites::dap;
 use serde_json::{Value, json};
 
 /// The case lets an adapter end the session, so only the visit after it can tell that the whole adapter has gone.
@@ -19,7 +19,7 @@ fn a_running_adapter_that_dies_of_invalid_json_fails() {
     let target = Target::url(&format!("tcp://{}", listener.local_addr().unwrap())).unwrap();
     std::thread::spawn(move || listener.incoming().flatten().try_for_each(answer_all));
 
-    let run = Arc::new(Run::new(Settings { allow_crash: true, ..Settings::new(target) }, suites::cases()));
+    let run = Arc::new(Run::new(Settings { allow_crash: true, ..Settings::new(target) }, dap::cases()));
     let case = run.cases.iter().find(|case| case.name == "dap::framing::invalid_json").unwrap();
     let result = schedule::run_case(&run, case);
     assert_eq!(result.verdict, Verdict::Fail, "{}", result.message);

@@ -71,7 +71,7 @@ impl Builder<'_> {
 
 impl Sample {
     fn breached_paths(&self) -> Vec<String> {
-        let model = Model::pinned();
+        let model = debugspec_harness::Protocol::Cdp.model();
         let breaches = model.check(&self.name, fields_of(&model, &self.name), &self.object);
         breaches.into_iter().map(|breach| breach.diff.path).collect()
     }
@@ -94,7 +94,7 @@ fn fields_of<'a>(model: &'a Model, name: &str) -> &'a [Shape] {
 }
 
 fn sample() -> impl Strategy<Value = Sample> {
-    let model = Model::pinned();
+    let model = debugspec_harness::Protocol::Cdp.model();
     let names = model.commands.keys().chain(model.events.keys()).filter(|name| !fields_of(&model, name).is_empty());
     proptest::sample::select(names.cloned().collect::<Vec<_>>()).prop_perturb(move |name, rng| {
         let mut builder = Builder { model: &model, rng, spots: Vec::new() };

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use debugspec_handshakes::{Entry, What};
-use debugspec_harness::traffic::Side;
+use debugspec_handshakes::{Content, Entry};
+use debugspec_harness::wire::traffic::Side;
 
 use super::inference::Correction;
 
@@ -18,10 +18,11 @@ pub struct Amendments {
 impl Amendments {
     /// The entry as it should be, and any that follows from it.
     pub fn apply(&mut self, position: usize, mut entry: Entry) -> impl Iterator<Item = Entry> + use<> {
-        if let What::Send { message, .. } = &mut entry.what {
+        if let Content::Send { message, .. } = &mut entry.content {
             self.corrections.remove(&position).into_iter().flatten().for_each(|correction| correction.apply(message));
         }
-        let close = |connection| Entry { millis: entry.millis, what: What::Close { connection, by: Side::Client } };
+        let close =
+            |connection| Entry { millis: entry.millis, content: Content::Close { connection, by: Side::Client } };
         let end = self.ends.remove(&position).map(close);
         std::iter::once(entry).chain(end)
     }

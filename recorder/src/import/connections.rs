@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use debugspec_handshakes::Part;
 use debugspec_harness::Protocol;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use serde_json::Value;
 
 use super::inference::Ledger;

@@ -6,8 +6,8 @@ use std::io::{BufWriter, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use debugspec_handshakes::{Entry, Fixtures, Header, Part, Reader, Software, What};
-use debugspec_harness::traffic::Side;
+use debugspec_handshakes::{Content, Entry, Fixtures, Header, Part, Reader, Software};
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Protocol, Result, json, text};
 use regex::bytes::Regex;
 use serde_json::Value;
@@ -194,7 +194,7 @@ impl Conversation {
         self.clock.1 = self.clock.1.max(elapsed.unwrap_or(0).max(0) as u64);
         let connection = choice.index as u32 + 1;
         if choice.is_new {
-            self.write(What::Open { connection, path: logged.origin.channel.path.clone() })?;
+            self.write(Content::Open { offer: None, connection, path: logged.origin.channel.path.clone() })?;
         }
         let is_text = logged.message.is_string();
         let notes = [
@@ -215,8 +215,8 @@ impl Conversation {
         let message = logged.message;
         self.learn_names(&message);
         self.write(match from {
-            Side::Client => What::Send { connection, message },
-            Side::Server => What::Receive { connection, message },
+            Side::Client => Content::Send { connection, message },
+            Side::Server => Content::Receive { connection, message },
         })
     }
 
@@ -231,9 +231,9 @@ impl Conversation {
         }
     }
 
-    fn write(&mut self, what: What) -> std::io::Result<()> {
+    fn write(&mut self, content: Content) -> std::io::Result<()> {
         self.entries += 1;
-        writeln!(self.spool, "{}", json::to_string(&Entry { millis: self.clock.1, what }))
+        writeln!(self.spool, "{}", json::to_string(&Entry { millis: self.clock.1, content }))
     }
 
     fn header(&self, protocol: Protocol, debugpy_version: Option<String>) -> Header {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Protocol, Result, json};
 use serde_json::Value;
 

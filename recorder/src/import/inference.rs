@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use debugspec_handshakes::Part;
 use debugspec_harness::Protocol;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use serde_json::{Value, json};
 
 use super::logged::{Cut, Logged};

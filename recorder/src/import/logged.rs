@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Protocol, json};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use chrono::NaiveDateTime;
 use debugspec_harness::Protocol;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use regex::bytes::{Captures, Regex};
 
 use super::logged::{Channel, Form, Origin};

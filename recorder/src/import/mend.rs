@@ -2,7 +2,7 @@
 
 use debugspec_handshakes::elide::{self, SCRIPT_KEYS};
 use debugspec_harness::json;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use serde_json::{Map, Value};
 
 use super::extent::Extent;

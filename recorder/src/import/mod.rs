@@ -58,7 +58,7 @@ pub fn convert(log: &Path, output: &Path, protocol: Option<Protocol>, keep_secre
 /// Refuses an output that is the input by another name or through a link. `clash` says so in the error.
 pub fn refuse_same_file(input: &Path, output: &Path, clash: &str) -> Result<()> {
     // Opening a pipe to compare it would wait for its other end.
-    if input.is_file() && output.is_file() && same_file::is_same_file(input, output).unwrap_or(false) {
+    if input.is_file() && debugspec_harness::text::is_same_file(output, input) {
         return Err(Error::in_file(output, format!("{clash}: name another file to write")));
     }
     Ok(())
@@ -105,7 +105,7 @@ impl Import {
     fn drain(&mut self, mut take: impl FnMut(Entry) -> Result<()>) -> Result<()> {
         for (position, entry) in self.reader.by_ref().enumerate() {
             for entry in self.amendments.apply(position, entry?) {
-                self.summary.count(&entry.what);
+                self.summary.count(&entry.content);
                 take(entry)?;
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use debugspec_handshakes::{Part, What};
+use debugspec_handshakes::{Content, Part};
 use debugspec_harness::Protocol;
 
 use super::logged::Form;
@@ -59,11 +59,11 @@ impl Summary {
         Self { protocol, forms, notes, redacted: 0, commands: 0, replies: 0, events: 0, connections }
     }
 
-    pub(super) fn count(&mut self, what: &What) {
-        if let What::Send { connection, .. } | What::Receive { connection, .. } = what {
+    pub(super) fn count(&mut self, content: &Content) {
+        if let Content::Send { connection, .. } | Content::Receive { connection, .. } = content {
             self.connections.insert(*connection);
         }
-        match what.part() {
+        match content.part() {
             Part::Command { .. } => self.commands += 1,
             Part::Reply { .. } => self.replies += 1,
             Part::Event { .. } => self.events += 1,

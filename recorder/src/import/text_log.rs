@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use debugspec_harness::Result;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::traffic::Side;
 use regex::bytes::Regex;
 
 use super::conversation::Conversations;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use debugspec_handshakes::needs::{Habit, is_id};
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Content, Entry};
 use debugspec_harness::schema::{Model, Shape, Step};
 use serde_json::Value;
 
@@ -11,17 +11,17 @@ use serde_json::Value;
 pub fn collect(model: &Model, entries: &[Entry], habits: &mut BTreeSet<Habit>) {
     let mut sessions: HashMap<(u32, Option<&str>), Session> = HashMap::new();
     for entry in entries {
-        let (What::Send { connection, message } | What::Receive { connection, message }) = &entry.what else {
+        let (Content::Send { connection, message } | Content::Receive { connection, message }) = &entry.content else {
             continue;
         };
         let session = sessions.entry((*connection, message["sessionId"].as_str())).or_default();
-        match (&entry.what, message["method"].as_str()) {
-            (What::Send { .. }, Some(method)) => {
+        match (&entry.content, message["method"].as_str()) {
+            (Content::Send { .. }, Some(method)) => {
                 session.outstanding.insert(message["id"].to_string(), method);
                 session.last_reply = None;
             }
-            (What::Receive { .. }, Some(event)) => session.event(model, event, &message["params"], habits),
-            (What::Receive { .. }, None) => session.reply(model, message, habits),
+            (Content::Receive { .. }, Some(event)) => session.event(model, event, &message["params"], habits),
+            (Content::Receive { .. }, None) => session.reply(model, message, habits),
             _ => {}
         }
     }
@@ -95,15 +95,19 @@ mod tests {
 
     #[test]
     fn a_conversation_shows_methods_events_fields_and_order() {
-        let receive = |message| What::Receive { connection: 1, message };
+        let receive = |message| Content::Receive { connection: 1, message };
         let entries = [
-            What::Send { connection: 1, message: json!({"id": 1, "method": "Page.navigate"}) },
+            Content::Send { connection: 1, message: json!({"id": 1, "method": "Page.navigate"}) },
             receive(json!({"method": "Page.frameResized", "params": {}})),
             receive(json!({"id": 1, "result": {"loaderId": "L"}})),
             receive(json!({"method": "Debugger.resumed", "params": {}})),
         ];
         let mut habits = BTreeSet::new();
-        collect(&Model::pinned(), &entries.map(|what| Entry { millis: 0, what }), &mut habits);
+        collect(
+            &debugspec_harness::Protocol::Cdp.model(),
+            &entries.map(|content| Entry { millis: 0, content }),
+            &mut habits,
+        );
         assert_eq!(
             habits.iter().map(Habit::to_string).collect::<Vec<_>>(),
             [

@@ -12,9 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use debugspec_handshakes::needs::{FORMAT, Habit, Needs};
-use debugspec_harness::schema::Model;
+use debugspec_harness::run::site::Site;
 use debugspec_harness::server::Target;
-use debugspec_harness::site::Site;
 use debugspec_harness::{Error, Result};
 use futures_util::future::try_join_all;
 use wildmatch::WildMatch;
@@ -139,7 +138,7 @@ async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
             if let Some((step, symptom)) = &ran.trial.broke {
                 return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));
             }
-            habits::collect(&Model::pinned(), &ran.entries, &mut baseline.habits);
+            habits::collect(&debugspec_harness::Protocol::Cdp.model(), &ran.entries, &mut baseline.habits);
             baseline.habits.extend(navigation::orders(&ran.entries).into_iter().chain(pages::habits(&ran.entries)));
             baseline.patience = baseline.patience.max(ran.slowest_step() * 3);
             baseline.server = ran.server;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use debugspec_handshakes::needs::{Habit, milestone};
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Content, Entry};
 use serde_json::Value;
 
 /// The navigation that is under way on each session.
@@ -52,9 +52,9 @@ impl Navigations {
 pub fn orders(entries: &[Entry]) -> Vec<Habit> {
     let (mut navigations, mut orders) = (Navigations::default(), Vec::new());
     for entry in entries {
-        match &entry.what {
-            What::Send { message, .. } => navigations.sent(message),
-            What::Receive { message, .. } => orders.extend(navigations.received(message)),
+        match &entry.content {
+            Content::Send { message, .. } => navigations.sent(message),
+            Content::Receive { message, .. } => orders.extend(navigations.received(message)),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use debugspec_handshakes::needs::Habit;
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Content, Entry};
 use serde_json::Value;
 
 /// The ids of the sessions that have been announced as those of pages.
@@ -26,10 +26,10 @@ impl Pages {
 pub fn habits(entries: &[Entry]) -> Vec<Habit> {
     let (mut pages, mut on_pages, mut elsewhere) = (Pages::default(), BTreeSet::new(), BTreeSet::new());
     for entry in entries {
-        match &entry.what {
-            What::Send { message, .. } if pages.carry(message) => on_pages.extend(message["method"].as_str()),
-            What::Send { message, .. } => elsewhere.extend(message["method"].as_str()),
-            What::Receive { message, .. } => pages.hear(message),
+        match &entry.content {
+            Content::Send { message, .. } if pages.carry(message) => on_pages.extend(message["method"].as_str()),
+            Content::Send { message, .. } => elsewhere.extend(message["method"].as_str()),
+            Content::Receive { message, .. } => pages.hear(message),
             _ => {}
         }
     }

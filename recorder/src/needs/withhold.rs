@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use debugspec_handshakes::needs::Habit;
-use debugspec_harness::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::json;
+use debugspec_harness::protocols::cdp::METHOD_NOT_FOUND;
 use serde_json::{Map, Value, json};
 
 use super::navigation::Navigations;

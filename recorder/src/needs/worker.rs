@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use debugspec_handshakes::needs::Habit;
-use debugspec_handshakes::{Entry, What};
-use debugspec_harness::cdp::{Link, Watch};
-use debugspec_harness::outcome::{Outcome, Stop};
-use debugspec_harness::server::Server;
+use debugspec_handshakes::{Content, Entry};
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::{Link, Server};
 use debugspec_harness::{Error, Result, text};
 
 use super::search::Trial;
@@ -48,7 +47,7 @@ impl<'a> Worker<'a> {
         };
         let link = server.link();
         let ran = self.run_on(&link, without, patience).await.map_err(trouble)?;
-        close_afterwards(&ran.entries, &link.watch);
+        close_afterwards(&ran.entries, &link);
         // Nothing undoes what a broken run did to an engine.
         if server.examine(&link.watch).await.is_none() && server.surface.direct.is_none() {
             self.server.set(Some(server));
@@ -102,31 +101,31 @@ impl<'a> Worker<'a> {
         };
         let (trial, server) = (Trial { withheld: withheld.habits(), broke }, stage.server.clone());
         let (lasted, entries) = (started.elapsed(), capture.finish().await?);
-        let since_last = |counts: fn(&What) -> bool| {
-            let last = entries.iter().rfind(|entry| counts(&entry.what));
+        let since_last = |counts: fn(&Content) -> bool| {
+            let last = entries.iter().rfind(|entry| counts(&entry.content));
             lasted.saturating_sub(Duration::from_millis(last.map_or(0, |entry| entry.millis)))
         };
-        let last_step = since_last(|what| matches!(what, What::Step(_)));
-        let stillness = since_last(|what| !matches!(what, What::Close { .. }));
+        let last_step = since_last(|content| matches!(content, Content::Step(_)));
+        let stillness = since_last(|content| !matches!(content, Content::Close { .. }));
         Ok(Ran { trial, entries, server: format!("{}/{}", server.name, server.version), last_step, stillness })
     }
 }
 
 impl Ran {
     pub fn slowest_step(&self) -> Duration {
-        let steps = self.entries.iter().filter(|entry| matches!(entry.what, What::Step(_)));
+        let steps = self.entries.iter().filter(|entry| matches!(entry.content, Content::Step(_)));
         let marks: Vec<_> = steps.chain(self.entries.last()).map(|entry| entry.millis).collect();
         Duration::from_millis(marks.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap_or_default())
     }
 }
 
 /// A client that broke has left its pages open, and the next run would attach to them.
-fn close_afterwards(entries: &[Entry], watch: &Watch) {
+fn close_afterwards(entries: &[Entry], link: &Link) {
     for entry in entries {
-        if let What::Receive { message, .. } = &entry.what
+        if let Content::Receive { message, .. } = &entry.content
             && let Some(target) = message["result"]["targetId"].as_str()
         {
-            watch.close_afterwards(target);
+            link.close_afterwards(target);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use debugspec_harness::http::{self, Address};
+use debugspec_harness::wire::http::{self, Address};
 use debugspec_harness::{Error, Result};
 use http_body_util::Full;
 use hyper::body::Incoming;

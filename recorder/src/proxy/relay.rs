@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use debugspec_harness::stream::Io;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::stream::Io;
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Result};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};

@@ -1,7 +1,7 @@
 //! Points the URLs in a discovery answer at the proxy, so that a client cannot slip past it.
 
-use debugspec_harness::http::{self, Address};
 use debugspec_harness::json;
+use debugspec_harness::wire::http::{self, Address};
 use serde_json::Value;
 
 /// The body with `proxy` as every advertised address, or nothing if it advertises none.

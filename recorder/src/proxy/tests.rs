@@ -1,9 +1,9 @@
 //! The proxy between a plain WebSocket client and a server that echoes.
 
-use debugspec_handshakes::What;
+use debugspec_handshakes::Content;
 use debugspec_harness::json;
-use debugspec_harness::stream::Io;
-use debugspec_harness::traffic::Side;
+use debugspec_harness::wire::stream::Io;
+use debugspec_harness::wire::traffic::Side;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -50,8 +50,8 @@ impl Bench {
         }
     }
 
-    fn recorded(self) -> Vec<What> {
-        self.scribe.finish().unwrap().entries.into_iter().map(|entry| entry.what).collect()
+    fn recorded(self) -> Vec<Content> {
+        self.scribe.finish().unwrap().entries.into_iter().map(|entry| entry.content).collect()
     }
 }
 
@@ -91,7 +91,7 @@ async fn discovery_leads_to_the_proxy_and_is_recorded_as_the_server_gave_it() {
     let answer = bench.proxy.address().get("/json/version", DEADLINE).await.unwrap();
     let advertised = json::parse(str::from_utf8(answer.body()).unwrap()).unwrap();
     assert_eq!(advertised["webSocketDebuggerUrl"], format!("ws://{}/echo", bench.proxy.address()));
-    let [What::Http(http)] = &bench.recorded()[..] else { panic!("one request should be recorded") };
+    let [Content::Http(http)] = &bench.recorded()[..] else { panic!("one request should be recorded") };
     assert_eq!((http.status, &http.body), (200, &json!({"webSocketDebuggerUrl": "ws://0.0.0.0:0/echo"})));
 }
 
@@ -106,7 +106,7 @@ async fn only_our_own_frontend_gets_in_with_an_origin() {
         assert_eq!(answer.status(), 403, "{foreign:?}");
     }
     let _frontend = bench.connect("/echo", &[("origin", FRONTEND)]).await.unwrap();
-    assert_eq!(bench.recorded(), [What::Open { connection: 1, path: "/echo".into() }]);
+    assert_eq!(bench.recorded(), [Content::Open { offer: None, connection: 1, path: "/echo".into() }]);
 }
 
 #[tokio::test]
@@ -133,7 +133,7 @@ async fn odd_and_large_messages_pass_unharmed() {
         socket.send(Message::text(text)).await.unwrap();
         assert!(next(&mut socket).await == Message::text(text));
     }
-    let sent = |what| if let What::Send { message, .. } = what { Some(message) } else { None };
+    let sent = |content| if let Content::Send { message, .. } = content { Some(message) } else { None };
     let sent: Vec<_> = bench.recorded().into_iter().filter_map(sent).collect();
     assert_eq!(json::to_string(&&sent[..2]), r#"[{"a":"\ud800"},"1],[2"]"#);
     assert!(sent[2] == past_the_default_limits);
@@ -152,8 +152,8 @@ async fn a_step_comes_after_all_that_the_client_has_sent() {
     });
     bench.proxy.catch_up().await;
     bench.scribe.journal().step("next").await;
-    let before_the_step = bench.recorded().into_iter().take_while(|what| !matches!(what, What::Step(_)));
-    assert_eq!(before_the_step.filter(|what| matches!(what, What::Send { .. })).count(), 500);
+    let before_the_step = bench.recorded().into_iter().take_while(|content| !matches!(content, Content::Step(_)));
+    assert_eq!(before_the_step.filter(|content| matches!(content, Content::Send { .. })).count(), 500);
 }
 
 #[tokio::test]
@@ -163,5 +163,5 @@ async fn the_servers_close_is_passed_on_and_recorded() {
     socket.send(Message::text("leave")).await.unwrap();
     assert_eq!(next(&mut socket).await, Message::Close(None));
     bench.proxy.catch_up().await;
-    assert_eq!(bench.recorded().last(), Some(&What::Close { connection: 1, by: Side::Server }));
+    assert_eq!(bench.recorded().last(), Some(&Content::Close { connection: 1, by: Side::Server }));
 }

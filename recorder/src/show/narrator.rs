@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use debugspec_handshakes::{Entry, Part, What};
-use debugspec_harness::traffic::Side;
+use debugspec_handshakes::{Content, Entry, Part};
+use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{json, text};
 use serde_json::Value;
 
@@ -24,19 +24,23 @@ impl Narrator {
         Self { full, ..Self::default() }
     }
 
-    pub fn line(&mut self, Entry { millis, what }: &Entry) -> String {
-        let (place, said) = match what {
-            What::Step(name) => return format!("\n== {}", one_line(name)),
-            What::Http(http) => {
+    pub fn line(&mut self, Entry { millis, content }: &Entry) -> String {
+        let (place, said) = match content {
+            Content::Step(name) => return format!("\n== {}", one_line(name)),
+            Content::Http(http) => {
                 ("http".into(), format!("{} {} {} {}", http.method, http.path, http.status, self.brief(&http.body)))
             }
-            What::Open { connection, path } => (format!("c{connection}"), format!("opened {path}")),
-            What::Close { connection, by: Side::Client } => (format!("c{connection}"), "closed by the client".into()),
-            What::Close { connection, by: Side::Server } => (format!("c{connection}"), "closed by the server".into()),
-            What::Send { connection, message } => {
+            Content::Open { connection, path, .. } => (format!("c{connection}"), format!("opened {path}")),
+            Content::Close { connection, by: Side::Client } => {
+                (format!("c{connection}"), "closed by the client".into())
+            }
+            Content::Close { connection, by: Side::Server } => {
+                (format!("c{connection}"), "closed by the server".into())
+            }
+            Content::Send { connection, message } => {
                 (self.place(*connection, message), self.say(*connection, message, true))
             }
-            What::Receive { connection, message } => {
+            Content::Receive { connection, message } => {
                 (self.place(*connection, message), self.say(*connection, message, false))
             }
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use debugspec_handshakes::{Entry, Header, Part, Software, What};
+use debugspec_handshakes::{Content, Entry, Header, Part, Software};
 use serde::Serialize;
 
 const FORMAT: u32 = 1;
@@ -46,18 +46,18 @@ impl Summary {
     }
 
     pub fn add(&mut self, entry: &Entry) {
-        match (&entry.what, entry.what.part()) {
-            (What::Step(name), _) => self.steps.push(name.clone()),
-            (What::Open { .. }, _) => self.connections += 1,
-            (What::Send { .. }, Part::Command { name, .. }) => {
+        match (&entry.content, entry.content.part()) {
+            (Content::Step(name), _) => self.steps.push(name.clone()),
+            (Content::Open { .. }, _) => self.connections += 1,
+            (Content::Send { .. }, Part::Command { name, .. }) => {
                 self.commands += 1;
                 *self.methods.entry(name.into()).or_default() += 1;
             }
-            (What::Receive { .. }, Part::Reply { is_error, .. }) => {
+            (Content::Receive { .. }, Part::Reply { is_error, .. }) => {
                 self.replies += 1;
                 self.errors += usize::from(is_error);
             }
-            (What::Receive { .. }, Part::Event { name, .. }) => {
+            (Content::Receive { .. }, Part::Event { name, .. }) => {
                 self.events += 1;
                 *self.event_names.entry(name.into()).or_default() += 1;
             }

@@ -7,7 +7,7 @@ mod samples;
 
 use std::path::Path;
 
-use debugspec_handshakes::{Recording, What};
+use debugspec_handshakes::{Content, Recording};
 use debugspec_harness::Result;
 use debugspec_recorder::import;
 use serde_json::Value;
@@ -26,12 +26,12 @@ fn read(log: impl AsRef<[u8]>) -> Result<(Recording, String)> {
 }
 
 fn messages(recording: Recording) -> Vec<Message> {
-    let message = |what| match what {
-        What::Send { connection, message } => Some((connection, true, message)),
-        What::Receive { connection, message } => Some((connection, false, message)),
+    let message = |content| match content {
+        Content::Send { connection, message } => Some((connection, true, message)),
+        Content::Receive { connection, message } => Some((connection, false, message)),
         _ => None,
     };
-    recording.entries.into_iter().filter_map(|entry| message(entry.what)).collect()
+    recording.entries.into_iter().filter_map(|entry| message(entry.content)).collect()
 }
 
 /// The messages of a log, and its summary.

@@ -1,6 +1,6 @@
 //! The logs of real programs, as they wrote them.
 
-use debugspec_handshakes::What;
+use debugspec_handshakes::Content;
 use debugspec_harness::Protocol;
 use serde_json::Value;
 
@@ -69,8 +69,9 @@ fn puppeteer_24_gives_the_scripts_that_26_logs_plainly() {
 #[test]
 fn a_second_connection_follows_the_end_of_the_first() {
     let (recording, _) = read(sample("puppeteer-13-twice.log")).unwrap();
-    let close = recording.entries.iter().position(|entry| matches!(entry.what, What::Close { connection: 1, .. }));
-    assert!(matches!(recording.entries[close.unwrap() + 1].what, What::Open { connection: 2, .. }));
+    let close =
+        recording.entries.iter().position(|entry| matches!(entry.content, Content::Close { connection: 1, .. }));
+    assert!(matches!(recording.entries[close.unwrap() + 1].content, Content::Open { connection: 2, .. }));
     let all = messages(recording);
     let commands =
         |number| all.iter().filter(move |(on, is_sent, _)| *on == number && *is_sent).map(|sent| &sent.2["method"]);

@@ -5,9 +5,10 @@ mod recorded;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::Failure;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Failure, Outcome, Stop};
 use debugspec_harness::{Protocol, Result};
 
 pub use recorded::{Recorded, recordings};

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Bundled, Header, Names, Recording};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Outcome;
 use debugspec_harness::{Error, Protocol, Result, text};
 
 use crate::{clients, safety};

@@ -6,9 +6,9 @@ mod variables;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{EXPECTED, Entry, What};
-use debugspec_harness::cdp::METHOD_NOT_FOUND;
+use debugspec_handshakes::{Content, EXPECTED, Entry};
 use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::METHOD_NOT_FOUND;
 use debugspec_harness::schema::Model;
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: 
     let mut compiler = Compiler { model, needs, bounds, survey: &survey, state: State::default() };
     for (position, entry) in entries.iter().enumerate() {
         compiler.state.entry = position;
-        compiler.entry(position, &entry.what);
+        compiler.entry(position, &entry.content);
         let plan = &mut compiler.state.plan;
         plan.entries.resize(plan.items.len(), position);
     }
@@ -66,10 +66,10 @@ struct State {
 }
 
 impl Compiler<'_> {
-    fn entry(&mut self, position: usize, what: &What) {
-        match what {
-            What::Step(name) => self.state.plan.items.push(Item::Step(name.clone())),
-            What::Http(http) => {
+    fn entry(&mut self, position: usize, content: &Content) {
+        match content {
+            Content::Step(name) => self.state.plan.items.push(Item::Step(name.clone())),
+            Content::Http(http) => {
                 let path = http.path.split('?').next().unwrap_or_default();
                 let only_reads =
                     matches!(path.trim_end_matches('/'), "/json" | "/json/list" | "/json/version" | "/json/protocol");
@@ -77,11 +77,14 @@ impl Compiler<'_> {
                     self.state.plan.items.push(Item::Get(path.into()));
                 }
             }
-            What::Open { connection, path } => drop(self.open(*connection, path)),
-            What::Send { connection, message } => self.command(position, *connection, message),
-            What::Receive { message, .. } if message.get("id").is_some() => self.reply(position, message),
-            What::Receive { connection, message } => self.event(*connection, message),
-            What::Close { connection, .. } => {
+            Content::Open { connection, path, offer } => {
+                let index = self.open(*connection, path);
+                self.state.plan.connections[index].offer.clone_from(offer);
+            }
+            Content::Send { connection, message } => self.command(position, *connection, message),
+            Content::Receive { message, .. } if message.get("id").is_some() => self.reply(position, message),
+            Content::Receive { connection, message } => self.event(*connection, message),
+            Content::Close { connection, .. } => {
                 self.state.plan.items.extend(self.state.connections.remove(connection).map(Item::Close));
             }
         }
@@ -101,7 +104,7 @@ impl Compiler<'_> {
         let page = path.strip_prefix("/devtools/page/");
         let target = page.map(|id| self.state.variables.current(TARGET, (index, None), &json!(id)));
         let url = page.and_then(|id| self.survey.first_urls.get(id)).filter(|url| self.bounds.is_fixture(url));
-        self.state.plan.connections.push(Connection { kind, target, url: url.map(|url| (*url).into()) });
+        self.state.plan.connections.push(Connection { kind, target, url: url.map(|url| (*url).into()), offer: None });
         self.state.plan.items.push(Item::Open(index));
         self.state.connections.insert(number, index);
         index

@@ -2,8 +2,9 @@
 //!
 //! A recording is untrusted, so no path, launch argument or expression of its own is ever sent.
 
-use debugspec_harness::dap::{Mark, Peer, capability_for};
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::dap::{Peer, capability_for};
+use debugspec_harness::server::Mark;
 use serde_json::{Value, json};
 
 /// The recorded lines stand for these, in the order in which they first had a breakpoint.

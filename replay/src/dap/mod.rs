@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
-use debugspec_harness::context::Cx;
-use debugspec_harness::dap::rule;
-use debugspec_harness::finding::Finding;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::finding::Finding;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::dap::rule;
 use debugspec_harness::report::{ClientResult, ClientVerdict};
 use debugspec_harness::{Protocol, Result};
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use debugspec_handshakes::{Entry, Part, What};
-use debugspec_harness::context::Cx;
-use debugspec_harness::dap::{Peer, Request};
-use debugspec_harness::finding::Finding;
-use debugspec_harness::outcome::{Outcome, Stop};
+use debugspec_handshakes::{Content, Entry, Part};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::finding::Finding;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::dap::{Peer, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -56,9 +56,9 @@ pub struct Replayed {
 
 pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Script<'_>) -> Outcome<Replayed> {
     let mut sessions: BTreeMap<u32, Vec<(usize, bool, &Value)>> = BTreeMap::new();
-    for (entry, Entry { what, .. }) in recording.entries.iter().enumerate() {
-        if let What::Send { connection, message } | What::Receive { connection, message } = what {
-            sessions.entry(*connection).or_default().push((entry, matches!(what, What::Send { .. }), message));
+    for (entry, Entry { content, .. }) in recording.entries.iter().enumerate() {
+        if let Content::Send { connection, message } | Content::Receive { connection, message } = content {
+            sessions.entry(*connection).or_default().push((entry, matches!(content, Content::Send { .. }), message));
         }
     }
     let play_all = async |cx: Cx| {
@@ -77,9 +77,9 @@ pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Scri
     };
     let mut attempt = cx.attempt(name, play_all).await;
     let mut replayed = std::mem::replace(&mut attempt.value, Ok(Replayed::default()))?;
-    if let Some(casualty) = &attempt.casualty {
+    if let Some(death) = &attempt.death {
         let step = replayed.obstacle.take().map_or("the end".into(), |(step, _)| step);
-        replayed.obstacle = Some((step, Stop::failed(casualty)));
+        replayed.obstacle = Some((step, Stop::failed(death)));
     }
     let stops = replayed.requests.values_mut().filter_map(|outcome| outcome.as_mut().err());
     for stop in stops.chain(replayed.obstacle.as_mut().map(|(_, stop)| stop)) {

@@ -1,7 +1,7 @@
 //! Binding the variables of a plan to a live server's ids, and knowing when one never will be.
 
+use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::Stop;
 use serde_json::Value;
 
 use super::{Player, Progress};

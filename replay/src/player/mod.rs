@@ -7,11 +7,11 @@ mod tests;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use debugspec_harness::cdp::{Command, Event, Message, Refusal, Reply};
+use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::outcome::Stop;
+use debugspec_harness::protocols::cdp::{Command, Event, Message, Refusal, Reply};
 use debugspec_harness::text;
-use debugspec_harness::traffic::Traffic;
+use debugspec_harness::wire::traffic::Traffic;
 use serde_json::Value;
 
 use crate::events::{self, ATTACHED, Role};

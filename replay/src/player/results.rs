@@ -1,7 +1,7 @@
 //! Whether a command that succeeded gave what it should.
 
 use debugspec_handshakes::elide;
-use debugspec_harness::outcome::{self, Stop};
+use debugspec_harness::case::outcome::{self, Stop};
 use debugspec_harness::{json, text};
 use serde_json::Value;
 

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use debugspec_handshakes::{Entry, Recording, What, bundled};
+use debugspec_handshakes::{Content, Entry, Recording, bundled};
 use debugspec_harness::Protocol;
-use debugspec_harness::schema::Model;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -22,11 +21,12 @@ fn renamed(recording: &Recording, salt: i64) -> Vec<Entry> {
     let rename = |id: &Value| {
         id.as_i64().map_or_else(|| json!(format!("{salt}~{}", id.as_str().unwrap())), |id| json!(id + salt))
     };
-    let (model, mut methods, mut entries) = (Model::pinned(), HashMap::new(), recording.entries.clone());
+    let (model, mut methods, mut entries) =
+        (debugspec_harness::Protocol::Cdp.model(), HashMap::new(), recording.entries.clone());
     for entry in &mut entries {
-        let (is_command, message) = match &mut entry.what {
-            What::Send { message, .. } => (true, message),
-            What::Receive { message, .. } => (false, message),
+        let (is_command, message) = match &mut entry.content {
+            Content::Send { message, .. } => (true, message),
+            Content::Receive { message, .. } => (false, message),
             _ => continue,
         };
         if let Some(session) = message.get_mut("sessionId") {
@@ -56,9 +56,9 @@ fn play(plan: &Plan, bounds: &Bounds, server: &[Entry], lost: impl Fn(&str) -> b
     let mut unsent: Vec<(usize, &Value)> = Vec::new();
     let mut messages = VecDeque::new();
     for (position, entry) in server.iter().enumerate() {
-        match &entry.what {
-            What::Send { message, .. } => unsent.push((position, message)),
-            What::Receive { message, .. } => messages.push_back(message),
+        match &entry.content {
+            Content::Send { message, .. } => unsent.push((position, message)),
+            Content::Receive { message, .. } => messages.push_back(message),
             _ => {}
         }
     }
@@ -71,8 +71,8 @@ fn play(plan: &Plan, bounds: &Bounds, server: &[Entry], lost: impl Fn(&str) -> b
         match player.advance() {
             Action::Done => return (player.finish(), strangers),
             Action::Open { connection, .. } => {
-                let target = server.iter().find_map(|entry| match &entry.what {
-                    What::Receive { message, .. } => message["result"]["frameTree"]["frame"]["id"].as_str(),
+                let target = server.iter().find_map(|entry| match &entry.content {
+                    Content::Receive { message, .. } => message["result"]["frameTree"]["frame"]["id"].as_str(),
                     _ => None,
                 });
                 player.opened(connection, plan.connections[connection].kind, target.map(Into::into));
@@ -131,7 +131,7 @@ proptest! {
         for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
             let recording = bundled.load().unwrap();
             let bounds = bounds(&recording);
-            let plan = compile(&recording.entries, &Model::pinned(), None, &bounds);
+            let plan = compile(&recording.entries, &debugspec_harness::Protocol::Cdp.model(), None, &bounds);
             let (replayed, strangers) = play(&plan, &bounds, &renamed(&recording, salt), |_| false);
             let name = format!("{}.{}", bundled.client, bundled.scenario);
             prop_assert_eq!(strangers, [""; 0], "{}", name);
@@ -146,7 +146,7 @@ fn an_event_that_clients_wait_for_is_missed_and_others_are_not() {
     let recording =
         bundled().find(|bundled| (bundled.client, bundled.scenario) == ("puppeteer", "page")).unwrap().load().unwrap();
     let bounds = bounds(&recording);
-    let plan = compile(&recording.entries, &Model::pinned(), None, &bounds);
+    let plan = compile(&recording.entries, &debugspec_harness::Protocol::Cdp.model(), None, &bounds);
     let first_obstacle = |lost: &str| {
         let (replayed, _) = play(&plan, &bounds, &recording.entries, |method| method == lost);
         replayed.obstacles.first().map(|obstacle| (obstacle.step.clone().unwrap(), obstacle.cause.clone()))

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::{Outcome, Stop};
 
 use super::departure::{self, Departure, Sort};
 use super::needs_of;

@@ -1,10 +1,12 @@
 //! One replay of a log, read as the places at which the server misbehaved.
 
 use debugspec_handshakes::needs::{Habit, Need};
-use debugspec_harness::context::Cx;
-use debugspec_harness::finding::Finding;
-use debugspec_harness::outcome::{Failure, Outcome, Stop};
-use debugspec_harness::{Protocol, dap};
+use debugspec_harness::Protocol;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::Failure;
+use debugspec_harness::case::finding::Finding;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::dap;
 
 use super::log::{Log, Said};
 use crate::adopt::is_work;
@@ -32,7 +34,7 @@ pub(super) enum Sort {
     /// The command or event at `entry` did not go as it should.
     Obstacle,
     /// The server did not survive. It had come to `entry`, but an earlier command may be to blame.
-    Casualty,
+    Death,
     /// A message broke a rule, at about `entry`. The conversation went on.
     Breach,
 }
@@ -62,7 +64,7 @@ impl Departure {
             words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit())).map(Into::into).collect()
         };
         match (self.sort, other.sort) {
-            (Sort::Casualty, Sort::Casualty) => words(self).iter().take(3).eq(words(other).iter().take(3)),
+            (Sort::Death, Sort::Death) => words(self).iter().take(3).eq(words(other).iter().take(3)),
             (one, another) => one == another && self.about == other.about && words(self) == words(other),
         }
     }
@@ -89,8 +91,8 @@ async fn in_cdp(cx: &Cx, script: Script<'_>, log: &Log<'_>) -> Outcome<Vec<Depar
                 let is_needed = is_needed.unwrap_or_else(|| is_work(method) || events::has_effects(method));
                 (Sort::Lack, Failure::new(&lack.reason), !is_needed && !said.is_some_and(Said::is_expected))
             }
-            (_, Stop::Failed(failure)) if index == 0 && replayed.casualty.is_some() => {
-                (Sort::Casualty, *failure.clone(), false)
+            (_, Stop::Failed(failure)) if index == 0 && replayed.death.is_some() => {
+                (Sort::Death, *failure.clone(), false)
             }
             (_, Stop::Failed(failure)) => (Sort::Obstacle, *failure.clone(), is_overlooked),
             (_, cannot_go_on) => return Err(cannot_go_on.clone()),

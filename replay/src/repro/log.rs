@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use debugspec_handshakes::{EXPECTED, Entry, Part, What};
+use debugspec_handshakes::{Content, EXPECTED, Entry, Part};
 use serde_json::{Value, json};
 
 use crate::adopt::is_work;
@@ -34,24 +34,26 @@ pub struct Log<'a> {
 /// Changes to a list of entries, each by the index that an entry has before any of them.
 #[derive(Default)]
 pub struct Changes {
-    added: Vec<(usize, What)>,
-    replaced: HashMap<usize, Option<What>>,
+    added: Vec<(usize, Content)>,
+    replaced: HashMap<usize, Option<Content>>,
 }
 
 impl<'a> Log<'a> {
     pub fn new(entries: &'a [Entry]) -> Self {
         let mut log = Self { commands: Vec::new(), events: Vec::new(), end: entries.len() };
         let mut outstanding = HashMap::new();
-        for (entry, Entry { what, .. }) in entries.iter().enumerate() {
-            let (What::Send { connection, message } | What::Receive { connection, message }) = what else { continue };
+        for (entry, Entry { content, .. }) in entries.iter().enumerate() {
+            let (Content::Send { connection, message } | Content::Receive { connection, message }) = content else {
+                continue;
+            };
             let channel = (*connection, message["sessionId"].as_str().filter(|session| !session.is_empty()));
             let said = |name, body| Said { entry, channel, name, body, message, reply: None };
-            match (what, what.part()) {
-                (What::Send { .. }, Part::Command { id, name, params }) => {
+            match (content, content.part()) {
+                (Content::Send { .. }, Part::Command { id, name, params }) => {
                     outstanding.insert((channel, id), log.commands.len());
                     log.commands.push(said(name, params));
                 }
-                (What::Receive { .. }, Part::Reply { id, .. }) => {
+                (Content::Receive { .. }, Part::Reply { id, .. }) => {
                     if let Some(command) = outstanding.remove(&(channel, id)) {
                         log.commands[command].reply = Some((entry, message));
                     }
@@ -126,24 +128,24 @@ impl<'a> Said<'a> {
     }
 
     /// This CDP command with changed parameters.
-    pub fn sent_with(&self, change: impl FnOnce(&mut Value)) -> What {
+    pub fn sent_with(&self, change: impl FnOnce(&mut Value)) -> Content {
         let mut params = self.body.clone();
         change(&mut params);
         self.sent_as(self.name, params)
     }
 
     /// Another CDP command with the id of this one.
-    pub fn sent_as(&self, method: &str, params: Value) -> What {
+    pub fn sent_as(&self, method: &str, params: Value) -> Content {
         let message = on(self.channel, json!({"id": self.message["id"], "method": method, "params": params}));
-        What::Send { connection: self.channel.0, message }
+        Content::Send { connection: self.channel.0, message }
     }
 
-    pub fn reply_with(&self, result: Value) -> What {
+    pub fn reply_with(&self, result: Value) -> Content {
         received(self.channel, json!({"id": self.message["id"], "result": result}))
     }
 
     /// The reply that this command should have got: a success, or else any.
-    pub fn expected_reply(&self, has_to_succeed: bool) -> What {
+    pub fn expected_reply(&self, has_to_succeed: bool) -> Content {
         let mut reply = match self.message.get("seq") {
             Some(seq) => {
                 json!({"type": "response", "request_seq": seq, "command": self.name, "success": has_to_succeed})
@@ -157,8 +159,8 @@ impl<'a> Said<'a> {
 }
 
 impl Changes {
-    pub fn add(&mut self, before: usize, what: What) {
-        self.added.push((before, what));
+    pub fn add(&mut self, before: usize, content: Content) {
+        self.added.push((before, content));
     }
 
     /// Adds a CDP command with its result.
@@ -171,7 +173,7 @@ impl Changes {
     pub fn add_command(&mut self, before: usize, channel: Channel, method: &str, params: Value) -> usize {
         let id = FIRST_ADDED_ID + self.added.len();
         let message = on(channel, json!({"id": id, "method": method, "params": params}));
-        self.add(before, What::Send { connection: channel.0, message });
+        self.add(before, Content::Send { connection: channel.0, message });
         id
     }
 
@@ -180,8 +182,8 @@ impl Changes {
         self.add(before, received(channel, json!({"method": method, "params": params, EXPECTED: true})));
     }
 
-    pub fn replace(&mut self, entry: usize, what: What) {
-        self.replaced.insert(entry, Some(what));
+    pub fn replace(&mut self, entry: usize, content: Content) {
+        self.replaced.insert(entry, Some(content));
     }
 
     pub fn discard(&mut self, entry: usize) {
@@ -196,22 +198,26 @@ impl Changes {
     pub fn apply(mut self, entries: &mut Vec<Entry>) {
         self.added.sort_by_key(|(before, _)| *before);
         let mut added = self.added.into_iter().peekable();
-        let entry = |what| Entry { millis: 0, what };
+        let entry = |content| Entry { millis: 0, content };
         for (index, old) in std::mem::take(entries).into_iter().enumerate() {
             entries
                 .extend(std::iter::from_fn(|| added.next_if(|(before, _)| *before <= index)).map(|new| entry(new.1)));
             entries.extend(self.replaced.remove(&index).map_or(Some(old), |new| new.map(entry)));
         }
-        entries.extend(added.map(|(_, what)| entry(what)));
+        entries.extend(added.map(|(_, content)| entry(content)));
     }
 }
 
 pub fn message_mut(entry: &mut Entry) -> Option<&mut Value> {
-    if let What::Send { message, .. } | What::Receive { message, .. } = &mut entry.what { Some(message) } else { None }
+    if let Content::Send { message, .. } | Content::Receive { message, .. } = &mut entry.content {
+        Some(message)
+    } else {
+        None
+    }
 }
 
-pub fn received(channel: Channel, message: Value) -> What {
-    What::Receive { connection: channel.0, message: on(channel, message) }
+pub fn received(channel: Channel, message: Value) -> Content {
+    Content::Receive { connection: channel.0, message: on(channel, message) }
 }
 
 fn on((_, session): Channel, mut message: Value) -> Value {

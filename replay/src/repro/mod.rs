@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 use debugspec_handshakes::needs::Needs;
 use debugspec_handshakes::{Finding, Header, Recording};
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Outcome;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::{Protocol, Result};
 
 pub(crate) use case::cases;

@@ -177,13 +177,13 @@ impl Outline {
 
 /// The entries that `kept` names, and those that open and close their connections.
 pub fn part(entries: &[Entry], kept: &BTreeSet<usize>) -> Vec<Entry> {
-    use debugspec_handshakes::What::{Close, Open, Receive, Send};
-    let connection = |index: &usize| match entries[*index].what {
+    use debugspec_handshakes::Content::{Close, Open, Receive, Send};
+    let connection = |index: &usize| match entries[*index].content {
         Send { connection, .. } | Receive { connection, .. } => Some(connection),
         _ => None,
     };
     let used: BTreeSet<_> = kept.iter().filter_map(connection).collect();
-    let stays = |index, entry: &Entry| match &entry.what {
+    let stays = |index, entry: &Entry| match &entry.content {
         Open { connection, .. } => used.contains(connection),
         Close { connection, .. } => used.contains(connection) && used.len() > 1,
         _ => kept.contains(&index),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{EXPECTED, Entry, What};
+use debugspec_handshakes::{Content, EXPECTED, Entry};
 use serde_json::{Value, json};
 
 use super::log::{Changes, Channel, Log, Said, received};
@@ -47,7 +47,7 @@ pub fn in_dap(entries: &mut Vec<Entry>) -> Vec<String> {
         if own.last("initialize").is_some_and(Said::succeeded) && !has_come(&["initialized"], 0) {
             // It is this request that waits for the event.
             let message = json!({"seq": 1 << 30, "type": "request", "command": "configurationDone"});
-            changes.add(leaving, What::Send { connection: channel.0, message });
+            changes.add(leaving, Content::Send { connection: channel.0, message });
             missing.push("no initialized event came".into());
         } else if let Some(cause) = own.commands.iter().rfind(stops).filter(|cause| cause.succeeded())
             && !has_come(&["stopped", "terminated"], cause.entry)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Content, Entry};
 use debugspec_harness::manifest::Kind;
 use serde_json::{Value, json};
 
@@ -102,7 +102,7 @@ fn attach_unannounced(entries: &mut Vec<Entry>, targets: &HashMap<&str, &str>) -
         match created.get(target) {
             // A page that waits for its debugger is spoken to before its creation is answered.
             Some(answered) if *answered > before => {
-                changes.add(before, entries[*answered].what.clone());
+                changes.add(before, entries[*answered].content.clone());
                 changes.discard(*answered);
             }
             Some(answered) => before = answered + 1,
@@ -203,17 +203,18 @@ fn begin_navigations(entries: &mut Vec<Entry>, lost: &[String]) {
 fn pin_kinds(entries: &mut Vec<Entry>) {
     let (survey, mut changes, mut opened) = (Survey::new(entries, false), Changes::default(), HashSet::new());
     for (index, entry) in entries.iter().enumerate() {
-        let (What::Open { connection, .. } | What::Send { connection, .. }) = entry.what else { continue };
+        let (Content::Open { connection, .. } | Content::Send { connection, .. }) = entry.content else { continue };
         let path = match survey.connections.get(&connection) {
             Some(Kind::Browser) => "/devtools/browser",
             Some(Kind::Page) => "/devtools/page/page",
             _ => continue,
         };
-        let open = What::Open { connection, path: path.into() };
-        match &entry.what {
+        let offer = if let Content::Open { offer, .. } = &entry.content { offer.clone() } else { None };
+        let open = Content::Open { connection, path: path.into(), offer };
+        match &entry.content {
             _ if !opened.insert(connection) => {}
-            What::Open { path, .. } if path.starts_with("/devtools/page/") => {}
-            What::Open { .. } => changes.replace(index, open),
+            Content::Open { path, .. } if path.starts_with("/devtools/page/") => {}
+            Content::Open { .. } => changes.replace(index, open),
             _ => changes.add(index, open),
         }
     }

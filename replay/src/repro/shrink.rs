@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use debugspec_handshakes::{EXPECTED, Entry, Part, Recording};
 use debugspec_harness::Protocol;
-use debugspec_harness::context::Cx;
-use debugspec_harness::outcome::Outcome;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::Outcome;
 
 use super::departure::{self, Departure, Sort};
 use super::log::{Changes, Log, Said, message_mut};
@@ -179,7 +179,7 @@ impl Shrinker<'_> {
         let mut attempt = async |roots: &[&Said], last| {
             let kept = outline.closure(fixed.iter().copied().chain(roots.iter().map(|it| it.entry)), last);
             let is_smaller = !kept.is_empty() && outline::part(&whole, &kept).len() < self.entries().len();
-            Ok::<_, debugspec_harness::outcome::Stop>(
+            Ok::<_, debugspec_harness::case::outcome::Stop>(
                 is_smaller && tried.insert(kept.clone()) && self.try_keep(outline::part(&whole, &kept)).await?,
             )
         };
@@ -260,7 +260,7 @@ impl Shrinker<'_> {
     /// A replay waits for some events only when a later command needs their ids, and that command is about to go.
     fn await_event_at_fault(&mut self) {
         let culprit = self.best.recording.entries.get_mut(self.departure.entry);
-        let is_it = |entry: &&mut Entry| matches!(entry.what.part(), Part::Event { name, .. } if self.departure.about.as_deref() == Some(name));
+        let is_it = |entry: &&mut Entry| matches!(entry.content.part(), Part::Event { name, .. } if self.departure.about.as_deref() == Some(name));
         if let Some(event) = culprit.filter(is_it).and_then(message_mut) {
             event[EXPECTED] = true.into();
         }
@@ -269,8 +269,7 @@ impl Shrinker<'_> {
     /// If the server never answered, nothing has shown that a correct one would accept the command as it now is.
     fn leave_reply_open(&mut self) {
         let (log, mut changes) = (Log::new(self.entries()), Changes::default());
-        let is_unanswered =
-            self.departure.sort == Sort::Casualty || self.departure.headline().contains("the reply to ");
+        let is_unanswered = self.departure.sort == Sort::Death || self.departure.headline().contains("the reply to ");
         if let Some(culprit) = log.at(self.departure.entry).filter(|_| is_unanswered)
             && let Some((answered, _)) = culprit.reply
         {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use debugspec_handshakes::elide::{self, SCRIPT_KEYS};
-use debugspec_handshakes::{Entry, What};
+use debugspec_handshakes::{Content, Entry};
 use debugspec_harness::schema::{Model, Shape};
 use debugspec_harness::{Protocol, json};
 use serde_json::{Value, json};
@@ -144,7 +144,7 @@ pub fn tidy(entries: &mut [Entry], plan: Option<&Plan>) {
     }
     for entry in entries {
         entry.millis = 0;
-        if let What::Receive { message, .. } = &mut entry.what {
+        if let Content::Receive { message, .. } = &mut entry.content {
             elide::from_server(message);
         }
     }

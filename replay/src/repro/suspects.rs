@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use debugspec_handshakes::Entry;
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_harness::Protocol;
-use debugspec_harness::cdp::METHOD_NOT_FOUND;
+use debugspec_harness::protocols::cdp::METHOD_NOT_FOUND;
 use serde_json::{Value, json};
 
 use super::log::{Changes, Log, Said};

@@ -49,12 +49,16 @@ impl Bump {
             Some(_) => read(&root.join(model_file(protocol))),
             None => pinned(&root, protocol),
         };
-        let (cdp, dap) = (facts(Protocol::Cdp)?, facts(Protocol::Dap)?);
-        let models = [Loaded::parse(&cdp)?, Loaded::parse(&dap)?];
-        let model = |protocol| &models[usize::from(protocol == Protocol::Dap)];
-        let layer = generator::generate(&serde_json::from_str(&cdp).map_err(Error::new)?, &manifest);
+        let all = Protocol::ALL.into_iter().map(facts).collect::<Result<Vec<_>>>()?;
+        let models = all.iter().map(|facts| Loaded::parse(facts)).collect::<Result<Vec<_>>>()?;
+        let model = |protocol: Protocol| &models[protocol as usize];
+        // The runner's typed layer is of the protocol of its manifest.
+        let layer = generator::generate(
+            &serde_json::from_str(&all[manifest.protocol() as usize]).map_err(Error::new)?,
+            &manifest,
+        );
         let layer = layer.map_err(|missing| {
-            let (title, missing) = (&model(Protocol::Cdp).title, missing.join(", "));
+            let (title, missing) = (&model(manifest.protocol()).title, missing.join(", "));
             Error::new(format!("{MANIFEST} needs what {title} lacks, so nothing was written: {missing}"))
         })?;
 
@@ -62,7 +66,7 @@ impl Bump {
         // A model that was edited is no revision to compare with, and a bump is how it is mended.
         if let Some((protocol, Ok(old))) = fetched.map(|(protocol, _)| (protocol, pinned(&root, protocol))) {
             let usage: Vec<_> = recordings.iter().map(|(file, recording)| Usage::of(stem(file), recording)).collect();
-            let manifest = (protocol == Protocol::Cdp).then_some(&manifest);
+            let manifest = (protocol == manifest.protocol()).then_some(&manifest);
             let impact = Impact::new(&Loaded::parse(&old)?, model(protocol), manifest, &usage);
             print(&(render::impact(&impact) + "\n"));
             is_sound = !impact.breaks_manifest();
@@ -70,7 +74,7 @@ impl Bump {
 
         let mut files: BTreeMap<_, _> =
             layer.into_iter().map(|(name, code)| (Path::new(LAYER).join(name), code)).collect();
-        files.extend([(model_file(Protocol::Cdp).into(), cdp), (model_file(Protocol::Dap).into(), dap)]);
+        files.extend(Protocol::ALL.map(|protocol| model_file(protocol).into()).into_iter().zip(all));
         write(&root, &files)?;
 
         let mut fitting = 0;
@@ -104,7 +108,8 @@ impl Bump {
 
 fn checkout() -> Result<PathBuf> {
     let here = std::env::current_dir().map_err(|cause| Error::new(format!("cannot find this folder: {cause}")))?;
-    let is_root = |folder: &&Path| [MANIFEST, model_file(Protocol::Cdp)].iter().all(|file| folder.join(file).exists());
+    let is_root =
+        |folder: &&Path| [MANIFEST, model_file(Protocol::default())].iter().all(|file| folder.join(file).exists());
     here.ancestors().find(is_root).map(Path::to_owned).ok_or_else(|| {
         Error::new(
             "`protocol bump` changes debugspec's own sources, and this folder is not in a checkout of them. \
@@ -114,10 +119,7 @@ fn checkout() -> Result<PathBuf> {
 }
 
 fn model_file(protocol: Protocol) -> &'static str {
-    match protocol {
-        Protocol::Cdp => "harness/protocol/cdp.json",
-        Protocol::Dap => "harness/protocol/dap.json",
-    }
+    crate::cli::tooling::of(protocol).model_file()
 }
 
 fn pinned(root: &Path, protocol: Protocol) -> Result<String> {

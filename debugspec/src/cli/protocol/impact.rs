@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_harness::Protocol;
-use debugspec_harness::dap::capability_for;
 use debugspec_harness::manifest::{Claims, Manifest};
+
 use debugspec_harness::schema::{self, Action, Change, Item, Model};
 use serde::Serialize;
 
 use super::revision::Loaded;
 use super::usage::Usage;
+use crate::cli::tooling;
 
 const FORMAT: u32 = 1;
 
@@ -115,13 +116,11 @@ fn session_entry<'a>(claims: &'a Claims, old: &Model, operation: &str) -> Option
 
 fn adapter_entry<'a>(manifest: &'a Manifest, change: &Change, operation: &'a str) -> Option<&'a str> {
     let is_demanded = change.action == Action::Added && !change.breaks.is_empty();
-    let itself = change.field.as_deref().filter(|_| change.name == "Capabilities" && !is_demanded);
-    match itself.or(capability_for(operation)) {
-        _ if manifest.protocol() != Protocol::Dap => None,
-        Some(capability) => manifest.capabilities.get(capability).map(String::as_str),
-        // What needs no capability is asked of every adapter.
-        None => Some(operation),
-    }
+    let itself = change
+        .field
+        .as_deref()
+        .filter(|_| manifest.protocol().facts().claims_type == Some(&change.name) && !is_demanded);
+    tooling::of(manifest.protocol()).claimed_by(manifest, operation, itself)
 }
 
 /// Each thing counts once, however many changes it has. An item has changed if one of its own fields has.

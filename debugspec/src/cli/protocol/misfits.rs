@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use debugspec_handshakes::{Part, Recording, What};
+use debugspec_handshakes::{Content, Part, Recording};
 use debugspec_harness::schema::{Model, Shape};
-use debugspec_harness::{Protocol, Result, text};
+use debugspec_harness::{Result, text};
 use serde_json::Value;
 
 const FORMAT: u32 = 1;
@@ -28,23 +28,23 @@ pub fn unexplained(model: &Model, file: &Path, recording: &Recording) -> Result<
 /// Each way in which the events, and the commands that succeeded, depart from the model.
 fn misfits(model: &Model, recording: &Recording) -> BTreeSet<String> {
     let (mut misfits, mut outstanding) = (BTreeSet::new(), HashMap::new());
-    let mut check = |what: &str, name: &str, fields: Option<&Vec<Shape>>, message: &Value, body: &Value| {
-        let object = if model.protocol == Protocol::Dap { message } else { body };
+    let mut check = |content: &str, name: &str, fields: Option<&Vec<Shape>>, message: &Value, body: &Value| {
+        let object = crate::cli::tooling::of(model.protocol).described(message, body);
         match fields {
             Some(fields) => {
                 let breaches = model.check(name, fields, object).into_iter();
-                misfits.extend(breaches.map(|breach| format!("{what} {name}: {}", breach.message)));
+                misfits.extend(breaches.map(|breach| format!("{content} {name}: {}", breach.message)));
             }
             None => _ = misfits.insert(format!("{name} is not in the protocol")),
         }
     };
     for entry in &recording.entries {
-        let (What::Send { connection, message } | What::Receive { connection, message }) = &entry.what else {
+        let (Content::Send { connection, message } | Content::Receive { connection, message }) = &entry.content else {
             continue;
         };
-        let is_from_client = matches!(entry.what, What::Send { .. });
+        let is_from_client = matches!(entry.content, Content::Send { .. });
         let key = |asker_is_client: bool, id: &Value| (connection, asker_is_client, &message["sessionId"], id.as_i64());
-        match entry.what.part() {
+        match entry.content.part() {
             Part::Command { id, name, params } => {
                 outstanding.insert(key(is_from_client, id), (name, message, params));
             }

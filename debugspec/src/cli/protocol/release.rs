@@ -1,9 +1,11 @@
 //! A release of a protocol on npm.
 
-use debugspec_harness::{Protocol, Result, schedule};
+use debugspec_harness::run::schedule;
+use debugspec_harness::{Protocol, Result};
 use debugspec_recorder::npm;
 
 use super::facts;
+use crate::cli::tooling;
 
 pub struct Release {
     /// A bare `latest` does not say.
@@ -16,11 +18,11 @@ impl Release {
     pub fn named(name: &str) -> Option<Self> {
         let in_full = |protocol| Some((Some(protocol), name.strip_prefix(package_name(protocol))?.strip_prefix('@')?));
         let (protocol, version) = match name.split('.').map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
-            // Every release of devtools-protocol is 0.0.N, and those of DAP began with 1.
-            Ok([0, _, _]) => (Some(Protocol::Cdp), name),
-            Ok([_, _, _]) => (Some(Protocol::Dap), name),
+            Ok(&[major, _, _]) => {
+                (Protocol::ALL.into_iter().find(|it| tooling::of(*it).has_major_version(major)), name)
+            }
             _ if name == "latest" => (None, name),
-            _ => in_full(Protocol::Cdp).or_else(|| in_full(Protocol::Dap))?,
+            _ => Protocol::ALL.into_iter().find_map(in_full)?,
         };
         npm::is_version_or_tag(version).then(|| Self { protocol, version: version.into() })
     }
@@ -35,8 +37,5 @@ impl Release {
 }
 
 pub fn package_name(protocol: Protocol) -> &'static str {
-    match protocol {
-        Protocol::Cdp => "devtools-protocol",
-        Protocol::Dap => "@vscode/debugprotocol",
-    }
+    tooling::of(protocol).package()
 }

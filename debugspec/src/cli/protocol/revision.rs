@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use debugspec_harness::run::schedule;
 use debugspec_harness::schema::Model;
 use debugspec_harness::server::{Reach, Target};
-use debugspec_harness::{Error, Protocol, Result, schedule};
+use debugspec_harness::{Error, Protocol, Result};
 
 use super::release::{self, Release};
 
@@ -83,7 +84,8 @@ impl Loaded {
 }
 
 fn served_at(url: &str) -> Result<Model> {
-    let Target { protocol: Protocol::Cdp, reach: Reach::Url { address, .. }, timeout, .. } = Target::url(url)? else {
+    let Target { protocol, reach, timeout, .. } = Target::url(url)?;
+    let (true, Reach::Url { address, .. }) = (protocol.facts().has_web_wires, reach) else {
         return Err(Error::new(format!("{url}: a debug adapter does not serve its schema; give a file or a version")));
     };
     let refuse = |cause: String| Error::new(format!("{url}: GET /json/protocol {cause}"));

@@ -32,7 +32,7 @@ impl Usage {
 }
 
 fn operation(entry: &Entry) -> Option<String> {
-    match entry.what.part() {
+    match entry.content.part() {
         Part::Command { name, .. } | Part::Event { name, .. } => Some(name.into()),
         _ => None,
     }

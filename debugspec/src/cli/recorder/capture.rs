@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use debugspec_handshakes::{Header, Reader, Software, Writer, elide};
-use debugspec_harness::outcome::{Outcome, Stop};
-use debugspec_harness::server::{Server, Target};
-use debugspec_harness::site::Site;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::run::site::Site;
+use debugspec_harness::server::Target;
 use debugspec_harness::{Error, Protocol, Result, platform, text};
 use debugspec_recorder::capture::{self, Options};
 use debugspec_recorder::child;
@@ -120,8 +121,8 @@ impl Capture {
             .await
         };
         let ending = record.await;
-        if let Some(casualty) = server.examine(&link.watch).await {
-            text::say(text::printable(&[vec![casualty], server.stderr()].concat().join("\n  | ")));
+        if let Some(death) = server.examine(&link.watch).await {
+            text::say(text::printable(&[vec![death], server.stderr()].concat().join("\n  | ")));
         }
         ending
     }

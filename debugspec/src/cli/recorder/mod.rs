@@ -11,8 +11,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use debugspec_harness::run::schedule;
 use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Protocol, Result, schedule};
+use debugspec_harness::{Protocol, Result};
 use debugspec_recorder::capture::Driver;
 use debugspec_recorder::clients::{Release, Scenario};
 use debugspec_recorder::npm;

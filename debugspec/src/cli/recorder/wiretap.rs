@@ -1,7 +1,7 @@
 //! `recorder capture` for a debug adapter.
 
 use debugspec_handshakes::Writer;
-use debugspec_harness::outcome::Outcome;
+use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::server::{Reach, Target};
 use debugspec_harness::{Result, platform};
 use debugspec_recorder::capture::Port;

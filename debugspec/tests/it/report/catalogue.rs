@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use debugspec_harness::case::{Case, Level};
+use debugspec_harness::case::Case;
+use debugspec_harness::case::verdict::Level;
 use debugspec_harness::run::dead_patterns_case;
-use debugspec_harness::{Protocol, cdp, dap, text};
+use debugspec_harness::{Protocol, text};
 use libtest_mimic::Trial;
 
 const UPDATE: &str = "UPDATE_CATALOGUE=1 cargo nextest run report::catalogue";
@@ -31,7 +32,7 @@ A failed *required* case fails the run, and a failed *advisory* one is a warning
 `{UPDATE}`.
 "
     );
-    let written = [cdp::suites::cases(), dap::suites::cases()].concat();
+    let written = [debugspec_harness::suites::cdp::cases(), debugspec_harness::suites::dap::cases()].concat();
     let suites = by_prefix(&written, 2);
     page += "\n| Suite | Required | Advisory |\n|---|---|---|\n";
     for (suite, cases) in &suites {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use debugspec_faults::study::{lacks, late, unknown};
 use debugspec_faults::{Plant, Proxy, Sort, plant};
-use debugspec_harness::site::Site;
+use debugspec_harness::run::site::Site;
 use debugspec_harness::{installed, platform};
 use libtest_mimic::Trial;
 

@@ -4,7 +4,7 @@ mod flows;
 mod logs;
 mod recordings;
 
-use debugspec_handshakes::{Part, Recording, What};
+use debugspec_handshakes::{Content, Part, Recording};
 use libtest_mimic::Trial;
 use serde_json::Value;
 
@@ -19,11 +19,11 @@ pub fn trials() -> Vec<Trial> {
 /// The name and the parameters of each command in the reproducer.
 fn commands(folder: &Folder) -> Vec<(String, Value)> {
     let recording = Recording::load(&folder.path("bugs/bug.jsonl")).unwrap();
-    let command = |what: &What| match (what, what.part()) {
-        (What::Send { .. }, Part::Command { name, params, .. }) => Some((name.into(), params.clone())),
+    let command = |content: &Content| match (content, content.part()) {
+        (Content::Send { .. }, Part::Command { name, params, .. }) => Some((name.into(), params.clone())),
         _ => None,
     };
-    recording.entries.iter().filter_map(|entry| command(&entry.what)).collect()
+    recording.entries.iter().filter_map(|entry| command(&entry.content)).collect()
 }
 
 /// Requires the case of the reproducer to fail on one target, with these words, and to pass on the other.

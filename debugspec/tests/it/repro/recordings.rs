@@ -1,7 +1,7 @@
 //! Bundled recordings stand for logs, on the runner, so these need nothing installed.
 
 use debugspec_faults::{Plant, Proxy, dap, plant};
-use debugspec_harness::schedule;
+use debugspec_harness::run::schedule;
 use debugspec_harness::server::{Place, Target};
 use libtest_mimic::Trial;
 use serde_json::json;

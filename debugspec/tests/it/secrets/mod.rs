@@ -5,7 +5,8 @@ use std::process::Command;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use debugspec_faults::{Proxy, plant};
-use debugspec_harness::{installed, schedule};
+use debugspec_harness::installed;
+use debugspec_harness::run::schedule;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use minijinja::{Value, context};
 use similar::ChangeTag;
 
-use crate::outcome::Diff;
+use crate::case::failure::Diff;
 use crate::report::causes::causes;
 use crate::report::changes::Changes;
 use crate::report::clients::Backlog;
@@ -12,7 +12,6 @@ use crate::report::matrix::Tone;
 use crate::report::merge::{Case, Client, Merged};
 use crate::report::timeline::timeline;
 use crate::report::{count, group};
-use crate::verdict::Verdict;
 
 pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value {
     let causes = causes(merged).into_iter().map(|cause| {
@@ -63,10 +62,8 @@ fn scenario(merged: &Merged, &Client { result, live }: &Client) -> Value {
     };
     let cases = merged.cases.iter().map(|case| case.result);
     let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
-    let case = result.because.as_ref().and_then(|because| {
-        let telling = own.clone().filter(|case| case.verdict != Verdict::Pass && case.message.contains(because));
-        telling.min_by_key(|case| !case.verdict.is_problem()).or_else(|| own.find(|case| case.verdict.is_problem()))
-    });
+    let named = own.clone().find(|case| Some(&case.name) == result.case.as_ref());
+    let case = named.or_else(|| own.find(|case| case.verdict.is_problem())).filter(|_| result.because.is_some());
     let standing = result.standing();
     let case = case.map(|case| &case.name);
     context! { live, standing, tone => Tone::from(standing), case, ..Value::from_serialize(result) }
@@ -79,7 +76,7 @@ fn domain(domain: &Domain) -> Value {
 
 fn evidence(Case { result, .. }: &Case) -> Value {
     let changed_lines = result.diff.as_ref().map(changed_lines);
-    context! { changed_lines, timeline => timeline(&result.traffic, &result.message), ..Value::from_serialize(result) }
+    context! { changed_lines, timeline => timeline(&result.traffic, result.cause.as_ref().and_then(|cause| cause.subject.as_deref())), ..Value::from_serialize(result) }
 }
 
 fn changed_lines(diff: &Diff) -> Value {

@@ -4,7 +4,7 @@ mod loads;
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::{Recording, What};
+use debugspec_handshakes::{Content, Recording};
 use debugspec_harness::json;
 use serde_json::{Value, json};
 
@@ -64,7 +64,7 @@ pub fn map(recording: &mut Recording, lost_sessions: &[String]) -> Mapped {
             mapper.navigation(navigation);
         }
         if !mapper.settled.contains(&said.entry) {
-            mapper.other(said, matches!(recording.entries[said.entry].what, What::Send { .. }));
+            mapper.other(said, matches!(recording.entries[said.entry].content, Content::Send { .. }));
         }
     }
     let Mapper { mapped, fixtures, changes, .. } = mapper;
@@ -247,7 +247,7 @@ impl<'a> Mapper<'a> {
         event.body["requestId"].as_str().and_then(|id| self.about.remove(id)).unwrap_or_default()
     }
 
-    fn replace_reply(&mut self, command: &Said, reply: What) {
+    fn replace_reply(&mut self, command: &Said, reply: Content) {
         command.reply.into_iter().for_each(|(entry, _)| self.changes.replace(entry, reply.clone()));
     }
 

@@ -1,0 +1,74 @@
+//! What the monitor notices in passing, while a case is busy with something else.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::case::failure::{CauseKind, Failure};
+use crate::schema::{Mismatch, Model, Shape};
+
+const MAX_FINDINGS: usize = 200;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// A short name such as [`SCHEMA`] or `second_reply`.
+    pub rule: String,
+    /// The method or event at fault, if it is any one's fault.
+    pub subject: Option<String>,
+    /// What tells two findings of one rule apart, such as the field that breaks the schema.
+    pub detail: String,
+    pub failure: Failure,
+}
+
+pub const SCHEMA: &str = "schema";
+
+impl Finding {
+    pub fn new(rule: &str, subject: Option<&str>, failure: Failure) -> Self {
+        let failure = failure.because(CauseKind::Breach, subject).with_detail(rule);
+        Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure }
+    }
+
+    /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
+    pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
+        let finding = |Mismatch { field, message, diff }| {
+            let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);
+            let mut finding = Self::new(SCHEMA, Some(name), failure);
+            (finding.failure.cause.detail, finding.detail) = (field.clone(), field);
+            finding
+        };
+        model.check(name, fields, object).into_iter().map(finding).collect()
+    }
+
+    /// Whether a case that owns `topic`, a rule or a subject, is the one to report this.
+    pub fn is_about(&self, topic: &str) -> bool {
+        self.rule == topic || self.subject.as_deref() == Some(topic)
+    }
+
+    pub fn has_same_cause(&self, other: &Self) -> bool {
+        self.rule == other.rule && self.detail == other.detail
+    }
+}
+
+/// A handle on the findings of one case. Repeats are dropped.
+#[derive(Clone, Debug, Default)]
+pub struct Findings(Arc<Mutex<Vec<Finding>>>);
+
+impl Findings {
+    pub fn add(&self, finding: Finding) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.len() < MAX_FINDINGS
+            && !all.iter().any(|old| old.has_same_cause(&finding) && old.subject == finding.subject)
+        {
+            all.push(finding);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    pub fn take(&self) -> Vec<Finding> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

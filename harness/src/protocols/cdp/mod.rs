@@ -1,0 +1,35 @@
+//! The Chrome DevTools Protocol: finding a server's sockets, talking to them, and watching what comes back.
+
+mod clients;
+mod confinement;
+mod connect;
+mod dialect;
+mod discovery;
+mod domains;
+mod fixtures;
+pub mod guest;
+mod health;
+mod link;
+mod message;
+pub mod methods;
+mod monitor;
+mod peer;
+mod raw;
+mod server;
+mod sessions;
+
+mod surface;
+
+pub(crate) use confinement::Belongings;
+pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
+
+pub(super) use dialect::Cdp;
+pub use fixtures::{Browser, Connection, Page, Script};
+pub use link::{Link, Program};
+pub use message::{Command, Event, INVENTED_METHOD, METHOD_NOT_FOUND, Message, Refusal, Reply};
+pub use monitor::{Monitor, rule};
+pub use peer::{Peer, Submitted};
+pub use server::Server;
+pub use surface::Surface;
+
+pub use crate::case::watch::Watch;

@@ -1,0 +1,22 @@
+//! The Debug Adapter Protocol: starting an adapter with a program to debug, talking to it, and watching what comes back.
+
+mod adapters;
+pub mod codec;
+mod connect;
+mod definitions;
+mod dialect;
+mod fixtures;
+pub(crate) mod inspection;
+mod link;
+mod message;
+mod monitor;
+mod peer;
+mod session;
+mod stage;
+
+pub(super) use dialect::Dap;
+pub use link::Link;
+pub use message::{Event, Message, Request, Response, capability_for};
+pub use monitor::{Monitor, rule};
+pub use peer::Peer;
+pub use stage::Stage;

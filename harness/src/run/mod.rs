@@ -1,0 +1,20 @@
+//! Many cases against one server: choosing them, running them, and judging what came of each.
+
+mod comments;
+mod environment;
+mod filter;
+mod inquest;
+pub mod judge;
+pub mod known;
+mod plan;
+mod runtime;
+pub mod schedule;
+mod shared;
+pub mod site;
+pub mod trials;
+pub mod vitals;
+
+pub use environment::{Environment, Settings};
+pub use filter::{select, select_with_gates};
+pub use known::DEAD_PATTERNS_CASE;
+pub use plan::{Run, dead_patterns_case};

@@ -1,0 +1,89 @@
+//! Running many cases in one process: a thread and a server for each job.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread::{Scope, ScopedJoinHandle};
+
+use crate::case::Case;
+use crate::case::context::Cx;
+use crate::case::outcome::Stop;
+use crate::case::verdict::CaseResult;
+use crate::run::Run;
+use crate::run::inquest::History;
+use crate::run::judge::judge;
+use crate::{Error, Result};
+
+pub use super::runtime::runtime;
+
+/// Enough for the deepest JSON that is accepted, in an unoptimised build.
+pub const STACK_BYTES: usize = 16 << 20;
+
+/// Runs one case. No server is started if the case can do with results that others have shared.
+pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
+    with_context(run, async |cx| judge(run, cx, case).await)
+}
+
+/// Does some work in a context of its own, whose server ends with it.
+pub fn with_context<T: Send>(run: &Arc<Run>, work: impl AsyncFnOnce(&Cx) -> T + Send) -> T {
+    let work = || runtime().block_on(work(&run.context()));
+    std::thread::scope(|scope| finish(spawn(scope, work)))
+}
+
+/// Runs `cases` and gives their results in the same order, calling `progress` as each ends.
+///
+/// A server that cannot be started is one error, not one for each case.
+pub fn run_cases(
+    run: &Arc<Run>,
+    cases: &[&Case],
+    jobs: usize,
+    mut progress: impl FnMut(&CaseResult),
+) -> Result<Vec<CaseResult>> {
+    let numbered: Vec<_> = cases.iter().copied().enumerate().collect();
+    let batches: Vec<_> =
+        numbered.chunk_by(|(_, one), (_, other)| one.group.is_some() && one.group == other.group).collect();
+    let jobs = if run.settings.target.is_launched() { jobs.min(batches.len()).max(1) } else { 1 };
+    let queue = Mutex::new(batches.into_iter());
+    let next_batch = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let (sender, receiver) = mpsc::channel();
+    let work = |sender: mpsc::Sender<_>| {
+        runtime().block_on(async {
+            let cx = run.context();
+            if let Err(Stop::Error(cause)) = cx.warm_up().await {
+                return Err(Error::new(cause));
+            }
+            let mut history = History::default();
+            for batch in std::iter::from_fn(next_batch) {
+                history.run(run, &cx, batch, |number, result| drop(sender.send((number, result)))).await;
+            }
+            Ok(())
+        })
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = std::iter::repeat_n(sender, jobs).map(|sender| spawn(scope, || work(sender))).collect();
+        let mut results = BTreeMap::new();
+        for (number, result) in receiver {
+            if !results.contains_key(&number) {
+                progress(&result);
+            }
+            results.insert(number, result);
+        }
+        if results.len() < cases.len() {
+            workers.into_iter().try_for_each(finish)?;
+        }
+        Ok(results.into_values().collect())
+    })
+}
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn_scoped(scope, work)
+        .expect("the system has room for a thread")
+}
+
+fn finish<T>(worker: ScopedJoinHandle<T>) -> T {
+    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
