@@ -12,6 +12,7 @@ mod part;
 mod read;
 mod rebase;
 mod redact;
+mod transcript;
 mod write;
 
 pub use bundled::{Bundled, bundled};
@@ -19,4 +20,5 @@ pub use format::{Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Ht
 pub use part::Part;
 pub use read::Reader;
 pub use rebase::Rebase;
+pub use transcript::{Message, SessionKey, Transcript};
 pub use write::Writer;

@@ -67,8 +67,7 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
         inapplicable: !applies(replayed),
         ..verdict::result(recorded, verdict, step, because)
     };
-    cx.run().add_client(result.clone());
-    Ok(result)
+    Ok(cx.run().add_client(result))
 }
 
 /// Whether the conversation came to its end, past nothing but what the client does not mind.

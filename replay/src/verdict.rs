@@ -30,7 +30,7 @@ pub fn case(
             _ => Err(Stop::unsupported(result.describe())),
         }
     };
-    let case = recorded.case(recorded.name.replacen("replay", "client", 1), requirement, body);
+    let case = recorded.case(recorded.name.replacen("replay", "client", 1), requirement, body).judging(full_name(recorded));
     if is_required { case.whatever_the_filter() } else { case }
 }
 

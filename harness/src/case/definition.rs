@@ -66,6 +66,10 @@ pub struct Case {
     pub group: Option<String>,
     /// The monitor rules, methods and events whose findings this case reports in place of others that see them too.
     pub topics: Vec<String>,
+    /// The features that real clients lose if it fails, as patterns of `CLIENT::FEATURE`.
+    pub breaks: Vec<String>,
+    /// The `CLIENT::FEATURE` whose verdict it gives.
+    pub feature: Option<String>,
     pub(crate) body: Body,
 }
 
@@ -112,9 +116,19 @@ impl Case {
         self
     }
 
+    /// Names a feature, such as `puppeteer::page` or `playwright::*`, that the real client was seen to lose by this fault.
+    pub fn breaks(mut self, feature: &str) -> Self {
+        self.breaks.push(feature.into());
+        self
+    }
+
+    pub fn judging(self, feature: String) -> Self {
+        Self { feature: Some(feature), ..self }
+    }
+
     fn new(name: String, source: Source, requirement: String, needs: Option<Kind>, body: Body) -> Self {
-        let (level, may_crash, group, topics) = (Level::Required, false, None, Vec::new());
-        Self { name, level, source, requirement, needs, wire: None, may_crash, is_gate: false, group, topics, body }
+        let (level, (wire, may_crash, is_gate, group, topics, breaks, feature)) = (Level::Required, Default::default());
+        Self { name, level, source, requirement, needs, wire, may_crash, is_gate, group, topics, breaks, feature, body }
     }
 }
 

@@ -65,7 +65,7 @@ pub struct CaseResult {
 }
 
 /// What a result means to a list of known failures.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Standing {
     #[default]
     Tried,

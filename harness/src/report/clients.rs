@@ -64,6 +64,21 @@ impl fmt::Display for Standing {
 }
 
 impl ClientResult {
+    /// Such as `puppeteer::page`.
+    pub fn feature(&self) -> String {
+        format!("{}::{}", self.client, self.scenario)
+    }
+
+    /// Whether a failing case can still make it worse.
+    pub(crate) fn is_open(&self) -> bool {
+        self.verdict != ClientVerdict::Breaks && !self.inapplicable
+    }
+
+    /// Whether a written case decided it, and not the client's own conversation.
+    pub(super) fn is_overruled(&self) -> bool {
+        self.case.as_ref().is_some_and(|case| !case.starts_with("replay::") && !case.starts_with("smoke::"))
+    }
+
     pub(super) fn standing(&self) -> Standing {
         match self.verdict {
             ClientVerdict::Compatible => Standing::Compatible,

@@ -95,7 +95,9 @@ impl<'a> Merged<'a> {
         }
         for same in &mut clients {
             same.sort_by_key(|client| std::cmp::Reverse(client.result.standing()));
-            disputes.extend(Dispute::of(&same[0].name(), same.iter().map(|client| client.result.standing())));
+            // A run that did not have the deciding case is no second opinion.
+            let opinions = if same[0].result.is_overruled() { &same[..1] } else { same };
+            disputes.extend(Dispute::of(&opinions[0].name(), opinions.iter().map(|client| client.result.standing())));
         }
         let mut servers = reports.iter().map(|report| &report.server);
         Self {

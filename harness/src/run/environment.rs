@@ -1,8 +1,8 @@
 //! What all the cases of a run share: the settings, the fixture site, and what has been found so far.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::features::Features;
 use super::known::KnownFailures;
 use super::shared::Shared;
 use super::site::Site;
@@ -46,13 +46,13 @@ pub struct Environment {
     pub(crate) shared: Shared,
     pub(crate) description: OnceLock<Description>,
     site: OnceLock<Result<Site>>,
-    clients: Mutex<BTreeMap<(String, String), ClientResult>>,
+    features: Mutex<Features>,
 }
 
 impl Environment {
     pub(super) fn new(settings: Settings, case_names: Vec<String>) -> Self {
-        let (shared, description, site, clients) = Default::default();
-        Self { settings, case_names, shared, description, site, clients }
+        let (shared, description, site, features) = Default::default();
+        Self { settings, case_names, shared, description, site, features }
     }
 
     /// As the first server to come up showed it.
@@ -70,13 +70,18 @@ impl Environment {
         site.as_ref().map(Site::origin).map_err(Clone::clone)
     }
 
-    pub fn add_client(&self, result: ClientResult) {
-        let key = (result.client.clone(), result.scenario.clone());
-        self.clients.lock().unwrap_or_else(PoisonError::into_inner).insert(key, result);
+    /// Notes what a client's conversation came to, and gives the verdict once the cases so far have had their say.
+    pub fn add_client(&self, result: ClientResult) -> ClientResult {
+        self.features().add(result.clone());
+        self.features().decided(result)
     }
 
     /// The verdicts of the clients whose conversations have been replayed.
     pub fn clients(&self) -> Vec<ClientResult> {
-        self.clients.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+        self.features().all()
+    }
+
+    pub(super) fn features(&self) -> MutexGuard<'_, Features> {
+        self.features.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -11,7 +11,7 @@ use crate::case::Case;
 use crate::case::context::Cx;
 use crate::case::verdict::CaseResult;
 use crate::run::Run;
-use crate::run::judge::judge;
+use crate::run::judge::{judge, note_breakage};
 use crate::server::GRACE;
 
 /// The longest that a server is thought to take over dying.
@@ -55,7 +55,8 @@ impl<'a> History<'a> {
         if record.first_server_died && cx.run().settings.target.is_launched() {
             for (suspect, trial) in inquest(run, self.0.make_contiguous(), &latest).await {
                 suspect.computed.iter().for_each(|key| cx.run().shared.forget(key));
-                trial.run.clients().into_iter().for_each(|client| cx.run().add_client(client));
+                trial.run.clients().into_iter().for_each(|client| drop(cx.run().add_client(client)));
+                suspect.batch.iter().zip(&trial.results).for_each(|((_, case), (_, it))| note_breakage(run, case, it));
                 trial.results.into_iter().for_each(|(number, result)| report(number, result));
             }
         }

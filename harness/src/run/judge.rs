@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 
+use super::features::{self, Breakage};
 use super::{Run, Settings, vitals};
 use crate::case::Case;
 use crate::case::context::{Attempt, Cx};
@@ -16,6 +17,47 @@ use crate::server::GRACE;
 
 /// Runs a case. The known failures have no say yet.
 pub async fn judge(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
+    let result = judge_once(run, cx, case).await;
+    let Some(feature) = &case.feature else { return result };
+    if !run.clients().iter().any(|client| client.feature() == *feature && client.is_open()) {
+        return result;
+    }
+    for other in run.cases.iter().filter(|other| features::names(&other.breaks, feature) && run.permits(other)) {
+        if has_failed(&judge_once(run, cx, other).await) {
+            return judge_alone(run, cx, case).await;
+        }
+    }
+    result
+}
+
+pub(super) fn note_breakage(run: &Run, case: &Case, result: &CaseResult) {
+    let cause = result.cause.as_ref().filter(|_| has_failed(result) && !case.breaks.is_empty());
+    let breakage = cause.map(|cause| Breakage { features: case.breaks.clone(), because: cause.summary.clone() });
+    run.features().set_breakage(&case.name, breakage);
+}
+
+fn has_failed(result: &CaseResult) -> bool {
+    matches!(result.verdict, Verdict::Fail | Verdict::Warn)
+}
+
+/// A case that can decide a feature is run once for itself and for all those verdicts, so that they agree.
+async fn judge_once(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
+    let judged = async {
+        let result = judge_alone(run, cx, case).await;
+        (result.standing, result)
+    };
+    if case.breaks.is_empty() {
+        return judged.await.1;
+    }
+    let result = match cx.shared(&format!("result of {}", case.name), judged).await {
+        Ok(shared) => CaseResult { standing: shared.0, ..shared.1.clone() },
+        Err(_) => judge_alone(run, cx, case).await,
+    };
+    note_breakage(run, case, &result);
+    result
+}
+
+async fn judge_alone(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
     // Asked first, because a case that is known to kill a live server may be excused.
     let is_dead = cx.run().settings.known_failures.lists(&case.name) && vitals::is_dead(cx).await;
     let started = Instant::now();
@@ -97,7 +139,7 @@ fn is_ruled_out(Settings { target, .. }: &Settings, case: &Case, lack: &Unsuppor
     let is_limited = !target.is_launched() || target.lacks_debuggee();
 
     // A client's case can fail only in a run that requires the client.
-    (is_limited && !lack.is_servers_word) || (case.name.starts_with("client::") && !case.is_gate)
+    (is_limited && !lack.is_servers_word) || (case.feature.is_some() && !case.is_gate)
 }
 
 fn hold_to_manifest(settings: &Settings, outcome: Outcome) -> Outcome {

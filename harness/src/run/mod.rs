@@ -2,6 +2,7 @@
 
 mod comments;
 mod environment;
+mod features;
 mod filter;
 mod inquest;
 pub mod judge;

@@ -21,7 +21,8 @@ impl Run {
             let has_dead = !settings.known_failures.dead_patterns(&cases).is_empty();
             cases.push(if has_dead { dead_patterns_case().whatever_the_filter() } else { dead_patterns_case() });
         }
-        cases.sort_by_key(|case| case.may_crash);
+        // A feature's verdict reads the results of other cases.
+        cases.sort_by_key(|case| (case.feature.is_some(), case.may_crash));
         Self::unstarted(settings, cases)
     }
 

@@ -104,7 +104,5 @@ fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> ClientResult {
         (None, None) => (ClientVerdict::Compatible, None, None),
     };
     let because = because.and_then(|text| text.lines().next()).map(Into::into);
-    let result = verdict::result(recorded, verdict, step, because);
-    cx.run().add_client(result.clone());
-    result
+    cx.run().add_client(verdict::result(recorded, verdict, step, because))
 }
