@@ -7,7 +7,7 @@ use debugspec_harness::{Error, Protocol, Result};
 
 /// `recordings` are files, or folders of `.jsonl` files.
 pub fn cases(protocol: Protocol, recordings: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let replays = debugspec_replay::cases_of(protocol, &files(recordings)?, required_clients)?;
+    let replays = debugspec_replay::cases(protocol, &files(recordings)?, required_clients)?;
     Ok([replays, protocol.dialect().cases()].concat())
 }
 

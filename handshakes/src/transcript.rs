@@ -161,7 +161,10 @@ mod tests {
         let transcript = Transcript::new(&entries);
         let answers: Vec<_> = transcript.commands.iter().map(|it| (it.name, it.answered_at())).collect();
         assert_eq!(answers, [("A.a", None), ("B.b", Some(3)), ("launch", None)]);
-        assert_eq!((transcript.at(3).unwrap().step, transcript.commands[1].result()), (Some("open"), &json!({"of": "b"})));
+        assert_eq!(
+            (transcript.at(3).unwrap().step, transcript.commands[1].result()),
+            (Some("open"), &json!({"of": "b"}))
+        );
         assert!(transcript.server_commands[0].was_refused());
     }
 }

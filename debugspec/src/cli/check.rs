@@ -8,10 +8,10 @@ use std::sync::Arc;
 use debugspec_harness::case::verdict::{CaseResult, Standing, Verdict};
 use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::known::KnownFailures;
+use debugspec_harness::run::vitals::ANSWERS_SOMETHING;
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, schedule, select, select_with_gates, vitals};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::{Error, Result, text};
-use debugspec_replay::ANSWERS_SOMETHING;
 
 use super::files;
 use super::running::{self, ReportFiles};

@@ -12,7 +12,8 @@ use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::{Error, Result, text};
-use debugspec_replay::repro::{Conversation, Departure, Mending, Shrunk, shrink};
+use debugspec_replay::repro::{Conversation, Finding, Outcomes, Repairs};
+use debugspec_replay::shrink::{Shrunk, shrink};
 
 use super::target::TargetArgs;
 use super::{files, print, runner};
@@ -88,19 +89,20 @@ impl Repro {
     }
 
     async fn reproduce(&self, cx: &Cx, recording: Recording, output: Option<PathBuf>) -> Result<ExitCode> {
-        let (mut conversation, mut mending) = Conversation::mend(recording, self.allow_navigation)?;
+        let (mut conversation, repairs) = Conversation::repair(recording, self.allow_navigation)?;
         if conversation.commands() == 0 {
             return Err(Error::in_file(&self.log, "has no command to replay"));
         }
-        let found = conversation.replay(cx, &mut mending).await;
-        print(&describe_mending(&mending));
-        let found = match found {
+        print(&describe_repairs(&repairs));
+        let outcomes = match conversation.replay(cx, &repairs).await {
             Err(Stop::Failed(failure)) => {
                 print(&terminal::describe_failure("before the first command", &failure));
                 return Ok(ExitCode::from(FAILED));
             }
             found => found.map_err(|stop| Error::new(format!("cannot replay the log: {}", stop.message())))?,
         };
+        print(&describe_asides(&outcomes));
+        let found = outcomes.findings;
         if found.is_empty() {
             let unwritten = if output.is_some() { " No file was written." } else { "" };
             let count = conversation.commands();
@@ -125,14 +127,14 @@ impl Repro {
 }
 
 /// The smallest reproducer, or else the whole conversation.
-async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Departure) -> Recording {
+async fn shrunk(cx: &Cx, whole: Conversation, found: &[Finding], wanted: &Finding) -> Recording {
     let (count, bar) = (whole.commands(), terminal::progress_bar(whole.commands()));
     bar.set_message("commands cut");
     let result = shrink(cx, &whole, found, wanted, &|left| bar.set_position(count.saturating_sub(left) as u64)).await;
     bar.finish_and_clear();
     let why_not = match result {
-        Ok(Some(Shrunk { conversation, departure, replays, kept_effects, ran_out_of_time })) => {
-            let reproducer = conversation.into_reproducer(&departure);
+        Ok(Some(Shrunk { conversation, finding, replays, kept_effects, ran_out_of_time })) => {
+            let reproducer = conversation.into_reproducer(&finding);
             let names = reproducer.entries.iter().filter_map(|entry| match (&entry.content, entry.content.part()) {
                 (Content::Send { .. }, Part::Command { name, .. }) => Some(name),
                 _ => None,
@@ -158,7 +160,7 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Departure], wanted: &Depa
     whole.into_reproducer(wanted)
 }
 
-fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks, held_back }: &Mending) -> String {
+fn describe_repairs(Repairs { lost_sessions, mapped, suspects }: &Repairs) -> String {
     let mut lines = Vec::new();
     if *lost_sessions > 0 {
         lines.push(format!("Sessions that began before the log, each replayed in a new page: {lost_sessions}."));
@@ -174,17 +176,26 @@ fn describe_mending(Mending { lost_sessions, mapped, suspects, set_aside, lacks,
     if !suspects.is_empty() {
         lines.push(format!("Suspects in the log: {}.", some_of(suspects)));
     }
-    if let Some(departure) = set_aside {
-        lines.push(format!("With the log's own scripts, {}.", departure.headline()));
+    printable(&lines)
+}
+
+fn describe_asides(Outcomes { set_aside, missing, held_back, .. }: &Outcomes) -> String {
+    let mut lines = Vec::new();
+    if let Some(finding) = set_aside {
+        lines.push(format!("With the log's own scripts, {}.", finding.headline()));
         lines.push("That may be for want of the reporter's page or program, so stand-ins ran in their place.".into());
     }
-    if !lacks.is_empty() {
-        lines.push(format!("Answered -32601, and not known to stop this client: {}.", some_of(lacks)));
+    if !missing.is_empty() {
+        lines.push(format!("Answered -32601, and not known to stop this client: {}.", some_of(missing)));
     }
     if !held_back.is_empty() {
         lines.push(format!("Held back, since they could reach what is the server's owner's: {}.", some_of(held_back)));
         lines.push("To replay those too, let debugspec start the server.".into());
     }
+    printable(&lines)
+}
+
+fn printable(lines: &[String]) -> String {
     lines.iter().map(|line| text::printable(line) + "\n").collect()
 }
 
@@ -193,17 +204,17 @@ fn some_of(items: &[String]) -> String {
     items.iter().take(LISTED).cloned().chain(rest).collect::<Vec<_>>().join("; ")
 }
 
-fn describe(conversation: &Conversation, departure: &Departure) -> String {
-    let place = match conversation.place_of(departure) {
+fn describe(conversation: &Conversation, finding: &Finding) -> String {
+    let place = match conversation.place_of(finding) {
         Some((number, name)) => format!("at command {number} of {}, {name}", conversation.commands()),
         None => "before the first command".into(),
     };
-    let mut failure = departure.failure.clone();
-    failure.message += if departure.is_harmless { "\nThe client is not known to mind this." } else { "" };
+    let mut failure = finding.failure.clone();
+    failure.message += if finding.is_harmless { "\nThe client is not known to mind this." } else { "" };
     terminal::describe_failure(&place, &failure)
 }
 
-fn list_others(found: &[Departure], shown: usize) -> String {
+fn list_others(found: &[Finding], shown: usize) -> String {
     let others = (1..).zip(found).filter(|(number, _)| *number != shown);
     let lines: String =
         others.map(|(number, it)| format!("  {number}. {}\n", text::printable(it.headline()))).collect();

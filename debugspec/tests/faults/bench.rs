@@ -42,7 +42,11 @@ pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(),
     installed::live_test(name, need.as_slice(), move || {
         let target = match (good, need) {
             (Good::Adapter(_) | Good::Host, _) => {
-                let cases = [debugspec_harness::suites::dap::cases(), debugspec_replay::dap::cases(&[], &[])?].concat();
+                let cases = [
+                    debugspec_harness::suites::dap::cases(),
+                    debugspec_replay::cases(debugspec_harness::Protocol::Dap, &[], &[])?,
+                ]
+                .concat();
                 return test(&mut Bench { good, server: None, cases });
             }
             (_, Some(preset)) => ServerFile::named(preset)?.target,

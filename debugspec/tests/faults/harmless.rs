@@ -43,7 +43,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn on_cdp(bench: &mut Bench, variations: &[Variation]) -> Result<(), Failed> {
-    bench.cases.extend(debugspec_replay::cases(&[], &[])?);
+    bench.cases.extend(debugspec_replay::cases(debugspec_harness::Protocol::Cdp, &[], &[])?);
     raises_nothing(bench, variations, 200)
 }
 

@@ -54,8 +54,9 @@ impl Imports {
     fn definer(&self, path: &[String]) -> Option<&ModulePath> {
         let (name, module) = (0..=path.len()).rev().find_map(|length| self.0.get_key_value(&path[..length]))?;
         let item = path.get(name.len());
-        let is_elsewhere = |source: &&ModulePath| !source.starts_with(name) || self.0.contains_key(&source[..=name.len()]);
-match module.reexported.iter().filter(is_elsewhere).find(|source| item.is_some() && source.last() == item) {
+        let is_elsewhere =
+            |source: &&ModulePath| !source.starts_with(name) || self.0.contains_key(&source[..=name.len()]);
+        match module.reexported.iter().filter(is_elsewhere).find(|source| item.is_some() && source.last() == item) {
             Some(source) => self.definer(source),
             // The root stands for whatever is not of this crate.
             None => Some(name).filter(|name| !name.is_empty()),

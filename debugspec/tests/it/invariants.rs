@@ -6,14 +6,17 @@ use std::process::Command;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
+use crate::imports::Imports;
+
 pub fn trials() -> Vec<Trial> {
-    let checks: [(&str, fn()); 7] = [
+    let checks: [(&str, fn()); 8] = [
         ("dependencies_point_one_way", dependencies_point_one_way),
         ("only_the_front_door_has_binaries", only_the_front_door_has_binaries),
         ("the_bare_library_is_light", the_bare_library_is_light),
         ("unsafe_is_in_one_module", unsafe_is_in_one_module),
         ("rules_have_no_socket_and_no_clock", rules_have_no_socket_and_no_clock),
         ("no_verdict_is_keyed_on_a_server", no_verdict_is_keyed_on_a_server),
+        ("imports_make_no_circle", imports_make_no_circle),
         ("platform_code_is_in_one_place", platform_code_is_in_one_place),
     ];
     let trial = |(name, check): (&str, fn())| {
@@ -70,15 +73,18 @@ fn unsafe_is_in_one_module() {
 
 fn rules_have_no_socket_and_no_clock() {
     let pure = [
-        "harness/src/cdp/monitor.rs",
-        "harness/src/dap/codec.rs",
-        "harness/src/dap/monitor.rs",
+        "handshakes/src/transcript.rs",
+        "harness/src/protocols/cdp/monitor.rs",
+        "harness/src/protocols/dap/codec.rs",
+        "harness/src/protocols/dap/monitor.rs",
         "harness/src/schema",
-        "harness/src/ws/assembler.rs",
-        "harness/src/ws/frame.rs",
-        "replay/src/compile",
+        "harness/src/wire/ws/assembler.rs",
+        "harness/src/wire/ws/deflate.rs",
+        "harness/src/wire/ws/frame.rs",
+        "replay/src/cdp/compile",
+        "replay/src/cdp/player",
+        "replay/src/cdp/repair",
         "replay/src/dap/bindings.rs",
-        "replay/src/player",
     ];
     assert_eq!(sources_with(&pure, &["tokio", "Instant", "SystemTime", "std::net", "std::thread"]), [""; 0]);
 }
@@ -88,6 +94,13 @@ fn no_verdict_is_keyed_on_a_server() {
     let names = ["\"chromium\"", "\"deno", "\"lightpanda", "\"debugpy", "\"gdb", "\"lldb", "\"runner"];
     // That file finds the programs of the presets.
     assert_eq!(sources_with(&["harness", "handshakes", "replay"], &names), ["harness/src/installed.rs"]);
+}
+
+fn imports_make_no_circle() {
+    for member in ["harness", "replay"] {
+        let src = root().join(member).join("src");
+        assert_eq!(Imports::read(&src, &sources(&src)).circles(), [""; 0]);
+    }
 }
 
 fn platform_code_is_in_one_place() {

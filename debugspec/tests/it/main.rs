@@ -8,6 +8,7 @@ mod dap;
 mod deaths;
 mod editors;
 mod import;
+mod imports;
 mod invariants;
 mod known;
 mod outputs;

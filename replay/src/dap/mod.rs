@@ -1,108 +1,103 @@
-//! The cases of an editor's recording: one for each request and event in it, and one for the session as a whole.
+//! Replaying the Debug Adapter Protocol: an editor's requests are adapted to the live adapter and its debuggee.
 
 mod adapt;
-pub(crate) mod bindings;
-pub(crate) mod session;
+mod bindings;
+mod cases;
+mod repair;
+mod session;
+mod shrink;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
+use debugspec_handshakes::needs::Needs;
+use debugspec_handshakes::{Bundled, Content, Message, Names, Recording, Transcript};
 use debugspec_harness::case::Case;
 use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::finding::Finding;
 use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::manifest::Manifest;
 use debugspec_harness::protocols::dap::rule;
-use debugspec_harness::report::{ClientResult, ClientVerdict};
+use debugspec_harness::schema::Model;
 use debugspec_harness::{Protocol, Result};
+use futures_util::future::LocalBoxFuture;
 
-use crate::cases::{Recorded, recordings};
-use crate::driver::Script;
-use crate::{repro, verdict};
-use session::Replayed;
+use crate::cases::recorded::Recorded;
+use crate::measured::{Measured, Progress};
+use crate::playback::Playback;
+use crate::replayer::Replayer;
+use crate::repro::finding::{Finding, FindingKind};
+use crate::repro::repairs::Repairs;
+use crate::shrink::edit::{Edit, Keys};
+use crate::shrink::outline::Study;
 
-/// The cases of the bundled recordings and of the user's own. The verdict of a required client can fail.
-pub fn cases(files: &[PathBuf], required_clients: &[String]) -> Result<Vec<Case>> {
-    let (reproducers, recordings) = repro::cases(recordings(Protocol::Dap, files)?);
-    verdict::check_names(&recordings, required_clients)?;
-    Ok(recordings.iter().flat_map(|recorded| of_one(recorded, required_clients)).chain(reproducers).collect())
+pub struct Dap;
+
+impl Replayer for Dap {
+    fn bundled_names(&self, bundled: &Bundled) -> Result<Names> {
+        Ok(bundled.load()?.names())
+    }
+
+    /// What the protocol lacks is meant for one adapter, and could do anything.
+    fn admits(&self, name: &str) -> bool {
+        let model = Protocol::Dap.model();
+        model.commands.contains_key(name) || model.events.contains_key(name)
+    }
+
+    fn cases(&self, recordings: &[Arc<Recorded>], required_clients: &[String]) -> Vec<Case> {
+        recordings.iter().flat_map(|recorded| cases::of_recording(recorded, required_clients)).collect()
+    }
+
+    fn measure<'a>(&self, cx: &'a Cx, _: Progress<'a>) -> LocalBoxFuture<'a, Outcome<Measured>> {
+        Box::pin(capabilities(cx))
+    }
+
+    fn repair(&self, recording: &mut Recording, _: Option<&Needs>, _: bool) -> Repairs {
+        repair::log(&mut recording.entries)
+    }
+
+    fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>> {
+        Box::pin(findings(cx, playback))
+    }
+
+    fn expected_reply(&self, command: &Message, has_to_succeed: bool) -> Content {
+        repair::expected_response(command, has_to_succeed)
+    }
+
+    fn keys(&self) -> Keys {
+        Keys { id: "seq", params: "arguments", reply_id: "request_seq", result: "body" }
+    }
+
+    fn study(&self, _: &Cx, playback: Playback, _: &Finding) -> Study {
+        shrink::study(&Transcript::new(&playback.recording.entries))
+    }
+
+    fn edits(&self, model: &Model, command: &Message, _: bool) -> Vec<Edit> {
+        shrink::edits(model, command)
+    }
 }
 
-fn of_one(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
-    let whole = "The whole session can be had with this adapter: it starts the program, stops, shows it and steps.";
-    let mut cases = vec![case(recorded, "transcript", whole.into(), |cx, recorded, replayed| {
-        publish(cx, recorded, replayed);
-        let has_no_case = |finding: &&Finding| finding.subject.as_ref().is_none_or(|name| !recorded.has_case(name));
-        replayed.findings.iter().filter(has_no_case).for_each(|finding| cx.report(finding.clone()));
-        replayed.obstacle.as_ref().map_or(Ok(()), |(step, stop)| Err(stop.clone().at(format!("at {step}"))))
-    })];
-    cases.extend(recorded.methods.iter().map(|command| {
-        let requirement = format!("{command} is answered with a body that fits the schema, or is refused properly.");
-        owner(recorded, command, requirement, |replayed, command| replayed.requests.get(command).cloned())
-    }));
-    cases.extend(recorded.events.iter().map(|event| {
-        owner(recorded, event, format!("The event {event} fits the schema."), |replayed, event| {
-            replayed.seen.contains(event).then_some(Ok(()))
-        })
-    }));
-    let requirement = format!("{} gets through its session.", recorded.client());
-    cases.push(verdict::case(recorded, required_clients, requirement, async |cx, recorded| {
-        Ok((publish(cx, recorded, &*shared_replay(cx, recorded).await?), true))
-    }));
-    cases
+async fn capabilities(cx: &Cx) -> Outcome<Measured> {
+    let mut peer = cx.adapter_link().await?.connect().await?;
+    peer.initialize().await?;
+    let names = peer.capabilities.as_object().into_iter().flatten().map(|(name, _)| name.clone());
+    let capabilities = names.filter(|name| peer.claims(name)).collect();
+    Ok(Measured { manifest: Manifest { capabilities, ..Manifest::default() }, mishaps: Vec::new() })
 }
 
-/// The case of one request or event. `judge` gives nothing if the session never came to it.
-fn owner(
-    recorded: &Arc<Recorded>,
-    name: &str,
-    requirement: String,
-    judge: fn(&Replayed, &str) -> Option<Outcome>,
-) -> Case {
-    let topic = name.to_owned();
-    let body = move |cx: &Cx, _: &Recorded, replayed: &Replayed| {
-        replayed.findings.iter().filter(|finding| finding.is_about(&topic)).for_each(|it| cx.report(it.clone()));
-        judge(replayed, &topic).unwrap_or_else(|| Err(Stop::unsupported("the session with this adapter had none")))
-    };
-    case(recorded, name, requirement, body).owning(name)
-}
-
-fn case(
-    recorded: &Arc<Recorded>,
-    name: &str,
-    requirement: String,
-    judge: impl Fn(&Cx, &Recorded, &Replayed) -> Outcome + Send + Sync + 'static,
-) -> Case {
-    let shared = Arc::clone(recorded);
-    let body = async move |cx: &mut Cx| judge(cx, &shared, &*shared_replay(cx, &shared).await?);
-    recorded.case(format!("{}::{name}", recorded.name), requirement, body)
-}
-
-/// The one replay of a run.
-async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed>> {
-    let replay = async {
-        let (name, recording) = (&recorded.name, &*recorded.recording()?);
-        session::replay(cx, Script { name, recording, needs: None, failed_before: None }).await.map(Arc::new)
-    };
-    Outcome::clone(&*cx.shared(&recorded.name, replay).await?)
-}
-
-/// Works out the verdict and adds it to the run's report.
-///
-/// What an editor needs has not been measured, so a breach that it may not mind gives `unknown`.
-fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> ClientResult {
-    // Neither editor reads the seq of what it is sent.
-    let doubt = replayed.findings.iter().find(|finding| finding.rule != rule::SEQ);
-    // The protocol makes the event optional, so the replay goes on without it, but this release does not.
-    let wants_thread = recorded.client() == "helix" && recorded.header.client.version.starts_with("25.07");
-    let (verdict, step, because) = match (&replayed.obstacle, doubt) {
-        (None, _) if wants_thread && !replayed.seen.contains("thread") => {
-            (ClientVerdict::Breaks, Some("scopes".into()), Some("no thread event came, so it selects no thread"))
+async fn findings(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
+    let replayed = session::replay(cx, playback).await?;
+    let (entry, mut found) = (replayed.ended_at, Vec::new());
+    match replayed.departure {
+        Some((_, Stop::Failed(failure))) => {
+            let about = Transcript::new(&playback.recording.entries).at(entry).map(|message| message.name.into());
+            found.push(Finding { about, failure: *failure, is_harmless: false, entry, kind: FindingKind::Departure });
         }
-        (Some((step, stop @ Stop::Failed(_))), _) => (ClientVerdict::Breaks, Some(step.clone()), Some(stop.message())),
-        (Some((step, stop)), _) => (ClientVerdict::Unknown, Some(step.clone()), Some(stop.message())),
-        (None, Some(finding)) => (ClientVerdict::Unknown, None, Some(finding.failure.message.as_str())),
-        (None, None) => (ClientVerdict::Compatible, None, None),
-    };
-    let because = because.and_then(|text| text.lines().next()).map(Into::into);
-    cx.run().add_client(verdict::result(recorded, verdict, step, because))
+        Some((_, cannot_go_on)) => return Err(cannot_go_on),
+        None => {}
+    }
+    for (breach, entry) in replayed.findings.into_iter().zip(replayed.found_at) {
+        // No editor that is bundled reads the seq of what it is sent.
+        let is_harmless = breach.rule == rule::SEQ;
+        found.push(Finding::of_breach(entry, breach, is_harmless));
+    }
+    Ok(found)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use debugspec_handshakes::{Content, Entry, Part};
 use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::{Awaited, Failure};
 use debugspec_harness::case::finding::Finding;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::protocols::dap::{Peer, Request};
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::adapt::Adaptation;
 use super::bindings::{Bindings, Ids};
-use crate::driver::{HURRIED, Script};
+use crate::playback::Playback;
 
 /// Each connection of a recording starts the adapter anew.
 const MAX_SESSIONS: usize = 20;
@@ -46,7 +47,7 @@ pub struct Replayed {
     /// See [`Peer::seen`].
     pub seen: BTreeSet<String>,
     /// Why the session could not go on, and at which request.
-    pub obstacle: Option<(String, Stop)>,
+    pub departure: Option<(String, Stop)>,
     /// The entry of the recording that holds the request or event at which the replay ended.
     pub ended_at: usize,
     pub findings: Vec<Finding>,
@@ -54,7 +55,8 @@ pub struct Replayed {
     pub found_at: Vec<usize>,
 }
 
-pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Script<'_>) -> Outcome<Replayed> {
+pub async fn replay(cx: &Cx, playback: Playback<'_>) -> Outcome<Replayed> {
+    let Playback { name, recording, .. } = playback;
     let mut sessions: BTreeMap<u32, Vec<(usize, bool, &Value)>> = BTreeMap::new();
     for (entry, Entry { content, .. }) in recording.entries.iter().enumerate() {
         if let Content::Send { connection, message } | Content::Receive { connection, message } = content {
@@ -64,12 +66,12 @@ pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Scri
     let play_all = async |cx: Cx| {
         let mut replayed = Replayed::default();
         for messages in sessions.values().take(MAX_SESSIONS) {
-            let mut session = Session::new(cx.adapter_link().await?.connect().await?, &mut replayed, failed_before);
+            let mut session = Session::new(cx.adapter_link().await?.connect().await?, &mut replayed, playback);
             let played = session.play(messages).await;
             let (step, mut seen) = (session.step, session.peer.seen);
             replayed.seen.append(&mut seen);
             if let Err(stop) = played {
-                replayed.obstacle = Some((step, stop));
+                replayed.departure = Some((step, stop));
                 break;
             }
         }
@@ -78,11 +80,11 @@ pub async fn replay(cx: &Cx, Script { name, recording, failed_before, .. }: Scri
     let mut attempt = cx.attempt(name, play_all).await;
     let mut replayed = std::mem::replace(&mut attempt.value, Ok(Replayed::default()))?;
     if let Some(death) = &attempt.death {
-        let step = replayed.obstacle.take().map_or("the end".into(), |(step, _)| step);
-        replayed.obstacle = Some((step, Stop::failed(death)));
+        let step = replayed.departure.take().map_or("the end".into(), |(step, _)| step);
+        replayed.departure = Some((step, Failure::death(death).into()));
     }
     let stops = replayed.requests.values_mut().filter_map(|outcome| outcome.as_mut().err());
-    for stop in stops.chain(replayed.obstacle.as_mut().map(|(_, stop)| stop)) {
+    for stop in stops.chain(replayed.departure.as_mut().map(|(_, stop)| stop)) {
         if let Stop::Failed(failure) = stop {
             attempt.complete(failure);
         }
@@ -119,12 +121,12 @@ struct Session<'a> {
     outstanding: BTreeMap<i64, Outstanding>,
     begun: Option<Request>,
     step: String,
-    failed_before: Option<&'a str>,
+    playback: Playback<'a>,
     timeout: Duration,
 }
 
 impl<'a> Session<'a> {
-    fn new(peer: Peer, replayed: &'a mut Replayed, failed_before: Option<&'a str>) -> Self {
+    fn new(peer: Peer, replayed: &'a mut Replayed, playback: Playback<'a>) -> Self {
         let (adaptation, bindings, outstanding, begun) = Default::default();
         Self {
             timeout: peer.link.target.timeout,
@@ -136,7 +138,7 @@ impl<'a> Session<'a> {
             outstanding,
             begun,
             step: "initialize".into(),
-            failed_before,
+            playback,
         }
     }
 
@@ -266,7 +268,7 @@ impl<'a> Session<'a> {
     ) -> Outcome<Value> {
         let is_beginning = request.command == "initialize" || BEGINNING.contains(&request.command.as_str());
         let must_succeed = is_beginning || (had_succeeded && due_at == Some(self.bindings.resumes));
-        self.hurry_if_missed(&format!("the response to {}", request.command));
+        self.hurry_if_missed(&Awaited::response(&request.command));
         let outcome = match must_succeed {
             true => self.peer.body(&request).await,
             false => self.peer.response(&request).await.map(|mut response| response.json["body"].take()),
@@ -290,7 +292,7 @@ impl<'a> Session<'a> {
         }
         if self.program == Program::Running {
             self.settle(|sent| sent.due_at.is_some()).await?;
-            self.hurry_if_missed("a stopped or terminated event");
+            self.hurry_if_missed(&Awaited::event("stopped"));
             let has_stopped = self.peer.stop_or_end().await?.is_some();
             if !has_stopped && !self.peer.seen.contains("stopped") && self.adaptation.has_breakpoint() {
                 return Err(Stop::failed("the program ran past its breakpoint"));
@@ -301,11 +303,9 @@ impl<'a> Session<'a> {
     }
 
     /// Sets the deadline of the waits from here on.
-    fn hurry_if_missed(&mut self, awaited: &str) {
-        if let Some(failure) = self.failed_before {
-            let is_missed = failure.starts_with(&format!("{awaited} did not"));
-            let timeout = if is_missed { self.timeout.min(HURRIED) } else { self.timeout };
-            Arc::make_mut(&mut self.peer.link.target).timeout = timeout;
+    fn hurry_if_missed(&mut self, awaited: &Awaited) {
+        if self.playback.failed_before.is_some() {
+            Arc::make_mut(&mut self.peer.link.target).timeout = self.playback.patience(awaited, self.timeout);
         }
     }
 

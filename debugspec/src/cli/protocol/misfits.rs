@@ -1,9 +1,9 @@
 //! Where a recording does not fit a revision of its protocol.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use debugspec_handshakes::{Content, Part, Recording};
+use debugspec_handshakes::{Recording, Transcript};
 use debugspec_harness::schema::{Model, Shape};
 use debugspec_harness::{Result, text};
 use serde_json::Value;
@@ -27,7 +27,7 @@ pub fn unexplained(model: &Model, file: &Path, recording: &Recording) -> Result<
 
 /// Each way in which the events, and the commands that succeeded, depart from the model.
 fn misfits(model: &Model, recording: &Recording) -> BTreeSet<String> {
-    let (mut misfits, mut outstanding) = (BTreeSet::new(), HashMap::new());
+    let mut misfits = BTreeSet::new();
     let mut check = |content: &str, name: &str, fields: Option<&Vec<Shape>>, message: &Value, body: &Value| {
         let object = crate::cli::tooling::of(model.protocol).described(message, body);
         match fields {
@@ -38,31 +38,16 @@ fn misfits(model: &Model, recording: &Recording) -> BTreeSet<String> {
             None => _ = misfits.insert(format!("{name} is not in the protocol")),
         }
     };
-    for entry in &recording.entries {
-        let (Content::Send { connection, message } | Content::Receive { connection, message }) = &entry.content else {
-            continue;
-        };
-        let is_from_client = matches!(entry.content, Content::Send { .. });
-        let key = |asker_is_client: bool, id: &Value| (connection, asker_is_client, &message["sessionId"], id.as_i64());
-        match entry.content.part() {
-            Part::Command { id, name, params } => {
-                outstanding.insert(key(is_from_client, id), (name, message, params));
-            }
-            Part::Reply { id, is_error, body } => {
-                // Clients do try commands that a server may lack.
-                if let (Some((name, request, params)), false) =
-                    (outstanding.remove(&key(!is_from_client, id)), is_error)
-                {
-                    let command = model.commands.get(name);
-                    check("the command", name, command.map(|it| &it.parameters), request, params);
-                    check("the result of", name, command.map(|it| &it.returns), message, body);
-                }
-            }
-            Part::Event { name, body } => {
-                check("the event", name, model.events.get(name).map(|it| &it.parameters), message, body);
-            }
-            Part::Other => {}
-        }
+    let transcript = Transcript::new(&recording.entries);
+    // Clients do try commands that a server may lack.
+    for command in transcript.commands.iter().chain(&transcript.server_commands) {
+        let Some((_, reply)) = command.reply.filter(|_| command.succeeded()) else { continue };
+        let operation = model.commands.get(command.name);
+        check("the command", command.name, operation.map(|it| &it.parameters), command.json, command.body);
+        check("the result of", command.name, operation.map(|it| &it.returns), reply, command.result());
+    }
+    for event in &transcript.events {
+        check("the event", event.name, model.events.get(event.name).map(|it| &it.parameters), event.json, event.body);
     }
     misfits
 }

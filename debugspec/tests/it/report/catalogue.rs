@@ -44,7 +44,10 @@ A failed *required* case fails the run, and a failed *advisory* one is a warning
         page += &format!("\n## `{suite}`\n\n{}", table(&cases, &format!("{suite}::")));
     }
     let mut others = vec![dead_patterns_case()];
-    let replays = [debugspec_replay::cases(&[], &[])?, debugspec_replay::dap::cases(&[], &[])?];
+    let replays = [
+        debugspec_replay::cases(debugspec_harness::Protocol::Cdp, &[], &[])?,
+        debugspec_replay::cases(debugspec_harness::Protocol::Dap, &[], &[])?,
+    ];
     for (protocol, cases) in [Protocol::Cdp, Protocol::Dap].into_iter().zip(replays) {
         let is_recorded = |case: &Case| case.group.as_ref().is_some_and(|group| group.starts_with("replay::"));
         let (recorded, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(is_recorded);

@@ -1,0 +1,367 @@
+//! Connecting the player to a server.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use debugspec_handshakes::{Content, Entry, Fixtures, Rebase, Recording};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::{Command, Link, Message, Peer, Program, Reply, Submitted};
+use debugspec_harness::server::{Reach, Target};
+use debugspec_harness::wire::http;
+use debugspec_harness::wire::ws::End;
+use debugspec_harness::{Error, json, platform, text};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::compile::compile;
+use super::habits::Habits;
+use super::plan::{Item, Plan};
+use super::player::{Action, Player};
+use super::replayed::{Departure, Replayed, Trouble};
+use super::safety::{Bounds, UPLOAD};
+use super::{probe, verdict};
+use crate::cases::recorded::Recorded;
+use crate::playback::Playback;
+
+/// The one replay of a run: the whole conversation, then a probe of each method that it left without a verdict.
+pub async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed>> {
+    let replay = async {
+        let ((bounds, _scratch), recording) = (bounds(cx)?, recorded.recording()?);
+        let (plan, mut replayed) =
+            play(cx, Playback::new(&recorded.name, &recording, recorded.needs()?), &bounds).await?;
+        probe::remaining(cx, &recorded.name, &plan, &bounds, &mut replayed).await;
+        Ok(Arc::new(replayed))
+    };
+    Outcome::clone(&*cx.shared(&recorded.name, replay).await?)
+}
+
+/// What a replay may reach in this run, and the scratch folder, which goes when it is dropped.
+pub fn bounds(cx: &Cx) -> Outcome<(Bounds, impl Sized + use<>)> {
+    let scratch = platform::scratch().map_err(|cause| Error::new(format!("cannot make a scratch folder: {cause}")))?;
+    text::write(&scratch.path().join(UPLOAD), "A file to upload.\n")?;
+    let bounds = Bounds {
+        origin: cx.run().origin()?.into(),
+        scratch: scratch.path().to_string_lossy().into(),
+        allow_navigation: cx.run().settings.allow_navigation,
+        launched: cx.run().settings.target.is_launched(),
+    };
+    Ok((bounds, scratch))
+}
+
+/// Has the conversation, and sees whether the server survived it.
+pub async fn play(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<(Plan, Replayed)> {
+    let traffic = async |cx: Cx| Ok::<_, Stop>(converse(&cx.link().await?, playback, bounds).await);
+    let attempt = cx.attempt(playback.name, traffic).await;
+    let (plan, mut replayed) = attempt.value?;
+    let end = playback.recording.entries.len().saturating_sub(1);
+    (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
+    replayed.found_at.resize(replayed.findings.len(), end);
+    replayed.cut_line = playback.recording.cut_line;
+    if let Some(death) = attempt.death {
+        // The death explains the last departure, and it outweighs any before it.
+        let last = replayed.departures.pop_if(|last| matches!(last.stop, Stop::Failed(_)));
+        let last = last.unwrap_or(Departure {
+            entry: end,
+            step: None,
+            trouble: Trouble::Other,
+            stop: Stop::failed("the conversation had ended"),
+        });
+        replayed
+            .departures
+            .insert(0, Departure { trouble: Trouble::Other, stop: last.stop.after_death(&death), ..last });
+        replayed.death = Some(death);
+    }
+    Ok((plan, replayed))
+}
+
+async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan, Replayed) {
+    let Playback { recording, needs, .. } = playback;
+    let program = link.program.clone().unwrap_or_else(Program::to_bring);
+    let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
+    let entries = rebased(recording, &fixtures);
+    let plan = compile(&entries, &link.model, needs, bounds);
+    let link = &Link { trusts_commands: false, keeps_pages: plan.connections.len() > 1, ..link.clone() };
+    let player = Player::new(&plan, bounds, link.watch.traffic.clone());
+    let connections = plan.connections.iter().map(|_| None).collect();
+    let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs), &entries);
+    let uses_program = recording.header.fixtures.folder.is_some();
+    let mut driver = Driver {
+        link,
+        plan: &plan,
+        player,
+        habits,
+        connections,
+        uses_program,
+        program: (uses_program && link.program.is_none()).then_some(program),
+        playback,
+        found_at: Vec::new(),
+        confined: BTreeSet::new(),
+    };
+    driver.run().await;
+    let mut replayed = Replayed { found_at: driver.found_at, confined: driver.confined, ..driver.player.finish() };
+    replayed.unawaited = driver.habits.unawaited(needs);
+    replayed.unmet = driver.habits.unmet(verdict::is_whole(needs, &replayed));
+    replayed.unmet.retain(|need| replayed.unawaited.iter().all(|event| event != need.habit.subject()));
+    // Such an event is the effect of a script that was elided, which no stand-in has.
+    replayed.unmet.retain(|need| !recording.header.elided || need.habit.subject() != "Runtime.bindingCalled");
+    replayed.done_without.clone_from(&plan.done_without);
+    replayed.steps = plan
+        .items
+        .iter()
+        .filter_map(|item| if let Item::Step(name) = item { Some(name.clone()) } else { None })
+        .collect();
+    (plan, replayed)
+}
+
+fn rebased(recording: &Recording, fixtures: &Fixtures) -> Vec<Entry> {
+    let (rebase, mut entries) = (Rebase::new(&recording.header.fixtures, fixtures), recording.entries.clone());
+    for entry in &mut entries {
+        if let Content::Send { message, .. } | Content::Receive { message, .. } = &mut entry.content {
+            rebase.value(message);
+        }
+    }
+    entries
+}
+
+struct Driver<'a> {
+    link: &'a Link,
+    plan: &'a Plan,
+    player: Player<'a>,
+    habits: Habits<'a>,
+    connections: Vec<Option<LiveConnection>>,
+    /// Whether the recording is of debugging the fixture program.
+    uses_program: bool,
+    /// The fixture program, if the recording needs it and the server has not loaded it.
+    program: Option<Program>,
+    playback: Playback<'a>,
+    found_at: Vec<usize>,
+    confined: BTreeSet<String>,
+}
+
+/// An open connection. If the peer has a session, that stands for the recorded connection's own.
+struct LiveConnection {
+    peer: Peer,
+    /// Some servers close a page when the connection that created it ends.
+    _creator: Option<Peer>,
+}
+
+impl Driver<'_> {
+    async fn run(&mut self) {
+        let mut wait = (0, Instant::now());
+        loop {
+            let done = match self.player.advance() {
+                Action::Get(path) => self.get(&path).await,
+                Action::Open { connection, target } => self.open(connection, target).await,
+                Action::Send { connection, command } => self.send(connection, command).await,
+                Action::Close(connection) => {
+                    self.close(connection).await;
+                    Ok(())
+                }
+                Action::Wait(number) => {
+                    wait = if number == wait.0 { wait } else { (number, self.deadline()) };
+                    self.listen(wait.1).await
+                }
+                Action::Done => break,
+            };
+            if let Err(stop) = done {
+                self.player.halt(stop);
+            }
+        }
+        for connection in 0..self.connections.len() {
+            self.close(connection).await;
+        }
+    }
+
+    async fn send(&mut self, connection: usize, mut command: Command) -> Outcome {
+        let Some(LiveConnection { peer, .. }) = &mut self.connections[connection] else { return Ok(()) };
+        let recorded_session = command.session.clone();
+        command.session = command.session.or_else(|| peer.session.clone());
+        match peer.try_submit(&command).await? {
+            Submitted::HeldBack(stop) => {
+                self.player.held_back(command.id, stop);
+                return Ok(());
+            }
+            Submitted::Confined => drop(self.confined.insert(command.method.clone())),
+            Submitted::AsItWas => {}
+        }
+        self.habits.sent(&Command { session: recorded_session, ..command });
+        Ok(())
+    }
+
+    fn deadline(&self) -> Instant {
+        Instant::now() + self.playback.patience(&self.player.awaited(), self.link.timeout)
+    }
+
+    async fn get(&mut self, path: &str) -> Outcome {
+        // A server that was named by its WebSocket need not have discovery at all.
+        if self.link.surface.has_discovery {
+            let checked = self.link.request("GET", path, &[]).await.and_then(|response| {
+                match (response.status().as_u16(), json::parse(&String::from_utf8_lossy(response.body()))) {
+                    (200, Ok(document)) => self.check_address(path, &document),
+                    (200, _) => Err(Stop::failed(format!("GET {path} was answered with something other than JSON"))),
+                    (status, _) => Err(Stop::failed(format!("GET {path} was answered with status {status}"))),
+                }
+            });
+            let is_for_us = self.plan.connections.iter().all(|connection| self.suits(connection.kind));
+            if let (Err(stop), true) = (checked, is_for_us) {
+                self.player.departure(Trouble::Other, stop);
+            }
+        }
+        Ok(())
+    }
+
+    /// The replay has its own way to the socket, but a client goes where it is told.
+    fn check_address(&self, path: &str, document: &Value) -> Outcome {
+        let wants_browser = self.plan.connections.iter().any(|connection| connection.kind == Kind::Browser);
+        // Behind a front end, the server cannot know how it is reached.
+        if !wants_browser || self.link.address.has_front() || !path.starts_with("/json/version") {
+            return Ok(());
+        }
+        let url = &document["webSocketDebuggerUrl"];
+        // The WebSocket library of the Node clients takes either scheme.
+        match url.as_str().map(|url| Target::url(&url.replacen("http://", "ws://", 1))) {
+            Some(Ok(Target { reach: Reach::Url { address, path: Some(_) }, .. }))
+                if address.port == self.link.address.port =>
+            {
+                Ok(())
+            }
+            _ => Err(Stop::failed(format!(
+                "GET {path} gives {} as its webSocketDebuggerUrl, and the server is at {}",
+                text::clip(&json::to_string(url), 200),
+                self.link.address
+            ))),
+        }
+    }
+
+    /// A page runs JavaScript as well as an engine does.
+    fn suits(&self, kind: Kind) -> bool {
+        kind == Kind::Engine || self.link.surface.offers(kind)
+    }
+
+    async fn open(&mut self, connection: usize, target: Option<String>) -> Outcome {
+        let recorded = self.plan.connections[connection].kind;
+        if !self.suits(recorded) {
+            self.player.departure(Trouble::NoSuchSession, Stop::lacks_kind(recorded));
+        } else if recorded == Kind::Browser && self.uses_program && !self.link.surface.offers(Kind::Engine) {
+            self.player.departure(Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine));
+            // An engine's commands mean nothing on this browser's session, so they are left to the probes.
+            return Err(Stop::lacks_kind(Kind::Engine));
+        }
+        // The replay makes its client's own offer, since a server that botches it keeps that client out.
+        let link = &Link { offer: self.plan.connections[connection].offer.clone(), ..self.link.clone() };
+        let (mut live, target) = match (recorded, &self.link.surface) {
+            (Kind::Browser, surface) if surface.browser.is_some() => {
+                (LiveConnection { peer: link.browser().await?, _creator: None }, None)
+            }
+            (_, surface) if surface.direct.is_some() => {
+                (LiveConnection { peer: link.session(surface.script_kind()).await?, _creator: None }, None)
+            }
+            _ => Self::open_page(link, target).await.map(|(live, target)| (live, Some(target)))?,
+        };
+        let is_owners_page = live.peer.kind == Kind::Page && self.link.surface.direct.is_some() && !self.link.launched;
+        if is_owners_page && !self.link.may_disturb {
+            let stop = Stop::unsupported(
+                "the server's only page is its owner's, and a recording runs in it only with --allow-crash",
+            );
+            self.player.give_up(stop);
+            return Ok(());
+        }
+        if let (Some(url), Kind::Page) = (&self.plan.connections[connection].url, live.peer.kind) {
+            // If this fails, so does the recording's own navigation or a case about it.
+            let _ = live.peer.try_call("Page.navigate", json!({"url": url})).await?;
+            // The client met a page that had loaded, and Chromium refuses some commands until then.
+            let loaded = "document.readyState === 'complete' || new Promise((done) => addEventListener('load', done))";
+            let _ = live.peer.try_call("Runtime.evaluate", json!({"expression": loaded, "awaitPromise": true})).await?;
+        }
+        match (&self.program, live.peer.kind) {
+            (Some(program), Kind::Browser) if self.link.surface.offers(Kind::Engine) => {
+                self.link.script().await?.bring(program).await?
+            }
+            (Some(program), Kind::Page | Kind::Engine) => live.peer.bring(program).await?,
+            _ => {}
+        }
+        self.player.opened(connection, live.peer.kind, target);
+        self.connections[connection] = Some(live);
+        Ok(())
+    }
+
+    /// Connects to a page's own socket if the server lists one, and otherwise attaches a flat session.
+    async fn open_page(link: &Link, target: Option<String>) -> Outcome<(LiveConnection, String)> {
+        let mut browser = link.browser().await?;
+        let target = match target {
+            Some(target) => target,
+            None => browser.create_page().await?,
+        };
+        let list = if link.surface.has_discovery {
+            link.address.document("/json/list", link.timeout).await.unwrap_or_default()
+        } else {
+            Value::Null
+        };
+        let listed = list.as_array().into_iter().flatten().find(|listed| listed["id"] == target);
+        let own = match listed.and_then(|listed| http::path_of(listed["webSocketDebuggerUrl"].as_str()?)) {
+            Some(path) => link.connect(&path, Kind::Page).await,
+            None => Err(Stop::lacks_kind(Kind::Page)),
+        };
+        let live = match own {
+            Err(Stop::Unsupported(_)) => {
+                browser.enter_page(&target).await?;
+                LiveConnection { peer: browser, _creator: None }
+            }
+            own => LiveConnection { peer: own?, _creator: Some(browser) },
+        };
+        Ok((live, target))
+    }
+
+    async fn listen(&mut self, deadline: Instant) -> Outcome {
+        let open = self.connections.iter_mut().enumerate().filter_map(|(connection, live)| {
+            let peer = &mut live.as_mut()?.peer;
+            Some(async move { (connection, peer.next(deadline).await) })
+        });
+        let heard = open.collect::<FuturesUnordered<_>>().next().await.unwrap_or((0, Err(End::Deadline)));
+        match heard {
+            (connection, Ok(message)) => self.deliver(connection, message),
+            (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
+            (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, connection: usize, mut message: Message) {
+        if let (Message::Event(event), Some(live)) = (&mut message, &self.connections[connection]) {
+            if live.peer.attaches_foreign_target(event) {
+                return;
+            }
+            event.session.take_if(|session| live.peer.session.as_ref() == Some(session));
+        }
+        if self.link.watch.findings.count() > self.found_at.len() {
+            self.found_at.resize(self.link.watch.findings.count(), self.player.entry());
+        }
+        if let Message::Reply(Reply { id, result: Err(refusal), .. }) = &message
+            && !refusal.is_not_found()
+            && self.player.method_of(*id).is_some_and(|method| self.link.surface.has_no_use_for(method))
+        {
+            return self.player.not_applicable(*id, Stop::lacks_kind(Kind::Page));
+        }
+        self.habits.received(&message);
+        self.player.receive(connection, message);
+    }
+
+    /// One last round trip, for replies that nothing waits for: a second one, or a refusal of a long poll.
+    async fn close(&mut self, connection: usize) {
+        let Some(live) = self.connections[connection].as_mut().filter(|_| !self.link.watch.timed_out()) else { return };
+        let (probe, deadline) = (live.peer.probe(), self.link.deadline());
+        let mut is_open = live.peer.submit(&probe).await.is_ok();
+        while let (true, Some(live)) = (is_open, &mut self.connections[connection]) {
+            match live.peer.next(deadline).await {
+                Ok(Message::Reply(reply)) if reply.id == probe.id => is_open = false,
+                Ok(message) => self.deliver(connection, message),
+                Err(_) => is_open = false,
+            }
+        }
+        self.connections[connection] = None;
+    }
+}

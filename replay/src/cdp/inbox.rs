@@ -1,0 +1,100 @@
+//! The live events that a replay may still need, filed so that finding one does not mean reading them all.
+
+use std::collections::{HashMap, HashSet};
+
+use debugspec_harness::json;
+use debugspec_harness::protocols::cdp::Event;
+use serde_json::{Value, json};
+
+use crate::cdp::events::{self, CONTEXT_CREATED, LIFECYCLE};
+use crate::cdp::plan::{Expected, Pick, Plan};
+
+const MAX_BYTES: usize = 256 << 20;
+
+pub struct Inbox {
+    wanted: HashSet<&'static str>,
+    /// By drawer, and then by key.
+    files: HashMap<Drawer, HashMap<String, Vec<Filed>>>,
+    stop_is_load: bool,
+    arrivals: u64,
+    bytes: usize,
+}
+
+/// A connection, a session and a method.
+type Drawer = (usize, Option<String>, &'static str);
+
+struct Filed {
+    arrival: u64,
+    params: Value,
+    claimed: bool,
+}
+
+impl Inbox {
+    pub fn new(plan: &Plan) -> Self {
+        let wanted = plan.events.iter().map(|expected| expected.rule.method).collect();
+        Self { wanted, files: HashMap::new(), stop_is_load: plan.stop_is_load, arrivals: 0, bytes: 0 }
+    }
+
+    /// A moment to look for events after.
+    pub fn now(&self) -> u64 {
+        self.arrivals
+    }
+
+    pub fn is_flooded(&self) -> bool {
+        self.bytes > MAX_BYTES
+    }
+
+    pub fn add(&mut self, connection: usize, mut event: Event) {
+        self.forget_ended_contexts(connection, &event);
+        // It names no loader, so it fits only once the load itself has been waited for in vain.
+        if self.stop_is_load && event.method == "Page.frameStoppedLoading" {
+            (event.method, event.params["name"]) = (LIFECYCLE.into(), json!("load"));
+        }
+        let Some(rule) = events::rule(&event.method).filter(|rule| self.wanted.contains(rule.method)) else { return };
+        let (key, session) = (rule.key(&event.params), event.session.filter(|_| !rule.is_on_any_session()));
+        self.arrivals += 1;
+        self.bytes += 256 + key.len() + json::weight(&event.params);
+        let filed = Filed { arrival: self.arrivals, params: event.params, claimed: false };
+        self.files.entry((connection, session, rule.method)).or_default().entry(key).or_default().push(filed);
+    }
+
+    /// The parameters of the live event that `expected` stands for, among those after `since` that pass `fits`.
+    pub fn find(
+        &mut self,
+        expected: &Expected,
+        session: Option<String>,
+        since: u64,
+        fits: impl Fn(&Value) -> bool,
+    ) -> Option<&Value> {
+        let drawer = self.files.get_mut(&(expected.session.0, session, expected.rule.method))?;
+        let key = std::iter::once(&expected.key).chain(&expected.lesser_keys).find(|key| drawer.contains_key(*key))?;
+        let file = drawer.get_mut(key)?;
+        let start = file.partition_point(|filed| filed.arrival <= since);
+        let found = match expected.pick {
+            Pick::Nth(nth) if expected.same_ids.is_empty() => file.get_mut(nth),
+            pick => {
+                let mut fitting = file[start..].iter_mut().filter(|filed| fits(&filed.params));
+                match pick {
+                    Pick::Nth(nth) => fitting.nth(nth),
+                    Pick::FirstAfter(_) | Pick::Unclaimed => fitting.find(|filed| !filed.claimed),
+                    Pick::Latest => fitting.next_back(),
+                }
+            }
+        }?;
+        found.claimed = true;
+        Some(&found.params)
+    }
+
+    /// The context that a client uses is the newest that is alive.
+    fn forget_ended_contexts(&mut self, connection: usize, event: &Event) {
+        let ended: &dyn Fn(&Value) -> bool = match event.method.as_str() {
+            "Runtime.executionContextsCleared" => &|_| true,
+            "Runtime.executionContextDestroyed" => &|id| *id == event.params["executionContextId"],
+            _ => return,
+        };
+        let worlds = self.files.get_mut(&(connection, event.session.clone(), CONTEXT_CREATED));
+        for contexts in worlds.into_iter().flat_map(HashMap::values_mut) {
+            contexts.retain(|filed| !ended(&filed.params["context"]["id"]));
+        }
+    }
+}

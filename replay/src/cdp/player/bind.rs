@@ -1,0 +1,167 @@
+//! Binding the variables of a plan to a live server's ids, and knowing when one never will be.
+
+use debugspec_harness::case::failure::{CauseKind, Failure};
+use debugspec_harness::case::outcome::Stop;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::methods;
+use serde_json::Value;
+
+use super::Player;
+use super::state::{EventState, Lookup, Progress, Wait};
+use crate::cdp::events::{ATTACHED, EXTRA_INFO, RESPONSE};
+use crate::cdp::ids::{CONTEXT, Path, TARGET};
+use crate::cdp::plan::{Pick, Source, Variable};
+use crate::cdp::replayed::Trouble;
+
+impl Player<'_> {
+    pub(super) fn look_up(&mut self, variable: usize) -> Result<Lookup, Wait> {
+        if let Some(event) = self.overruling_event(variable) {
+            self.settle_event(event)?;
+        }
+        let mut awaited = None;
+        for source in &self.plan.variables[variable].sources {
+            if self.values[variable].is_some() {
+                break;
+            }
+            let pending = match *source {
+                Source::Reply(index) => self.is_due(index).then_some(Wait::Reply(index)),
+                Source::Event(index) if self.plan.events[index].position > self.cursor => None,
+                Source::Event(index) => self.settle_event(index).err(),
+            };
+            awaited = awaited.or(pending);
+        }
+        match awaited {
+            _ if self.values[variable].is_some() => Ok(Lookup::Bound),
+            Some(awaited) => Err(awaited),
+            None => Ok(Lookup::Dead),
+        }
+    }
+
+    /// Whether an expected event has come. It is not waited for if it cannot come.
+    pub(super) fn settle_event(&mut self, index: usize) -> Result<bool, Wait> {
+        if self.events[index] != EventState::Open {
+            return Ok(self.events[index] == EventState::Matched);
+        }
+        self.events[index] = EventState::Settling;
+        let settled = self.match_event(index);
+        self.events[index] =
+            settled.map_or(EventState::Open, |matched| if matched { EventState::Matched } else { EventState::Absent });
+        settled
+    }
+
+    pub(super) fn bind(&mut self, binds: &[(Path, usize)], live: &Value) {
+        for (path, variable) in binds {
+            // The first word on a target stands, because a later list may hold others of its type.
+            let is_final = self.values[*variable].is_some() && self.plan.variables[*variable].kind == TARGET;
+            if let Some(id) = path.find(live).filter(|_| !is_final) {
+                self.values[*variable] = Some(id.clone());
+            }
+        }
+    }
+
+    pub(super) fn live_text(&self, variable: usize) -> Option<String> {
+        self.values[variable].as_ref()?.as_str().map(Into::into)
+    }
+
+    /// Reports why a variable that `user` needs is dead, if that is the fault of a reply. Says whether it is.
+    pub(super) fn explain_dead(&mut self, variable: usize, user: &str) -> bool {
+        let Variable { kind, sources } = &self.plan.variables[variable];
+        let mut is_explained = false;
+        for index in
+            sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None })
+        {
+            self.report(index);
+            let source = &self.plan.commands[index];
+            let is_required = |(path, bound): &(Path, usize)| *bound == variable && path.is_direct();
+            let (trouble, stop) = match source.method.as_str() {
+                _ if self.commands[index].progress != Progress::Succeeded => continue,
+                "Target.getTargets" => (Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine)),
+                method if source.binds.iter().any(is_required) && !source.may_throw => {
+                    let failure = Failure::new(format!("the result of {method} lacks the {kind} that {user} needs"));
+                    (Trouble::Other, failure.because(CauseKind::WrongValue, Some(method)).with_detail(kind).into())
+                }
+                _ => continue,
+            };
+            self.departure_at(source.entry, trouble, stop);
+            is_explained = true;
+        }
+        is_explained
+    }
+
+    fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
+        let expected = &self.plan.events[index];
+        let progress = |cause: &usize| self.commands[*cause].progress;
+        let is_hopeless = self.diverged.contains(&expected.session)
+            || expected.causes.iter().any(|cause| !matches!(progress(cause), Progress::Sent | Progress::Succeeded));
+        if is_hopeless {
+            expected.causes.iter().for_each(|cause| self.report(*cause));
+            return Ok(false);
+        }
+        let session = match expected.session.1 {
+            Some(variable) if self.look_up(variable)? == Lookup::Dead => return Ok(false),
+            session => session.and_then(|variable| self.live_text(variable)),
+        };
+        let mut ids = Vec::new();
+        let mut awaited = None;
+        let is_lenient = self.tolerated.contains(expected.rule.method);
+        for (pointer, variable) in
+            expected.same_ids.iter().filter(|id| !is_lenient || !expected.ignored_ids.contains(&id.0))
+        {
+            match (self.look_up(*variable), *pointer) {
+                (Ok(Lookup::Bound), _) => ids.push((*pointer, self.values[*variable].clone())),
+                // Only Page.navigate names the loader beforehand, and a server need not.
+                (Ok(Lookup::Dead), "/loaderId") => {}
+                // A popup or a worker is known by its attach alone, but a page of our own making by its id.
+                (Ok(Lookup::Dead), _) if expected.rule.method != ATTACHED || self.has_answered_source(*variable) => {
+                    self.explain_dead(*variable, expected.rule.method);
+                    return Ok(false);
+                }
+                (Ok(Lookup::Dead), _) => {}
+                // A server may hold its reply to createTarget until the new target has been let run.
+                (Err(reply), _) if expected.rule.method == ATTACHED => awaited = Some(reply),
+                (Err(other), _) => return Err(other),
+            }
+        }
+        // With no id to go by, an attach is ours only if its target is new.
+        let needs_newness =
+            expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional;
+        let fits = |live: &Value| {
+            ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
+                && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
+        };
+        let since = if let Pick::FirstAfter(command) = expected.pick { self.commands[command].sent_at } else { 0 };
+        let Some(live) = self.inbox.find(expected, session, since, fits).cloned() else {
+            let gives_up = expected.optional || self.missed.contains(expected.rule.method);
+            // A cause that is still unanswered may yet be refused.
+            let unanswered = expected
+                .causes
+                .iter()
+                .find(|cause| self.is_due(**cause) && !methods::blocks(&self.plan.commands[**cause].method))
+                .map(|cause| Wait::Reply(*cause));
+            return awaited.or(unanswered).or((!gives_up).then_some(Wait::Event(index))).map_or(Ok(false), Err);
+        };
+        self.bind(&expected.binds, &live);
+        let next = self.plan.events.get(index + 1).filter(|next| next.rule.method == EXTRA_INFO);
+        if expected.rule.method == RESPONSE && next.is_some() && live["hasExtraInfo"] != true {
+            self.events[index + 1] = EventState::Absent;
+        }
+        Ok(true)
+    }
+
+    /// A world that is asked for during a navigation is made in the old document or the new one, by a race. So the
+    /// reply may name a context that is gone, and the event that announced it counts.
+    fn overruling_event(&self, variable: usize) -> Option<usize> {
+        let Variable { kind, sources } = &self.plan.variables[variable];
+        let &[Source::Event(event), Source::Reply(command), ..] = &sources[..] else { return None };
+        let has_raced = kind == CONTEXT && self.plan.commands[command].may_fail;
+        (has_raced && self.plan.events[event].position <= self.cursor).then_some(event)
+    }
+
+    fn has_answered_source(&self, variable: usize) -> bool {
+        let has_ended = |index: &usize| self.commands[*index].progress != Progress::Unsent;
+        self.plan.variables[variable]
+            .sources
+            .iter()
+            .any(|source| matches!(source, Source::Reply(index) if has_ended(index)))
+    }
+}

@@ -1,0 +1,451 @@
+//! Stepping through a plan: messages go in, and what to do next comes out. It has no socket and no clock.
+
+mod bind;
+mod results;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use debugspec_harness::case::failure::Awaited;
+use debugspec_harness::case::outcome::Stop;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::{Command, Event, Message, Refusal, Reply, methods};
+use debugspec_harness::text;
+use debugspec_harness::wire::traffic::Traffic;
+use serde_json::Value;
+
+use crate::cdp::events::{ATTACHED, Role};
+use crate::cdp::inbox::Inbox;
+use crate::cdp::plan::{Item, Plan, Planned, Session};
+use crate::cdp::replayed::{Answer, Departure, Replayed, Sample, Trouble};
+use crate::cdp::safety::Bounds;
+use crate::cdp::stand_in;
+use results::wrong_result;
+use state::{CommandState, EventState, Lookup, Progress, Wait};
+
+/// What the driver is to do.
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    Get(String),
+    /// To be answered with [`Player::opened`]. The target is that of a page which the replay has created already.
+    Open {
+        connection: usize,
+        target: Option<String>,
+    },
+    Send {
+        connection: usize,
+        command: Command,
+    },
+    Close(usize),
+    /// Nothing can be done until a message comes. The number changes whenever the wait is for something new.
+    Wait(usize),
+    Done,
+}
+
+pub struct Player<'a> {
+    plan: &'a Plan,
+    bounds: &'a Bounds,
+    traffic: Traffic,
+    cursor: usize,
+    step: Option<String>,
+    awaited: Option<Wait>,
+    waits: usize,
+    values: Vec<Option<Value>>,
+    commands: Vec<CommandState>,
+    events: Vec<EventState>,
+    /// What each connection really leads to, which on a server with no pages is not what was recorded.
+    kinds: Vec<Option<Kind>>,
+    /// By message id: the command, and whether it is a copy sent to a tab.
+    in_flight: HashMap<i64, (usize, bool)>,
+    last_id: i64,
+    ready: VecDeque<Action>,
+    inbox: Inbox,
+    /// Sessions that are no longer where the recording was. Nothing more is sent on them or expected of them.
+    diverged: HashSet<Session>,
+    /// Events that were waited for in vain. They do not get a second deadline.
+    missed: HashSet<&'static str>,
+    /// Likewise the methods that went unanswered, and the events that came with a wrong id, if the client does not mind.
+    tolerated: HashSet<&'a str>,
+    /// Set once a command has been held back. What a script then gives may be for want of that command.
+    lacks_effects: bool,
+    replayed: Replayed,
+}
+
+/// Far from the ids that a peer gives its own commands on the same connection.
+const FIRST_ID: i64 = 1000;
+const KEPT_EVENT_NAMES: usize = 1000;
+
+impl<'a> Player<'a> {
+    pub fn new(plan: &'a Plan, bounds: &'a Bounds, traffic: Traffic) -> Self {
+        Self {
+            plan,
+            bounds,
+            traffic,
+            cursor: 0,
+            step: None,
+            awaited: None,
+            waits: 0,
+            values: vec![None; plan.variables.len()],
+            commands: plan.commands.iter().map(|_| CommandState::default()).collect(),
+            events: vec![EventState::Open; plan.events.len()],
+            kinds: vec![None; plan.connections.len()],
+            in_flight: HashMap::new(),
+            last_id: FIRST_ID,
+            ready: VecDeque::new(),
+            inbox: Inbox::new(plan),
+            diverged: HashSet::new(),
+            missed: HashSet::new(),
+            tolerated: HashSet::new(),
+            lacks_effects: false,
+            replayed: Replayed::default(),
+        }
+    }
+
+    pub fn advance(&mut self) -> Action {
+        loop {
+            if let Some(action) = self.ready.pop_front() {
+                return action;
+            }
+            let Some(item) = self.plan.items.get(self.cursor) else { return Action::Done };
+            match self.take_step(item) {
+                Ok(()) => self.cursor += 1,
+                Err(awaited) => {
+                    self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
+                    return Action::Wait(self.waits);
+                }
+            }
+        }
+    }
+
+    pub fn opened(&mut self, connection: usize, kind: Kind, target: Option<String>) {
+        self.kinds[connection] = Some(kind);
+        if let (Some(variable), Some(target)) = (self.plan.connections[connection].target, target) {
+            self.values[variable] = Some(target.into());
+        }
+    }
+
+    pub fn receive(&mut self, connection: usize, message: Message) {
+        match message {
+            Message::Reply(reply) => self.reply(reply),
+            Message::Event(event) => {
+                if self.replayed.events.len() < KEPT_EVENT_NAMES {
+                    self.replayed.events.insert(text::clip(&event.method, 100));
+                }
+                self.greet_tab(connection, &event);
+                self.inbox.add(connection, event);
+                if self.inbox.is_flooded() {
+                    self.halt(Stop::failed("the server sent a flood of events"));
+                }
+            }
+        }
+    }
+
+    /// The command with this id was not sent after all.
+    pub fn held_back(&mut self, id: i64, stop: Stop) {
+        if let Some(planned) = self.withdraw(id, &stop).filter(|planned| !planned.may_fail) {
+            self.lacks_effects = true;
+            self.departure_at(planned.entry, Trouble::HeldBack(planned.method.clone()), stop);
+        }
+    }
+
+    /// The command with this id asked for a kind of session that the server does not have.
+    pub fn not_applicable(&mut self, id: i64, stop: Stop) {
+        if let Some(planned) = self.withdraw(id, &stop) {
+            self.departure_at(planned.entry, Trouble::NoSuchSession, stop);
+        }
+    }
+
+    /// That of a command which is still unanswered.
+    pub fn method_of(&self, id: i64) -> Option<&'a str> {
+        self.in_flight.get(&id).map(|(index, _)| self.plan.commands[*index].method.as_str())
+    }
+
+    pub fn awaited(&self) -> Awaited {
+        match self.awaited {
+            Some(Wait::Reply(index)) => Awaited::reply(&self.plan.commands[self.culprit(index)].method),
+            Some(Wait::Event(index)) => {
+                let expected = &self.plan.events[index];
+                let words = format!("the event {} {}", expected.rule.method, text::clip(&expected.key, 100));
+                Awaited::event(expected.rule.method).in_words(words.trim_end())
+            }
+            None => "its turn".into(),
+        }
+    }
+
+    /// The entry of the recording that the conversation waits for, or has come to.
+    pub fn entry(&self) -> usize {
+        match self.awaited {
+            Some(Wait::Reply(index)) if self.is_due(index) => self.plan.commands[self.culprit(index)].entry,
+            Some(Wait::Event(index)) if self.events[index] == EventState::Open => self.plan.events[index].entry,
+            _ => self.plan.entries.get(self.cursor).or(self.plan.entries.last()).copied().unwrap_or_default(),
+        }
+    }
+
+    /// The wait has run to its deadline, as `stop` says.
+    pub fn expire(&mut self, mut stop: Stop) {
+        self.add_traffic(&mut stop);
+        let entry = self.entry();
+        match self.awaited.take() {
+            Some(Wait::Event(index)) => {
+                let method = self.plan.events[index].rule.method;
+                self.tolerated.insert(method);
+                if self.settle_event(index) == Ok(true) {
+                    return self.departure_at(entry, Trouble::Tolerated(method.into()), stop);
+                }
+                self.events[index] = EventState::Absent;
+                self.missed.insert(method);
+                self.departure_at(entry, Trouble::MissingEvent(method.into()), stop);
+                // A new target that nobody lets run holds up the page that opened it.
+                if method == ATTACHED {
+                    self.cursor = self.plan.items.len();
+                }
+            }
+            Some(Wait::Reply(index)) => {
+                let culprit = self.culprit(index);
+                self.sample(culprit, Answer::Stopped(stop.clone()));
+                if let Planned { method, ignores_reply: true, .. } = &self.plan.commands[culprit] {
+                    self.tolerated.insert(method);
+                    return self.departure_at(entry, Trouble::Tolerated(method.clone()), stop);
+                }
+                // The server may be stuck, and each further command would then cost a deadline of its own.
+                self.halt_at(entry, stop);
+            }
+            None => self.halt(stop),
+        }
+    }
+
+    /// Notes a departure from the recording, after which the conversation can go on.
+    pub fn departure(&mut self, trouble: Trouble, stop: Stop) {
+        self.departure_at(self.entry(), trouble, stop);
+    }
+
+    /// Ends the conversation here.
+    pub fn halt(&mut self, stop: Stop) {
+        self.halt_at(self.entry(), stop);
+    }
+
+    /// Ends the conversation here, through no fault of the server's.
+    pub fn give_up(&mut self, stop: Stop) {
+        self.departure(Trouble::Unchecked, stop);
+        self.ready.clear();
+        self.cursor = self.plan.items.len();
+    }
+
+    pub fn finish(mut self) -> Replayed {
+        let unanswered: Vec<_> = self.in_flight.values().map(|(index, _)| *index).collect();
+        for index in unanswered.into_iter().filter(|index| self.plan.commands[*index].may_be_silent) {
+            self.sample(index, Answer::LongPoll);
+        }
+        self.replayed
+    }
+
+    fn withdraw(&mut self, id: i64, stop: &Stop) -> Option<&'a Planned> {
+        let (index, _) = self.in_flight.remove(&id).filter(|(_, is_copy)| !is_copy)?;
+        let planned = &self.plan.commands[index];
+        self.commands[index].progress = Progress::Held;
+        self.leave_if_stuck(planned);
+        self.sample(index, Answer::Stopped(stop.clone()));
+        Some(planned)
+    }
+
+    fn departure_at(&mut self, entry: usize, trouble: Trouble, mut stop: Stop) {
+        self.add_traffic(&mut stop);
+        self.replayed.add_departure(Departure { entry, step: self.step.clone(), trouble, stop });
+    }
+
+    fn halt_at(&mut self, entry: usize, stop: Stop) {
+        self.departure_at(entry, Trouble::Other, stop);
+        self.ready.clear();
+        self.cursor = self.plan.items.len();
+    }
+
+    fn take_step(&mut self, item: &Item) -> Result<(), Wait> {
+        match item {
+            Item::Step(name) => self.step = Some(name.clone()),
+            Item::Get(path) => self.ready.push_back(Action::Get(path.clone())),
+            Item::Open(connection) => {
+                let target = self.plan.connections[*connection].target.and_then(|variable| self.live_text(variable));
+                self.ready.push_back(Action::Open { connection: *connection, target });
+            }
+            Item::Close(connection) => self.ready.push_back(Action::Close(*connection)),
+            Item::Send(index) => self.send(*index)?,
+            Item::Reply(index) => {
+                if self.is_due(*index) {
+                    return Err(Wait::Reply(*index));
+                }
+                self.report(*index);
+            }
+            Item::Gate(index) => {
+                let expected = &self.plan.events[*index];
+                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) {
+                    self.diverged.insert(expected.session);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, index: usize) -> Result<(), Wait> {
+        let planned = &self.plan.commands[index];
+        let ((connection, session), mut params) = (planned.session, planned.params.clone());
+        let mut is_held = self.diverged.contains(&planned.session);
+        for variable in session.into_iter().chain(planned.uses.iter().map(|(_, variable)| *variable)) {
+            if !is_held && self.look_up(variable)? == Lookup::Dead {
+                let is_explained = self.explain_dead(variable, &planned.method);
+                self.replayed.unbindable += usize::from(!is_explained && session != Some(variable));
+                is_held = true;
+            }
+        }
+        if let Some(url) = self.bounds.foreign_url(&planned.method, &params).filter(|_| !is_held) {
+            let url = text::clip(url, 200);
+            self.halt(Stop::Error(format!(
+                "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
+            )));
+        } else if is_held {
+            self.commands[index].progress = Progress::Held;
+            if planned.is_assertion {
+                self.departure(
+                    Trouble::Unchecked,
+                    Stop::unsupported("the conversation could not be followed up to its next check"),
+                );
+            }
+            self.leave_if_stuck(planned);
+        } else {
+            planned
+                .uses
+                .iter()
+                .for_each(|(path, variable)| path.set(&mut params, self.values[*variable].clone().unwrap_or_default()));
+            self.commands[index] =
+                CommandState { progress: Progress::Sent, sent_at: self.inbox.now(), departure: None };
+            self.submit(connection, index, params, session.and_then(|session| self.live_text(session)), false);
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self, connection: usize, index: usize, params: Value, session: Option<String>, is_copy: bool) {
+        self.last_id += 1;
+        self.in_flight.insert(self.last_id, (index, is_copy));
+        let command = Command { id: self.last_id, method: self.plan.commands[index].method.clone(), params, session };
+        self.ready.push_back(Action::Send { connection, command });
+    }
+
+    /// A browser may open several tabs for one page, and only asking each shows which has it.
+    fn greet_tab(&mut self, connection: usize, event: &Event) {
+        if event.method != ATTACHED
+            || event.params["targetInfo"]["type"] != "tab"
+            || self.cursor >= self.plan.items.len()
+        {
+            return;
+        }
+        let is_creating =
+            self.in_flight.values().any(|(index, _)| self.plan.commands[*index].method == "Target.createTarget");
+        if let (true, Some(session)) =
+            (is_creating || event.params["waitingForDebugger"] == true, event.params["sessionId"].as_str())
+        {
+            for index in &self.plan.tab_routine {
+                self.submit(connection, *index, self.plan.commands[*index].params.clone(), Some(session.into()), true);
+            }
+        }
+    }
+
+    fn reply(&mut self, reply: Reply) {
+        let Some((index, is_copy)) = self.in_flight.remove(&reply.id) else { return };
+        // Not every tab is the one that the client is after, and the others may be gone by now.
+        if is_copy {
+            return;
+        }
+        let planned = &self.plan.commands[index];
+        let mut departure = match &reply.result {
+            Ok(result) => {
+                self.bind(&planned.binds, result);
+                match wrong_result(planned, result) {
+                    Some(_)
+                        if self.lacks_effects
+                            && methods::runs_script(&planned.method)
+                            && stand_in::has_effect(&planned.params) =>
+                    {
+                        Some((
+                            Trouble::Unchecked,
+                            Stop::unsupported("a script depends on a command that was held back"),
+                        ))
+                    }
+                    wrong => wrong.map(|stop| (Trouble::Other, stop)),
+                }
+            }
+            Err(refusal) => {
+                self.leave_if_stuck(planned);
+                (!planned.may_fail).then(|| (Trouble::Refused(planned.method.clone()), self.refused(planned, refusal)))
+            }
+        };
+        departure.iter_mut().for_each(|(_, stop)| self.add_traffic(stop));
+        let progress = if reply.result.is_ok() { Progress::Succeeded } else { Progress::Failed };
+        self.commands[index] = CommandState { progress, departure, ..self.commands[index] };
+        self.sample(index, reply.result.map_or_else(Answer::Refused, |_| Answer::Result));
+    }
+
+    fn refused(&self, planned: &Planned, refusal: &Refusal) -> Stop {
+        match self.kind_of(planned) {
+            _ if !refusal.is_not_found() => refusal.failure(&planned.method).into(),
+            Some(kind) => Stop::lacks_method(kind, &planned.method),
+            None => Stop::lacks_unclaimed_method(&planned.method),
+        }
+    }
+
+    fn report(&mut self, index: usize) {
+        if let Some((trouble, stop)) = self.commands[index].departure.take() {
+            self.departure_at(self.plan.commands[index].entry, trouble, stop);
+        }
+    }
+
+    fn sample(&mut self, index: usize, answer: Answer) {
+        let planned = &self.plan.commands[index];
+        let is_enabled = planned.enabler.is_none_or(|enabler| self.commands[enabler].progress != Progress::Failed);
+        let should_succeed = !planned.may_fail && is_enabled;
+        let traffic = if matches!(answer, Answer::Refused(_)) { self.traffic.tail() } else { Vec::new() };
+        if !planned.added {
+            let sample = Sample { kind: self.kind_of(planned), answer, should_succeed, probed: false, traffic };
+            self.replayed.add_sample(&planned.method, sample);
+        }
+    }
+
+    /// A target that was not let go on answers nothing more.
+    fn leave_if_stuck(&mut self, planned: &Planned) {
+        if methods::releases(&planned.method) && !planned.may_fail {
+            self.diverged.insert(planned.session);
+        }
+    }
+
+    fn is_due(&self, index: usize) -> bool {
+        let planned = &self.plan.commands[index];
+        self.commands[index].progress == Progress::Sent
+            && !planned.may_be_silent
+            && !self.tolerated.contains(planned.method.as_str())
+            && !self.diverged.contains(&planned.session)
+    }
+
+    /// Of the replies that are overdue, the one to the earliest command: on a server that works in order it holds up the rest.
+    fn culprit(&self, awaited: usize) -> usize {
+        let replies = self.plan.items[self.cursor.min(self.plan.items.len())..].iter().map_while(|item| match item {
+            Item::Reply(index) => Some(*index),
+            _ => None,
+        });
+        replies.filter(|index| self.is_due(*index)).fold(awaited, usize::min)
+    }
+
+    fn kind_of(&self, planned: &Planned) -> Option<Kind> {
+        match planned.session {
+            (connection, None) => self.kinds[connection],
+            _ => planned.kind,
+        }
+    }
+
+    fn add_traffic(&self, stop: &mut Stop) {
+        if let Stop::Failed(failure) = stop
+            && failure.traffic.is_empty()
+        {
+            failure.traffic = self.traffic.tail();
+        }
+    }
+}

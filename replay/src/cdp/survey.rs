@@ -1,0 +1,197 @@
+//! A first reading of a recording, to decide which targets a replay has.
+//!
+//! A browser has pages before a client comes, and targets of its own making. A replay leaves the second kind alone,
+//! and the first too if the browser is somebody's. If the client worked in a page that was there before it, the replay
+//! opens one to take its place.
+
+use std::collections::{HashMap, HashSet};
+
+use debugspec_handshakes::{Content, Entry, Transcript};
+use debugspec_harness::json;
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::methods;
+use serde_json::Value;
+
+use crate::cdp::events::ATTACHED;
+use crate::cdp::stand_in::Properties;
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    pub transcript: Transcript<'a>,
+    pub properties: Properties<'a>,
+    pub sessions: HashMap<&'a str, SessionFacts<'a>>,
+    pub connections: HashMap<u32, Kind>,
+    /// The URL that each page had when the client first asked for its frames.
+    pub first_urls: HashMap<&'a str, &'a str>,
+    /// Whether a page downloaded something, or a script or a page of the recording speaks of that.
+    pub may_download: bool,
+    launched: bool,
+    /// The targets that a command of the client created.
+    created: HashSet<&'a str>,
+    /// The type of each target, and whether it was there before the client did anything.
+    targets: HashMap<&'a str, (&'a str, bool)>,
+}
+
+#[derive(Clone, Default)]
+pub struct SessionFacts<'a> {
+    pub target: &'a str,
+    /// The client asked for this session with a command.
+    pub explicit: bool,
+    /// The client did more on it than set it up.
+    pub worked_on: bool,
+    /// It was attached while its target waited for a debugger, and the client let it run.
+    pub waits: bool,
+    is_browser: bool,
+}
+
+/// What becomes of the commands on a recorded session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Replayed,
+    /// Replayed in a page that the replay opens.
+    StandIn,
+    /// Replayed in a page that the live server has from the start, if it has one. Playwright sets up each such page.
+    IfThere,
+    /// Sent to whichever tabs the live server announces.
+    Tab,
+    Skipped,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(entries: &'a [Entry], launched: bool) -> Self {
+        let mut survey = Self { launched, transcript: Transcript::new(entries), ..Self::default() };
+        let answered: HashMap<_, _> =
+            survey.transcript.commands.iter().filter_map(|it| Some((it.answered_at()?, it.json))).collect();
+        let mut has_acted = false;
+        for (position, entry) in entries.iter().enumerate() {
+            match &entry.content {
+                Content::Open { connection, path, .. } => {
+                    let kind = [("/devtools/browser", Kind::Browser), ("/devtools/page/", Kind::Page)];
+                    survey.connections.extend(
+                        kind.into_iter().find(|(part, _)| path.starts_with(part)).map(|(_, kind)| (*connection, kind)),
+                    );
+                }
+                Content::Send { message, .. } => {
+                    let (method, session) =
+                        (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
+
+                    let works = methods::is_work(method);
+                    survey.may_download |= works && json::render(&message["params"]).contains("download");
+                    has_acted |=
+                        (works && session.is_some()) || methods::navigates(method) || method == "Target.createTarget";
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)) {
+                        facts.worked_on |= works;
+                    }
+                }
+                Content::Receive { message, .. } if message.get("id").is_some() => {
+                    if let Some(command) = answered.get(&position) {
+                        survey.learn_from_reply(command, &message["result"], has_acted);
+                    }
+                }
+                Content::Receive { message, .. } => survey.learn_from_event(message, has_acted),
+                Content::Http(http) => {
+                    let listed = http.body.as_array().map_or(std::slice::from_ref(&http.body), Vec::as_slice);
+                    listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], false));
+                }
+                Content::Step(_) | Content::Close { .. } => {}
+            }
+        }
+        survey.guess_kinds(entries);
+        survey
+    }
+
+    pub fn fate(&self, session: &str) -> Fate {
+        let Some(facts) = self.sessions.get(session) else { return Fate::Replayed };
+        match self.targets.get(facts.target).map_or("", |(kind, _)| *kind) {
+            _ if facts.explicit || self.created.contains(facts.target) => Fate::Replayed,
+            "tab" => Fate::Tab,
+            _ if !facts.worked_on && self.launched && self.was_there(facts.target) => Fate::IfThere,
+            _ if !facts.worked_on => Fate::Skipped,
+            _ if self.was_there(facts.target) => Fate::StandIn,
+            _ => Fate::Replayed,
+        }
+    }
+
+    /// Whether this is a page that the client found, and did not cause.
+    pub fn was_there(&self, target: &str) -> bool {
+        self.targets.get(target) == Some(&("page", true)) && !self.created.contains(target)
+    }
+
+    /// Whether an id that a server lists may be taken over from the live server's list. Only an engine's and the
+    /// browser's own are: there is one of each, where a page would be some user's.
+    pub fn may_be_listed(&self, target: &str) -> bool {
+        self.targets.get(target).is_some_and(|(kind, _)| matches!(*kind, "node" | "browser"))
+    }
+
+    pub fn kind_of(&self, session: &str) -> Option<Kind> {
+        let facts = self.sessions.get(session)?;
+        match self.targets.get(facts.target).map(|(kind, _)| *kind) {
+            _ if facts.is_browser => Some(Kind::Browser),
+            Some("browser") => Some(Kind::Browser),
+            Some("node") => Some(Kind::Engine),
+            Some("page") | None => Some(Kind::Page),
+            Some(_) => None,
+        }
+    }
+
+    fn learn_from_reply(&mut self, command: &'a Value, result: &'a Value, has_acted: bool) {
+        let (method, params) = (command["method"].as_str().unwrap_or_default(), &command["params"]);
+        match (method, result["sessionId"].as_str()) {
+            ("Target.createTarget", _) => self.created.extend(result["targetId"].as_str()),
+            ("Target.attachToTarget" | "Target.attachToBrowserTarget", Some(session)) => {
+                let facts = self.sessions.entry(session).or_default();
+                let target = params["targetId"].as_str().unwrap_or(facts.target);
+                let is_browser = method == "Target.attachToBrowserTarget";
+                *facts = SessionFacts { target, explicit: true, is_browser, ..facts.clone() };
+            }
+            ("Target.getTargets", _) => {
+                let listed = result["targetInfos"].as_array().into_iter().flatten();
+                listed.for_each(|info| self.learn_target(&info["targetId"], &info["type"], has_acted));
+            }
+            ("Page.getFrameTree" | "Page.getResourceTree", _) if !has_acted => {
+                let frame = &result["frameTree"]["frame"];
+                self.first_urls.extend(frame["id"].as_str().zip(frame["url"].as_str()));
+            }
+            ("Runtime.getProperties", _) => {
+                self.properties.extend(params["objectId"].as_str().map(|object| (object, result)))
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_from_event(&mut self, message: &'a Value, has_acted: bool) {
+        let (params, info) = (&message["params"], &message["params"]["targetInfo"]);
+        self.may_download |= message["method"].as_str().is_some_and(|name| name.ends_with(".downloadWillBegin"));
+        self.learn_target(&info["targetId"], &info["type"], has_acted);
+        if let (true, Some(session)) = (message["method"] == ATTACHED, params["sessionId"].as_str()) {
+            let facts = self.sessions.entry(session).or_default();
+            let (target, waits) = (info["targetId"].as_str().unwrap_or_default(), params["waitingForDebugger"] == true);
+            *facts = SessionFacts { target, waits, ..facts.clone() };
+        }
+    }
+
+    fn learn_target(&mut self, id: &'a Value, kind: &'a Value, has_acted: bool) {
+        if let (Some(id), Some(kind)) = (id.as_str(), kind.as_str()) {
+            self.targets.entry(id).or_insert((kind, !has_acted));
+        }
+    }
+
+    /// Where the path of a socket does not say what it leads to, the commands on its own session do.
+    fn guess_kinds(&mut self, entries: &[Entry]) {
+        let mut guesses = HashMap::new();
+        for entry in entries {
+            let Content::Send { connection, message } = &entry.content else { continue };
+            let kind = match message["method"].as_str().unwrap_or_default() {
+                _ if message.get("sessionId").is_some() => continue,
+                method if methods::domain(method) == "Page" => (3, Kind::Page),
+                method if matches!(methods::domain(method), "Runtime" | "Debugger") => (2, Kind::Engine),
+                method if matches!(methods::domain(method), "Target" | "Browser") => (1, Kind::Browser),
+                _ => (0, Kind::Engine),
+            };
+            guesses.entry(*connection).and_modify(|best| *best = kind.max(*best)).or_insert(kind);
+        }
+        for (connection, (_, kind)) in guesses {
+            self.connections.entry(connection).or_insert(kind);
+        }
+    }
+}

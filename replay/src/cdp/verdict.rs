@@ -1,0 +1,172 @@
+//! Whether a real CDP client will get through a scenario: what its replay ran into, weighed by what it is measured to need.
+
+use debugspec_handshakes::needs::{Habit, Need, Needs};
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::finding::{Finding, SCHEMA};
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::manifest::Kind;
+use debugspec_harness::protocols::cdp::rule;
+use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
+
+use super::events;
+use super::replayed::{Answer, Departure, Replayed, Trouble};
+use crate::cases::recorded::Recorded;
+use crate::verdicts;
+use crate::verdicts::needs::{is_needed, what_went_wrong};
+
+/// Something that will stop the client, or may.
+pub struct Prediction {
+    verdict: ClientVerdict,
+    step: Option<String>,
+    because: String,
+}
+
+/// Works out the verdict and adds it to the run's report.
+pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<ClientResult> {
+    let needs = recorded.needs()?;
+    let missing_methods = missing_methods(cx, needs, replayed);
+    let mut predictions: Vec<Prediction> =
+        replayed.departures.iter().filter_map(|departure| of_departure(needs, replayed, departure)).collect();
+    if applies(replayed) {
+        // What a whole conversation did not come to, the client does not come to either.
+        let is_whole = is_whole(needs, replayed);
+        let is_reached = |method: &String| !is_whole || replayed.samples[method].iter().any(|sample| !sample.probed);
+        let fatal = missing_methods
+            .iter()
+            .filter(|missing| is_reached(&missing.method))
+            .filter_map(|missing| need_of(needs, &refusal_of(needs, replayed, &missing.method)));
+        predictions.extend(fatal.chain(&replayed.unmet).map(of_need));
+        let is_unawaited =
+            |finding: &Finding| finding.subject.as_ref().is_some_and(|name| replayed.unawaited.contains(name));
+        let findings = replayed.findings.iter().filter(|finding| !is_unawaited(finding));
+        predictions.extend(findings.filter_map(|finding| of_finding(needs, finding)));
+    }
+    // What is certain outweighs what is not, and the client stops at the first thing in its way.
+    let position = |step: &Option<String>| {
+        replayed.steps.iter().position(|other| Some(other) == step.as_ref()).unwrap_or(usize::MAX)
+    };
+    let first = predictions
+        .into_iter()
+        .min_by_key(|prediction| (prediction.verdict != ClientVerdict::Breaks, position(&prediction.step)));
+    let (verdict, step, because) = first.map_or((ClientVerdict::Compatible, None, None), |prediction| {
+        (prediction.verdict, prediction.step, Some(prediction.because))
+    });
+    let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
+    let result = ClientResult {
+        missing_methods,
+        inapplicable: !applies(replayed),
+        ..verdicts::result(recorded, verdict, step, because)
+    };
+    Ok(cx.run().add_client(result))
+}
+
+/// Whether the conversation came to its end, past nothing but what the client does not mind.
+pub fn is_whole(needs: Option<&Needs>, replayed: &Replayed) -> bool {
+    replayed.departures.iter().all(|departure| of_departure(needs, replayed, departure).is_none())
+}
+
+/// Whether the server has the kind of session that the scenario is about.
+pub fn applies(replayed: &Replayed) -> bool {
+    replayed.departures.iter().all(|departure| departure.trouble != Trouble::NoSuchSession)
+}
+
+fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<MissingMethod> {
+    let is_missing = |answer: &Answer| matches!(answer, Answer::Refused(refusal) if refusal.is_not_found());
+    let missing = replayed.samples.iter().filter(|(method, samples)| {
+        samples.iter().any(|sample| is_missing(&sample.answer)) && cx.run().model().commands.contains_key(*method)
+    });
+    let weigh = |method: &String| MissingMethod {
+        method: method.clone(),
+        fatal: is_needed(needs, &refusal_of(needs, replayed, method))
+            .or(replayed.done_without.contains(method).then_some(false)),
+    };
+    let mut missing: Vec<_> = missing.map(|(method, _)| weigh(method)).collect();
+    missing.sort_by_key(MissingMethod::urgency);
+    missing
+}
+
+fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Departure) -> Option<Prediction> {
+    let habit = match &departure.trouble {
+        Trouble::Refused(method) => refusal_of(needs, replayed, method),
+        Trouble::Tolerated(_) => return None,
+        Trouble::MissingEvent(event) if replayed.unawaited.contains(event) => return None,
+        Trouble::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
+        // A client that does without a method cannot mind what this server would have answered.
+        Trouble::HeldBack(method) if is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false) => {
+            return None;
+        }
+        Trouble::Unchecked | Trouble::HeldBack(_) => return Some(prediction(ClientVerdict::Unknown, departure)),
+        Trouble::Other if matches!(departure.stop, Stop::Error(_)) => {
+            return Some(prediction(ClientVerdict::Unknown, departure));
+        }
+        Trouble::NoSuchSession | Trouble::Other => return Some(prediction(ClientVerdict::Breaks, departure)),
+    };
+    let needed = match (is_needed(needs, &habit), &habit) {
+        (Some(false), Habit::Method { method } | Habit::MethodOnPages { method })
+            if !is_refused_as_missing(replayed, method) =>
+        {
+            is_needed(needs, &Habit::Wording { method: method.clone() })
+        }
+        (needed, _) => needed,
+    };
+    match needed {
+        Some(true) => Some(prediction(ClientVerdict::Breaks, departure)),
+        // With no context, session or pause to work in, any client is stuck.
+        None if matches!(&departure.trouble, Trouble::MissingEvent(event) if !events::is_dispensable(event)) => {
+            Some(prediction(ClientVerdict::Breaks, departure))
+        }
+        Some(false) => None,
+        None => Some(prediction(ClientVerdict::Unknown, departure)),
+    }
+}
+
+/// The habit that the server lacks by refusing a method where it does.
+fn refusal_of(needs: Option<&Needs>, replayed: &Replayed, method: &str) -> Habit {
+    let samples = replayed.samples.get(method).into_iter().flatten();
+    let mut refused = samples.filter(|sample| matches!(sample.answer, Answer::Refused(_)));
+    let on_pages = Habit::MethodOnPages { method: method.into() };
+    if refused.all(|sample| sample.kind == Some(Kind::Page)) && is_needed(needs, &on_pages).is_some() {
+        on_pages
+    } else {
+        Habit::Method { method: method.into() }
+    }
+}
+
+/// Clients know a missing method by these words, and not by the code.
+fn is_refused_as_missing(replayed: &Replayed, method: &str) -> bool {
+    replayed.samples.get(method).into_iter().flatten().all(|sample| match &sample.answer {
+        Answer::Refused(refusal) if sample.should_succeed => refusal.message.contains("wasn't found"),
+        _ => true,
+    })
+}
+
+pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction> {
+    let subject = finding.subject.clone().unwrap_or_default();
+    let is_about_it = |habit: &Habit| match (habit, finding.rule.as_str()) {
+        (Habit::Field { message, declared, .. }, SCHEMA) => *message == subject && *declared == finding.detail,
+        (Habit::Field { message, .. }, rule::RESULT_SHAPE | rule::EVENT_SHAPE) => *message == subject,
+        (Habit::SingleReply, rule::SECOND_REPLY) | (Habit::SessionInReply, rule::WRONG_SESSION) => true,
+        _ => false,
+    };
+    let because = finding.failure.message.clone();
+    let Some(needs) = needs else { return Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }) };
+    match needs.needs.iter().find(|need| is_about_it(&need.habit)) {
+        Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
+        // Once its fields have been measured, what the client is not known to need is taken to be harmless.
+        None if needs.survives.iter().any(|habit| matches!(habit, Habit::Field { .. })) => None,
+        None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }),
+    }
+}
+
+fn of_need(need: &Need) -> Prediction {
+    Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because: what_went_wrong(&need.habit) }
+}
+
+fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
+    let because = departure.stop.message().lines().next().unwrap_or_default().into();
+    Prediction { verdict, step: departure.step.clone(), because }
+}
+
+fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {
+    needs?.need_of(habit)
+}

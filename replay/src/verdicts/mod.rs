@@ -1,0 +1,77 @@
+//! A client's verdict, in either protocol: its `client::` case, and its entry in the report.
+
+pub mod needs;
+
+use std::sync::Arc;
+
+use debugspec_harness::case::Case;
+use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::report::{ClientResult, ClientVerdict};
+use debugspec_harness::{Error, Result};
+
+use crate::cases::recorded::Recorded;
+
+/// It can fail only if `required_clients` has the client, as `NAME` or `NAME::SCENARIO`.
+///
+/// `judge` gives the verdict, and whether the scenario counts against this server.
+pub fn case(
+    recorded: &Arc<Recorded>,
+    required_clients: &[String],
+    requirement: String,
+    judge: impl AsyncFn(&Cx, &Recorded) -> Outcome<(ClientResult, bool)> + Send + Sync + 'static,
+) -> Case {
+    let is_required =
+        is_named(recorded, required_clients) || required_clients.iter().any(|name| name == recorded.client());
+    let shared = Arc::clone(recorded);
+    let body = async move |cx: &mut Cx| {
+        let (result, counts) = judge(cx, &shared).await?;
+        match result.verdict {
+            ClientVerdict::Compatible => Ok(()),
+            _ if is_required && counts => Err(Stop::failed(result.describe())),
+            _ => Err(Stop::unsupported(result.describe())),
+        }
+    };
+    let case =
+        recorded.case(recorded.name.replacen("replay", "client", 1), requirement, body).judging(full_name(recorded));
+    if is_required { case.whatever_the_filter() } else { case }
+}
+
+/// Whether this very scenario is required, and not only its client.
+pub fn is_named(recorded: &Recorded, required_clients: &[String]) -> bool {
+    required_clients.contains(&full_name(recorded))
+}
+
+pub fn check_names(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Result<()> {
+    let known: Vec<_> = recordings.iter().map(|recorded| full_name(recorded)).collect();
+    let is_known = |name: &&String| known.iter().any(|full| full == *name || full.starts_with(&format!("{name}::")));
+    match required_clients.iter().find(|name| !is_known(name)) {
+        Some(name) => {
+            Err(Error::new(format!("there is no recording of the client {name:?}; there are {}", known.join(", "))))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn result(
+    recorded: &Recorded,
+    verdict: ClientVerdict,
+    step: Option<String>,
+    because: Option<String>,
+) -> ClientResult {
+    ClientResult {
+        client: recorded.client().into(),
+        version: recorded.header.client.version.clone(),
+        scenario: recorded.scenario().into(),
+        verdict,
+        step,
+        because,
+        case: None,
+        inapplicable: false,
+        missing_methods: Vec::new(),
+    }
+}
+
+fn full_name(recorded: &Recorded) -> String {
+    format!("{}::{}", recorded.client(), recorded.scenario())
+}
