@@ -14,6 +14,9 @@ pub const FORMAT: u32 = 1;
 /// The key that marks a message which the recorded server should have sent, and did not.
 pub const EXPECTED: &str = "expected";
 
+/// The key that marks a reply which a reference server gave, and which any other has to match.
+pub const REQUIRED: &str = "required";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     pub header: Header,

@@ -23,6 +23,9 @@ pub trait Replayer: Sync {
     /// The methods and events of a bundled recording. nextest asks for them again for each test that it runs.
     fn bundled_names(&self, bundled: &Bundled) -> Result<Names>;
 
+    /// Rewrites what the protocol has two ways of saying into the one that the rest of this crate reads.
+    fn normalise(&self, _entries: &mut Vec<Entry>) {}
+
     /// Whether a name in a recording, which is untrusted, is one to replay and to name a case after.
     fn admits(&self, name: &str) -> bool;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use debugspec_handshakes::Recording;
 use debugspec_harness::case::Case;
 use debugspec_harness::{Error, Protocol, Result};
 
@@ -45,7 +46,9 @@ fn recordings(protocol: Protocol, files: &[PathBuf]) -> Result<Vec<Arc<Recorded>
 }
 
 fn own(protocol: Protocol, file: &Path) -> Result<Recorded> {
-    let recorded = Recorded::load(file)?.keeping(|name| replayer(protocol).admits(name));
+    let mut recording = Recording::load(file)?;
+replayer(recording.header.protocol).normalise(&mut recording.entries);
+let recorded = Recorded::own(file, recording)?.keeping(|name| replayer(protocol).admits(name));
     let cause = match recorded.header.protocol {
         other if other != protocol => format!("is a recording of {other}, and the server speaks {protocol}"),
         _ if recorded.methods.is_empty() => "the recording has no command to replay".into(),

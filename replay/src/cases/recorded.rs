@@ -12,7 +12,7 @@ use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::{Result, text};
 
-use crate::verdicts::needs::is_needed;
+use crate::verdicts::needs::{is_needed, of_bundled_client};
 
 /// A recording, and the name that its cases start with.
 pub struct Recorded {
@@ -21,7 +21,9 @@ pub struct Recorded {
     pub methods: BTreeSet<String>,
     pub events: BTreeSet<String>,
     body: Body,
-    needs: OnceLock<Result<Option<Needs>>>,
+    needs_beside: Option<Needs>,
+    /// With whether they were measured in this conversation.
+    needs: OnceLock<Result<(Option<Needs>, bool)>>,
 }
 
 enum Body {
@@ -36,17 +38,15 @@ impl Recorded {
         Self::new(format!("replay::{}::{}", bundled.client, bundled.scenario), header, names, Body::Bundled(bundled))
     }
 
-    pub fn load(file: &Path) -> Result<Self> {
+    pub fn own(file: &Path, recording: Recording) -> Result<Self> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let (name, recording) =
-            (format!("replay::{}", text::printable(&stem).replace(['\n', '\t'], " ")), Recording::load(file)?);
-        let recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(Box::new(recording)));
-        let needs = Needs::load_beside(file)?;
-        recorded.needs.get_or_init(|| Ok(needs));
+        let name = format!("replay::{}", text::printable(&stem).replace(['\n', '\t'], " "));
+        let mut recorded = Self::new(name, recording.header.clone(), recording.names(), Body::Own(Box::new(recording)));
+        recorded.needs_beside = Needs::load_beside(file)?;
         Ok(recorded)
     }
 
-    /// Only the methods and events that pass get a case.
+/// Only the methods and events that pass get a case.
     pub fn keeping(mut self, admits: impl Fn(&str) -> bool) -> Self {
         self.methods.retain(|method| admits(method));
         self.events.retain(|event| admits(event) && !self.methods.contains(event));
@@ -60,13 +60,16 @@ impl Recorded {
         }
     }
 
-    /// What `recorder needs` measured, which is kept beside the recording.
+    /// What `recorder needs` measured for this recording, or else for a bundled one of the same client.
     pub fn needs(&self) -> Result<Option<&Needs>> {
-        let load = || if let Body::Bundled(bundled) = &self.body { bundled.needs() } else { Ok(None) };
-        self.needs.get_or_init(load).as_ref().map(Option::as_ref).map_err(Clone::clone)
+        Ok(self.loaded_needs()?.0.as_ref())
     }
 
-    pub fn client(&self) -> &str {
+    pub fn has_own_needs(&self) -> bool {
+        self.loaded_needs().is_ok_and(|(_, are_own)| *are_own)
+    }
+
+pub fn client(&self) -> &str {
         &self.header.client.name
     }
 
@@ -101,7 +104,18 @@ impl Recorded {
         !needed.unwrap_or_else(|| cx.run().model().commands.contains_key(method))
     }
 
+    fn loaded_needs(&self) -> Result<&(Option<Needs>, bool)> {
+        let load = || {
+            let own = if let Body::Bundled(bundled) = &self.body { bundled.needs()? } else { self.needs_beside.clone() };
+            match (own, &self.body) {
+                (None, Body::Own(recording)) => Ok((of_bundled_client(recording)?, false)),
+                (own, _) => Ok((own, true)),
+            }
+        };
+        self.needs.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
     fn new(name: String, header: Header, Names { methods, events }: Names, body: Body) -> Self {
-        Self { name, header, methods, events, body, needs: OnceLock::new() }
+        Self { name, header, methods, events, body, needs_beside: None, needs: OnceLock::new() }
     }
 }

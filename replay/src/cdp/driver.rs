@@ -7,23 +7,23 @@ use debugspec_handshakes::{Content, Entry, Fixtures, Rebase, Recording};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::{Command, Link, Message, Peer, Program, Reply, Submitted};
-use debugspec_harness::server::{Reach, Target};
+use debugspec_harness::protocols::cdp::{Command, Event, Link, Message, Peer, Program, Reply, Submitted};
+use debugspec_harness::protocols::cdp::nesting::SEND_NESTED;
 use debugspec_harness::wire::http;
 use debugspec_harness::wire::ws::End;
-use debugspec_harness::{Error, json, platform, text};
+use debugspec_harness::{Error, platform, text};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::compile::compile;
-use super::habits::Habits;
+use super::habits::{Habits, holds_anywhere};
 use super::plan::{Item, Plan};
 use super::player::{Action, Player};
 use super::replayed::{Departure, Replayed, Trouble};
 use super::safety::{Bounds, UPLOAD};
-use super::{probe, verdict};
+use super::{discovery, probe, verdict};
 use crate::cases::recorded::Recorded;
 use crate::playback::Playback;
 
@@ -31,8 +31,9 @@ use crate::playback::Playback;
 pub async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed>> {
     let replay = async {
         let ((bounds, _scratch), recording) = (bounds(cx)?, recorded.recording()?);
-        let (plan, mut replayed) =
-            play(cx, Playback::new(&recorded.name, &recording, recorded.needs()?), &bounds).await?;
+        let playback = Playback::new(&recorded.name, &recording, recorded.needs()?);
+ let playback = Playback { has_own_needs: recorded.has_own_needs(), is_sound: true, ..playback };
+ let (plan, mut replayed) = play(cx, playback, &bounds).await?;
         probe::remaining(cx, &recorded.name, &plan, &bounds, &mut replayed).await;
         Ok(Arc::new(replayed))
     };
@@ -48,14 +49,35 @@ pub fn bounds(cx: &Cx) -> Outcome<(Bounds, impl Sized + use<>)> {
         scratch: scratch.path().to_string_lossy().into(),
         allow_navigation: cx.run().settings.allow_navigation,
         launched: cx.run().settings.target.is_launched(),
+lends_first_page: cx.run().settings.target.is_launched(),
     };
     Ok((bounds, scratch))
 }
 
-/// Has the conversation, and sees whether the server survived it.
+/// Has the conversation. If the server has no first page for it, it is had again in a new one, as some clients do.
 pub async fn play(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<(Plan, Replayed)> {
-    let traffic = async |cx: Cx| Ok::<_, Stop>(converse(&cx.link().await?, playback, bounds).await);
-    let attempt = cx.attempt(playback.name, traffic).await;
+    let (plan, first) = play_once(cx, playback, bounds).await?;
+    let lack = first.departures.iter().find(|departure| matches!(departure.trouble, Trouble::NoFirstPage(_)));
+    let Some(lack) = lack.filter(|_| first.death.is_none()) else { return Ok((plan, first)) };
+    let (plan, mut replayed) = play_once(cx, playback, &Bounds { lends_first_page: false, ..bounds.clone() }).await?;
+    replayed.departures.insert(usize::from(replayed.death.is_some()), lack.clone());
+    Ok((plan, replayed))
+}
+
+/// It also sees whether the server survived.
+async fn play_once(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<(Plan, Replayed)> {
+    let traffic = async |cx: Cx| {
+        let link = cx.link().await?;
+        let has_pages = link.surface.direct.is_none() && link.surface.offers(Kind::Page);
+        let lists_by_http = playback.recording.entries.iter().any(|it| matches!(&it.content, Content::Http(http) if http.body.is_array()));
+        let lends_first_page = bounds.lends_first_page && has_pages && (link.surface.has_discovery || !lists_by_http);
+        let (plan, replayed) = converse(&link, playback, &Bounds { lends_first_page, ..bounds.clone() }).await;
+        if plan.touches_servers_page {
+            cx.spend_server();
+        }
+        Ok::<_, Stop>((plan, replayed))
+    };
+let attempt = cx.attempt(playback.name, traffic).await;
     let (plan, mut replayed) = attempt.value?;
     let end = playback.recording.entries.len().saturating_sub(1);
     (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
@@ -83,9 +105,9 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
     let program = link.program.clone().unwrap_or_else(Program::to_bring);
     let fixtures = Fixtures { origin: Some(bounds.origin.clone()), folder: Some(program.folder.clone()) };
     let entries = rebased(recording, &fixtures);
-    let plan = compile(&entries, &link.model, needs, bounds);
+    let plan = compile(&entries, playback, &link.model, bounds);
     let link = &Link { trusts_commands: false, keeps_pages: plan.connections.len() > 1, ..link.clone() };
-    let player = Player::new(&plan, bounds, link.watch.traffic.clone());
+    let player = Player::new(&plan, bounds, link.watch.traffic.clone(), link.timeout);
     let connections = plan.connections.iter().map(|_| None).collect();
     let habits = Habits::new(needs.map_or(&[], |needs| &needs.needs), &entries);
     let uses_program = recording.header.fixtures.folder.is_some();
@@ -106,9 +128,10 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
     replayed.unawaited = driver.habits.unawaited(needs);
     replayed.unmet = driver.habits.unmet(verdict::is_whole(needs, &replayed));
     replayed.unmet.retain(|need| replayed.unawaited.iter().all(|event| event != need.habit.subject()));
-    // Such an event is the effect of a script that was elided, which no stand-in has.
-    replayed.unmet.retain(|need| !recording.header.elided || need.habit.subject() != "Runtime.bindingCalled");
-    replayed.done_without.clone_from(&plan.done_without);
+    replayed.unmet.retain(|need| playback.has_own_needs || holds_anywhere(&need.habit));
+replayed.relied_on.clone_from(&plan.relied_on);
+replayed.relied_on.insert(SEND_NESTED.into());
+replayed.done_without.clone_from(&plan.done_without);
     replayed.steps = plan
         .items
         .iter()
@@ -120,9 +143,11 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
 fn rebased(recording: &Recording, fixtures: &Fixtures) -> Vec<Entry> {
     let (rebase, mut entries) = (Rebase::new(&recording.header.fixtures, fixtures), recording.entries.clone());
     for entry in &mut entries {
-        if let Content::Send { message, .. } | Content::Receive { message, .. } = &mut entry.content {
-            rebase.value(message);
-        }
+        match &mut entry.content {
+ Content::Send { message, .. } | Content::Receive { message, .. } => rebase.value(message),
+ Content::Http(http) if http.path.starts_with("/json/new") => rebase.value(&mut http.body),
+ _ => {}
+ }
     }
     entries
 }
@@ -151,12 +176,16 @@ struct LiveConnection {
 
 impl Driver<'_> {
     async fn run(&mut self) {
-        let mut wait = (0, Instant::now());
+        let (began, mut wait) = (Instant::now(), (0, Instant::now()));
         loop {
-            let done = match self.player.advance() {
-                Action::Get(path) => self.get(&path).await,
+            let done = match self.player.advance(began.elapsed()) {
+                Action::Request(index) => {
+self.request(index).await;
+Ok(())
+}
+Action::Pause(time) => self.pause(Instant::now() + time).await,
                 Action::Open { connection, target } => self.open(connection, target).await,
-                Action::Send { connection, command } => self.send(connection, command).await,
+                Action::Send { connection, command, is_nested } => self.send(connection, command, is_nested).await,
                 Action::Close(connection) => {
                     self.close(connection).await;
                     Ok(())
@@ -176,13 +205,14 @@ impl Driver<'_> {
         }
     }
 
-    async fn send(&mut self, connection: usize, mut command: Command) -> Outcome {
+    async fn send(&mut self, connection: usize, mut command: Command, is_nested: bool) -> Outcome {
         let Some(LiveConnection { peer, .. }) = &mut self.connections[connection] else { return Ok(()) };
         let recorded_session = command.session.clone();
-        command.session = command.session.or_else(|| peer.session.clone());
+        command.session.iter().filter(|_| is_nested).for_each(|session| peer.nesting.add_session(session));
+command.session = command.session.or_else(|| peer.session.clone());
         match peer.try_submit(&command).await? {
             Submitted::HeldBack(stop) => {
-                self.player.held_back(command.id, stop);
+                self.player.held_back(&(connection, recorded_session, command.id), stop);
                 return Ok(());
             }
             Submitted::Confined => drop(self.confined.insert(command.method.clone())),
@@ -196,48 +226,20 @@ impl Driver<'_> {
         Instant::now() + self.playback.patience(&self.player.awaited(), self.link.timeout)
     }
 
-    async fn get(&mut self, path: &str) -> Outcome {
+    async fn request(&mut self, index: usize) {
         // A server that was named by its WebSocket need not have discovery at all.
-        if self.link.surface.has_discovery {
-            let checked = self.link.request("GET", path, &[]).await.and_then(|response| {
-                match (response.status().as_u16(), json::parse(&String::from_utf8_lossy(response.body()))) {
-                    (200, Ok(document)) => self.check_address(path, &document),
-                    (200, _) => Err(Stop::failed(format!("GET {path} was answered with something other than JSON"))),
-                    (status, _) => Err(Stop::failed(format!("GET {path} was answered with status {status}"))),
-                }
-            });
-            let is_for_us = self.plan.connections.iter().all(|connection| self.suits(connection.kind));
-            if let (Err(stop), true) = (checked, is_for_us) {
-                self.player.departure(Trouble::Other, stop);
-            }
+        if !self.link.surface.has_discovery {
+            return;
         }
-        Ok(())
-    }
-
-    /// The replay has its own way to the socket, but a client goes where it is told.
-    fn check_address(&self, path: &str, document: &Value) -> Outcome {
-        let wants_browser = self.plan.connections.iter().any(|connection| connection.kind == Kind::Browser);
-        // Behind a front end, the server cannot know how it is reached.
-        if !wants_browser || self.link.address.has_front() || !path.starts_with("/json/version") {
-            return Ok(());
-        }
-        let url = &document["webSocketDebuggerUrl"];
-        // The WebSocket library of the Node clients takes either scheme.
-        match url.as_str().map(|url| Target::url(&url.replacen("http://", "ws://", 1))) {
-            Some(Ok(Target { reach: Reach::Url { address, path: Some(_) }, .. }))
-                if address.port == self.link.address.port =>
-            {
-                Ok(())
-            }
-            _ => Err(Stop::failed(format!(
-                "GET {path} gives {} as its webSocketDebuggerUrl, and the server is at {}",
-                text::clip(&json::to_string(url), 200),
-                self.link.address
-            ))),
+        let mut kinds = self.plan.connections.iter().map(|connection| connection.kind);
+        match discovery::fetch(self.link, &self.plan.requests[index], kinds.clone().any(|kind| kind == Kind::Browser)).await {
+            Ok(document) => self.player.listed(index, &document),
+            Err(stop) if kinds.all(|kind| self.suits(kind)) => self.player.departure(Trouble::Other, stop),
+            Err(_) => {}
         }
     }
 
-    /// A page runs JavaScript as well as an engine does.
+/// A page runs JavaScript as well as an engine does.
     fn suits(&self, kind: Kind) -> bool {
         kind == Kind::Engine || self.link.surface.offers(kind)
     }
@@ -316,13 +318,24 @@ impl Driver<'_> {
         Ok((live, target))
     }
 
-    async fn listen(&mut self, deadline: Instant) -> Outcome {
+    async fn hear(&mut self, deadline: Instant) -> (usize, Result<Message, End>) {
         let open = self.connections.iter_mut().enumerate().filter_map(|(connection, live)| {
             let peer = &mut live.as_mut()?.peer;
             Some(async move { (connection, peer.next(deadline).await) })
         });
-        let heard = open.collect::<FuturesUnordered<_>>().next().await.unwrap_or((0, Err(End::Deadline)));
-        match heard {
+        open.collect::<FuturesUnordered<_>>().next().await.unwrap_or((0, Err(End::Deadline)))
+    }
+
+    /// If a connection ends meanwhile, the next command finds that out.
+    async fn pause(&mut self, end: Instant) -> Outcome {
+        while let (connection, Ok(message)) = self.hear(end).await {
+            self.deliver(connection, message);
+        }
+        Ok(())
+    }
+
+    async fn listen(&mut self, deadline: Instant) -> Outcome {
+ match self.hear(deadline).await {
             (connection, Ok(message)) => self.deliver(connection, message),
             (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
             (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
@@ -331,20 +344,29 @@ impl Driver<'_> {
     }
 
     fn deliver(&mut self, connection: usize, mut message: Message) {
-        if let (Message::Event(event), Some(live)) = (&mut message, &self.connections[connection]) {
-            if live.peer.attaches_foreign_target(event) {
-                return;
+        let Some(LiveConnection { peer, .. }) = &self.connections[connection] else { return };
+        match &mut message {
+            Message::Event(event) if peer.attaches_foreign_target(event) => return,
+            Message::Reply(Reply { id, result: Err(refusal), .. }) if peer.nesting.is_wrapper(*id) => {
+                let stop = match refusal.is_not_found() {
+                    true => Stop::lacks_unclaimed_method(SEND_NESTED),
+                    false => refusal.failure(SEND_NESTED).into(),
+                };
+                return self.player.end_with(Trouble::Refused(SEND_NESTED.into()), stop);
             }
-            event.session.take_if(|session| live.peer.session.as_ref() == Some(session));
+            Message::Event(Event { session, .. }) | Message::Reply(Reply { session, .. }) => {
+                session.take_if(|session| peer.session.as_ref() == Some(session));
+            }
         }
-        if self.link.watch.findings.count() > self.found_at.len() {
+if self.link.watch.findings.count() > self.found_at.len() {
             self.found_at.resize(self.link.watch.findings.count(), self.player.entry());
         }
-        if let Message::Reply(Reply { id, result: Err(refusal), .. }) = &message
-            && !refusal.is_not_found()
-            && self.player.method_of(*id).is_some_and(|method| self.link.surface.has_no_use_for(method))
+        if let Message::Reply(Reply { id, session, result: Err(refusal), .. }) = &message
+ && !refusal.is_not_found()
+ && let key = (connection, session.clone(), *id)
+ && self.player.method_of(&key).is_some_and(|method| self.link.surface.has_no_use_for(method))
         {
-            return self.player.not_applicable(*id, Stop::lacks_kind(Kind::Page));
+            return self.player.not_applicable(&key, Stop::lacks_kind(Kind::Page));
         }
         self.habits.received(&message);
         self.player.receive(connection, message);

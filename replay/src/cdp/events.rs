@@ -1,14 +1,21 @@
 //! The events that a replay waits for or takes ids from, and how a live one is known to be the recorded one.
 //!
-//! All other events are ignored. Servers differ in which they send, how many, and in what order.
+//! Any other event counts only if a command needs an id from it. Servers differ in which they send, how many, and in what order.
 
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use debugspec_harness::Protocol;
+use debugspec_harness::schema::Model;
 use debugspec_harness::protocols::cdp::methods::domain;
 use serde_json::Value;
 
-use crate::cdp::ids::{CONTEXT, SESSION, TARGET, UNIQUE_CONTEXT};
+use crate::cdp::ids::{CONTEXT, OBJECT, SESSION, TARGET, UNIQUE_CONTEXT};
 
 pub const ATTACHED: &str = "Target.attachedToTarget";
 pub const DETACHED: &str = "Target.detachedFromTarget";
+pub const TARGET_CREATED: &str = "Target.targetCreated";
+pub const BINDING_CALLED: &str = "Runtime.bindingCalled";
 pub const CONTEXT_CREATED: &str = "Runtime.executionContextCreated";
 pub const LIFECYCLE: &str = "Page.lifecycleEvent";
 pub const REQUEST_SENT: &str = "Network.requestWillBeSent";
@@ -39,6 +46,8 @@ pub enum Role {
     Load,
     /// The target stands still until the client answers. Without it the session is not where the recording was.
     Halt,
+    /// The page calls the client, which answers.
+    Call,
     /// The end of a session that the client asked for.
     Detach,
 }
@@ -47,11 +56,19 @@ pub fn rule(method: &str) -> Option<&'static Rule> {
     RULES.iter().find(|rule| rule.method == method)
 }
 
+/// The rule of an event, or for any other of the protocol one that takes them in their order.
+pub fn rule_or_plain(method: &str) -> Option<&'static Rule> {
+    static MODEL: LazyLock<Arc<Model>> = LazyLock::new(|| Protocol::Cdp.model());
+    static PLAIN: LazyLock<HashMap<&str, Rule>> =
+        LazyLock::new(|| MODEL.events.keys().map(|name| (name.as_str(), new(name, Role::Source, &[], &[], &[]))).collect());
+    rule(method).or_else(|| PLAIN.get(method))
+}
+
 /// The commands of which one must have been sent for a server to send this event.
 pub fn enablers(event: &str) -> Vec<String> {
     match event {
         "Page.lifecycleEvent" => vec!["Page.setLifecycleEventsEnabled".into()],
-        "Runtime.bindingCalled" => vec!["Runtime.addBinding".into()],
+        BINDING_CALLED => vec!["Runtime.addBinding".into()],
         ATTACHED | DETACHED => {
             ["setAutoAttach", "attachToTarget", "attachToBrowserTarget"].map(|name| format!("Target.{name}")).into()
         }
@@ -79,7 +96,8 @@ impl Rule {
             {
                 String::new()
             }
-            // Node names a CommonJS file by its path, and others by its URL.
+            TARGET_CREATED if at("/targetInfo/openerId").is_string() => format!("{} with an opener", at("/targetInfo/type")),
+// Node names a CommonJS file by its path, and others by its URL.
             "Debugger.scriptParsed" => match at("/url").as_str().unwrap_or_default() {
                 "" => at("/hash").to_string(),
                 url => url.trim_start_matches("file://").into(),
@@ -94,7 +112,6 @@ impl Rule {
     }
 }
 
-const OBJECT: &str = "Runtime.RemoteObjectId";
 const REQUEST: &str = "Network.RequestId";
 
 const fn new(
@@ -111,7 +128,8 @@ const fn new(
 static RULES: &[Rule] = &[
     new(ATTACHED, Role::Source, &["/targetInfo/type"], &["/targetInfo/targetId"], &[SESSION]),
     new(DETACHED, Role::Detach, &[], &["/sessionId"], &[]),
-    new("Target.targetCreated", Role::Incidental, &["/targetInfo/type"], &[], &[]),
+    new(TARGET_CREATED, Role::Incidental, &["/targetInfo/type"], &[], &[]),
+    new(BINDING_CALLED, Role::Call, &["/name"], &[], &[]),
     new(CONTEXT_CREATED, Role::Source, &["/context/name"], &["/context/auxData/frameId"], &[CONTEXT, UNIQUE_CONTEXT]),
     new("Runtime.consoleAPICalled", Role::Incidental, &["/type"], &[], &[OBJECT]),
     new("Runtime.exceptionThrown", Role::Incidental, &[], &[], &[OBJECT]),

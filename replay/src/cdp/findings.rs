@@ -22,7 +22,7 @@ pub async fn find(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
         let (message, is_tolerated) = (log.at(*entry), matches!(trouble, Trouble::Tolerated(_)));
         let (kind, failure, is_harmless) = match (trouble, stop) {
             (Trouble::Unchecked, _) if index == 0 && replayed.samples.is_empty() => return Err(stop.clone()),
-            (Trouble::Unchecked, _) => continue,
+            (Trouble::Unchecked | Trouble::NoFirstPage(_), _) => continue,
             (Trouble::HeldBack(_), _) => (FindingKind::HeldBack, Failure::new(stop.message()), true),
             (Trouble::MissingEvent(event), _) if replayed.unawaited.contains(event) => continue,
             (Trouble::Refused(method), Stop::Unsupported(lack)) => {
@@ -53,20 +53,17 @@ pub async fn find(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
         let is_harmless = verdict::of_finding(playback.needs, &finding).is_none();
         found.push(Finding::of_breach(entry, finding, is_harmless));
     }
-    found.extend(replayed.unmet.iter().filter_map(|need| of_need(need, playback, log)));
+    found.extend(replayed.unmet.iter().map(|need| of_need(need, playback, log)));
     found.iter_mut().for_each(|finding| finding.failure.stderr.clone_from(&replayed.stderr));
     Ok(found)
 }
 
-/// Needs are measured in another conversation, so only those count that hold for any: orders, and the fields of what
-/// is not the result of a script.
-fn of_need(need: &Need, playback: Playback, log: &Transcript) -> Option<Finding> {
+fn of_need(need: &Need, playback: Playback, log: &Transcript) -> Finding {
     let subject = need.habit.subject();
     let cause = match &need.habit {
-        Habit::Field { .. } if !methods::runs_script(subject) && subject != "DOM.resolveNode" => None,
         Habit::EventBeforeEvent { .. } => log.last("Page.navigate"),
         Habit::EventBeforeReply { method, .. } | Habit::ReplyBeforeEvent { method, .. } => log.last(method),
-        _ => return None,
+        _ => None,
     };
     let since = cause.map_or(0, |cause| cause.entry);
     let message = log.messages().find(|message| message.name == subject && message.entry >= since);
@@ -74,5 +71,5 @@ fn of_need(need: &Need, playback: Playback, log: &Transcript) -> Option<Finding>
     let (what, client) = (what_went_wrong(&need.habit), &playback.recording.header.client.name);
     let failure = Failure::new(format!("{what}, and then {client} breaks"));
     let failure = failure.because(CauseKind::Breach, Some(subject)).with_detail(&need.habit);
-    Some(Finding { about: Some(subject.into()), failure, is_harmless: false, entry, kind: FindingKind::Breach })
+    Finding { about: Some(subject.into()), failure, is_harmless: false, entry, kind: FindingKind::Breach }
 }

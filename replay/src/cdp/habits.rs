@@ -15,8 +15,8 @@ const KEPT_IDS: usize = 1000;
 
 pub struct Habits<'a> {
     watched: Vec<Watched<'a>>,
-    /// The method and session of each outstanding command.
-    outstanding: HashMap<i64, (String, Option<String>)>,
+    /// The method of each outstanding command, by id and session.
+    outstanding: HashMap<(i64, Option<String>), String>,
     /// Whether a request has been announced as that of a navigation, which is by giving it its loader's id.
     has_requested_document: bool,
     /// The events and the milestones that have come since the latest `Page.navigate`.
@@ -64,7 +64,7 @@ impl<'a> Habits<'a> {
     }
 
     pub fn sent(&mut self, command: &Command) {
-        self.outstanding.insert(command.id, (command.method.clone(), command.session.clone()));
+        self.outstanding.insert((command.id, command.session.clone()), command.method.clone());
         if command.method == "Page.navigate" {
             (self.navigation, self.page) = (Some(HashSet::new()), command.session.clone());
         }
@@ -77,15 +77,15 @@ impl<'a> Habits<'a> {
     pub fn received(&mut self, message: &Message) {
         let (name, session, body, is_reply) = match message {
             Message::Event(event) => (event.method.clone(), event.session.clone(), &event.params, false),
-            Message::Reply(reply) => match (self.outstanding.remove(&reply.id), &reply.result) {
-                (Some((method, session)), Ok(result)) => (method, session, result, true),
+            Message::Reply(reply) => match (self.outstanding.remove(&(reply.id, reply.session.clone())), &reply.result) {
+                (Some(method), Ok(result)) => (method, reply.session.clone(), result, true),
                 _ => return,
             },
         };
         let is_on_the_page = self.navigation.is_none() || session == self.page;
         self.has_requested_document |= name == REQUEST_SENT && is_on_the_page && body["requestId"] == body["loaderId"];
         let is_outstanding =
-            |method: &String| self.outstanding.values().any(|(other, on)| other == method && *on == session);
+            |method: &String| self.outstanding.iter().any(|((_, on), other)| other == method && *on == session);
         let (reached, navigation) = (milestone(&name, body), self.navigation.as_ref());
         let has_come = |name: &String| navigation.is_some_and(|passed| passed.contains(name));
         for watched in &mut self.watched {
@@ -152,6 +152,16 @@ impl<'a> Habits<'a> {
         };
         let mut partners = self.watched.iter().filter(is_partner).peekable();
         !id.live.is_empty() && partners.peek().is_some() && partners.all(|other| other.live.is_disjoint(&id.live))
+    }
+}
+
+/// Whether a need that was measured in one conversation says anything of another: orders do, and the fields of what is
+/// not the result of a script.
+pub fn holds_anywhere(habit: &Habit) -> bool {
+    match habit {
+        Habit::Field { message, .. } => !methods::runs_script(message) && message != "DOM.resolveNode",
+        Habit::EventBeforeEvent { .. } | Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => true,
+        _ => false,
     }
 }
 

@@ -3,13 +3,19 @@
 //! A recording is compiled into a plan, in which each id is a variable. The player steps through the plan with no
 //! socket and no clock, and the driver connects it to a server. What the conversation never reached is probed.
 
+mod boxes;
 mod cases;
 mod compile;
 mod driver;
 mod events;
 mod findings;
+mod discovery;
 mod habits;
 mod ids;
+mod lists;
+mod nested;
+mod path;
+mod values;
 mod inbox;
 mod measure;
 mod plan;
@@ -50,6 +56,10 @@ pub struct Cdp;
 impl Replayer for Cdp {
     fn bundled_names(&self, bundled: &Bundled) -> Result<Names> {
         Ok(bundled.names())
+    }
+
+    fn normalise(&self, entries: &mut Vec<Entry>) {
+        nested::flatten(entries);
     }
 
     /// Anything else is no method, and would make a case name that a test runner cannot list.

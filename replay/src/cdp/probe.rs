@@ -142,7 +142,7 @@ fn sample(kind: Option<Kind>, answer: Answer) -> Sample {
 fn harmless_params(planned: &Planned, bounds: &Bounds) -> Value {
     let mut params = planned.params.clone();
     for (path, _) in &planned.uses {
-        let is_number = path.find(&planned.params).is_some_and(Value::is_number);
+        let is_number = path.within(&mut params).is_some_and(|id| id.is_number());
         path.set(&mut params, if is_number { json!(NO_SUCH_NUMBER) } else { json!(NO_SUCH_ID) });
     }
     for key in SCRIPT_KEYS.into_iter().filter(|key| planned.params[key].is_string()) {

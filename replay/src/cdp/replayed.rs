@@ -24,6 +24,8 @@ pub struct Replayed {
     pub steps: Vec<String>,
     /// The methods that the recorded server lacked too.
     pub done_without: BTreeSet<String>,
+    /// See [`Plan::relied_on`](super::plan::Plan::relied_on).
+    pub relied_on: BTreeSet<String>,
     /// The methods that were given a browser context of the run's own, in place of the owner's.
     pub confined: BTreeSet<String>,
     pub samples: BTreeMap<String, Vec<Sample>>,
@@ -58,11 +60,15 @@ pub enum Trouble {
     MissingEvent(String),
     /// A reply or an event did not come as it should, in a way that the client is measured not to mind.
     Tolerated(String),
+    /// The method told of nothing in this field, where the page has something.
+    Hollow { method: String, field: String },
+    /// The server had no page open, and the client worked in the one that it found. This lists targets, or announces them.
+    NoFirstPage(String),
     /// The server has no browser endpoint, page or engine, and the scenario is about one.
     NoSuchSession,
     /// The method was not sent, because it would have reached beyond what the run made in somebody's server.
     HeldBack(String),
-    /// An asserted expression was not sent. An earlier departure usually says why.
+    /// The replay cannot vouch for what follows. An earlier departure may say why.
     Unchecked,
     Other,
 }

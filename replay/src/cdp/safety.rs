@@ -13,6 +13,8 @@ pub struct Bounds {
     pub allow_navigation: bool,
     /// Whether the server is one that debugspec started.
     pub launched: bool,
+    /// Whether the client may have the page that the server starts with. If not, a new one stands in.
+    pub lends_first_page: bool,
 }
 
 impl Bounds {

@@ -49,6 +49,16 @@ pub fn fill(params: &mut Value, result: &Value, properties: &Properties) {
     }
 }
 
+/// Has a stand-in call a binding, as the script that it stands for did.
+pub fn add_call(params: &mut Value, binding: &Value, payload: &Value) {
+    let call = format!("globalThis[{}]?.({})", json::to_string(binding), json::to_string(payload));
+    if let Some(Value::String(function)) = params.get_mut("functionDeclaration") {
+        *function = function.replacen('{', &format!("{{ {call};"), 1);
+    } else if let Some(Value::String(expression)) = params.get_mut("expression") {
+        expression.insert_str(0, &format!("{call}, "));
+    }
+}
+
 pub fn scripts(params: &Value) -> impl Iterator<Item = &str> {
     SCRIPT_KEYS.iter().filter_map(|key| params[key].as_str())
 }

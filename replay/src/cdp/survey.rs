@@ -1,8 +1,7 @@
 //! A first reading of a recording, to decide which targets a replay has.
 //!
-//! A browser has pages before a client comes, and targets of its own making. A replay leaves the second kind alone,
-//! and the first too if the browser is somebody's. If the client worked in a page that was there before it, the replay
-//! opens one to take its place.
+//! A browser has pages before a client comes, and targets of its own making. A replay leaves the second kind alone.
+//! If the client worked in a page of the first kind, so does the replay, or in a new one if the browser is somebody's.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,6 +12,7 @@ use debugspec_harness::protocols::cdp::methods;
 use serde_json::Value;
 
 use crate::cdp::events::ATTACHED;
+use crate::cdp::path::descend;
 use crate::cdp::stand_in::Properties;
 
 #[derive(Default)]
@@ -25,6 +25,10 @@ pub struct Survey<'a> {
     pub first_urls: HashMap<&'a str, &'a str>,
     /// Whether a page downloaded something, or a script or a page of the recording speaks of that.
     pub may_download: bool,
+    /// The pages that were there before the client and that it worked in, in the order in which it began to.
+    pub old_pages: Vec<&'a str>,
+    /// The ids, and all other strings and numbers, in the parameters of commands.
+    pub given_back: HashSet<&'a Value>,
     launched: bool,
     /// The targets that a command of the client created.
     created: HashSet<&'a str>,
@@ -48,8 +52,6 @@ pub struct SessionFacts<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
     Replayed,
-    /// Replayed in a page that the replay opens.
-    StandIn,
     /// Replayed in a page that the live server has from the start, if it has one. Playwright sets up each such page.
     IfThere,
     /// Sent to whichever tabs the live server announces.
@@ -66,6 +68,7 @@ impl<'a> Survey<'a> {
         for (position, entry) in entries.iter().enumerate() {
             match &entry.content {
                 Content::Open { connection, path, .. } => {
+survey.note_work(path.strip_prefix("/devtools/page/").unwrap_or_default());
                     let kind = [("/devtools/browser", Kind::Browser), ("/devtools/page/", Kind::Page)];
                     survey.connections.extend(
                         kind.into_iter().find(|(part, _)| path.starts_with(part)).map(|(_, kind)| (*connection, kind)),
@@ -75,12 +78,17 @@ impl<'a> Survey<'a> {
                     let (method, session) =
                         (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
 
-                    let works = methods::is_work(method);
+                    let works = methods::is_work(method) || methods::reads_page(method);
+ descend(&message["params"], &mut Vec::new(), &mut |_, value| {
+    survey.given_back.extend(Some(value).filter(|value| value.is_string() || value.is_number()));
+ });
                     survey.may_download |= works && json::render(&message["params"]).contains("download");
                     has_acted |=
                         (works && session.is_some()) || methods::navigates(method) || method == "Target.createTarget";
-                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)) {
-                        facts.worked_on |= works;
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works) {
+ facts.worked_on = true;
+let target = facts.target;
+survey.note_work(target);
                     }
                 }
                 Content::Receive { message, .. } if message.get("id").is_some() => {
@@ -91,7 +99,8 @@ impl<'a> Survey<'a> {
                 Content::Receive { message, .. } => survey.learn_from_event(message, has_acted),
                 Content::Http(http) => {
                     let listed = http.body.as_array().map_or(std::slice::from_ref(&http.body), Vec::as_slice);
-                    listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], false));
+                    survey.created.extend(http.body["id"].as_str().filter(|_| http.path.starts_with("/json/new")));
+listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], has_acted));
                 }
                 Content::Step(_) | Content::Close { .. } => {}
             }
@@ -102,13 +111,12 @@ impl<'a> Survey<'a> {
 
     pub fn fate(&self, session: &str) -> Fate {
         let Some(facts) = self.sessions.get(session) else { return Fate::Replayed };
-        match self.targets.get(facts.target).map_or("", |(kind, _)| *kind) {
+        match self.type_of(facts.target) {
             _ if facts.explicit || self.created.contains(facts.target) => Fate::Replayed,
             "tab" => Fate::Tab,
             _ if !facts.worked_on && self.launched && self.was_there(facts.target) => Fate::IfThere,
             _ if !facts.worked_on => Fate::Skipped,
-            _ if self.was_there(facts.target) => Fate::StandIn,
-            _ => Fate::Replayed,
+                        _ => Fate::Replayed,
         }
     }
 
@@ -117,13 +125,22 @@ impl<'a> Survey<'a> {
         self.targets.get(target) == Some(&("page", true)) && !self.created.contains(target)
     }
 
-    /// Whether an id that a server lists may be taken over from the live server's list. Only an engine's and the
-    /// browser's own are: there is one of each, where a page would be some user's.
-    pub fn may_be_listed(&self, target: &str) -> bool {
-        self.targets.get(target).is_some_and(|(kind, _)| matches!(*kind, "node" | "browser"))
+    /// Such as `page` or `tab`.
+    pub fn type_of(&self, target: &str) -> &'a str {
+        self.targets.get(target).map_or("", |(kind, _)| *kind)
     }
 
-    pub fn kind_of(&self, session: &str) -> Option<Kind> {
+    /// Whether an id that a server lists may be taken over from the live server's list. In somebody's server only an
+    /// engine's and the browser's own are: there is one of each, where a page would be the owner's.
+    pub fn may_be_listed(&self, target: &str) -> bool {
+        match self.type_of(target) {
+            "node" | "browser" => true,
+            "page" | "tab" => self.launched && !self.created.contains(target),
+            _ => false,
+        }
+    }
+
+pub fn kind_of(&self, session: &str) -> Option<Kind> {
         let facts = self.sessions.get(session)?;
         match self.targets.get(facts.target).map(|(kind, _)| *kind) {
             _ if facts.is_browser => Some(Kind::Browser),
@@ -131,6 +148,12 @@ impl<'a> Survey<'a> {
             Some("node") => Some(Kind::Engine),
             Some("page") | None => Some(Kind::Page),
             Some(_) => None,
+        }
+    }
+
+    fn note_work(&mut self, target: &'a str) {
+        if self.was_there(target) && !self.old_pages.contains(&target) {
+            self.old_pages.push(target);
         }
     }
 

@@ -45,19 +45,30 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let position = |step: &Option<String>| {
         replayed.steps.iter().position(|other| Some(other) == step.as_ref()).unwrap_or(usize::MAX)
     };
-    let first = predictions
-        .into_iter()
-        .min_by_key(|prediction| (prediction.verdict != ClientVerdict::Breaks, position(&prediction.step)));
-    let (verdict, step, because) = first.map_or((ClientVerdict::Compatible, None, None), |prediction| {
-        (prediction.verdict, prediction.step, Some(prediction.because))
-    });
-    let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
+    let first = predictions.iter().min_by_key(|it| (it.verdict != ClientVerdict::Breaks, position(&it.step)));
+    let verdict = first.map_or(ClientVerdict::Compatible, |first| first.verdict);
+    let step = first.and_then(|first| first.step.clone()).filter(|step| replayed.steps.contains(step));
+    let because = first.map(|first| first.because.clone() + &sooner(needs, replayed, first));
+let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
         missing_methods,
-        inapplicable: !applies(replayed),
+case: first.map(|_| format!("{}::transcript", recorded.name)),
+ inapplicable: !applies(replayed),
         ..verdicts::result(recorded, verdict, step, because)
     };
     Ok(cx.run().add_client(result))
+}
+
+/// Most clients stop at any refusal, so one that is not measured and comes before a sure break is named too.
+fn sooner(needs: Option<&Needs>, replayed: &Replayed, sure: &Prediction) -> String {
+    let earlier = replayed.departures.iter().filter_map(|it| Some((it, of_departure(needs, replayed, it)?)));
+    let mut open = earlier.take_while(|(_, prediction)| prediction.verdict != ClientVerdict::Breaks);
+    match open.find(|(departure, _)| matches!(departure.trouble, Trouble::Refused(_))) {
+        Some((_, open)) if sure.verdict == ClientVerdict::Breaks && open.because != sure.because => {
+            format!("; it may stop sooner, where {}", open.because)
+        }
+        _ => String::new(),
+    }
 }
 
 /// Whether the conversation came to its end, past nothing but what the client does not mind.
@@ -85,10 +96,13 @@ fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<M
     missing
 }
 
-fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Departure) -> Option<Prediction> {
+pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Departure) -> Option<Prediction> {
     let habit = match &departure.trouble {
         Trouble::Refused(method) => refusal_of(needs, replayed, method),
         Trouble::Tolerated(_) => return None,
+ Trouble::Hollow { method, field } => Habit::Value { message: method.clone(), path: field.clone() },
+ Trouble::NoFirstPage(source) if source == "Target.getTargets" => Habit::Value { message: source.clone(), path: "targetInfos".into() },
+ Trouble::NoFirstPage(source) => Habit::Event { event: source.clone(), name: None },
         Trouble::MissingEvent(event) if replayed.unawaited.contains(event) => return None,
         Trouble::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
         // A client that does without a method cannot mind what this server would have answered.
@@ -111,12 +125,19 @@ fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Departur
     };
     match needed {
         Some(true) => Some(prediction(ClientVerdict::Breaks, departure)),
-        // With no context, session or pause to work in, any client is stuck.
-        None if matches!(&departure.trouble, Trouble::MissingEvent(event) if !events::is_dispensable(event)) => {
-            Some(prediction(ClientVerdict::Breaks, departure))
-        }
-        Some(false) => None,
+        None if is_bound_to_stop(replayed, &departure.trouble) => Some(prediction(ClientVerdict::Breaks, departure)),
+Some(false) => None,
         None => Some(prediction(ClientVerdict::Unknown, departure)),
+    }
+}
+
+/// Whether any client would be stuck, whatever it needs.
+fn is_bound_to_stop(replayed: &Replayed, trouble: &Trouble) -> bool {
+    match trouble {
+        Trouble::MissingEvent(event) => !events::is_dispensable(event),
+        Trouble::Refused(method) => replayed.relied_on.contains(method),
+        Trouble::Hollow { .. } => true,
+        _ => false,
     }
 }
 

@@ -10,7 +10,6 @@ use super::conversation::findings;
 use super::finding::{Finding, FindingKind};
 use crate::cases::recorded::Recorded;
 use crate::playback::Playback;
-use crate::verdicts::needs::of_bundled_client;
 
 pub fn of(recorded: Arc<Recorded>) -> Case {
     let message = recorded.header.finding.as_ref().map_or("", |finding| &finding.message);
@@ -21,10 +20,10 @@ pub fn of(recorded: Arc<Recorded>) -> Case {
 
 /// What else the monitor finds is left to the cases that are about it.
 async fn judge(cx: &Cx, recorded: &Recorded) -> Outcome {
-    let (recording, needs) = (recorded.recording()?, of_bundled_client(&recorded.header)?);
+    let (recording, needs) = (recorded.recording()?, recorded.needs()?);
     let about = recorded.header.finding.as_ref().and_then(|finding| finding.about.as_ref());
     let is_it = |finding: &&Finding| finding.about.as_ref() == about;
-    let found = findings(cx, Playback::new(&recorded.name, &recording, needs.as_ref())).await?;
+    let found = findings(cx, Playback::new(&recorded.name, &recording, needs)).await?;
     match found.iter().find(is_it).or(found.iter().find(|it| it.kind != FindingKind::Breach && !it.is_harmless)) {
         Some(other)
             if other.kind == FindingKind::HeldBack || (other.kind == FindingKind::MissingMethod && !is_it(&other)) =>

@@ -35,8 +35,9 @@ pub struct Outcomes {
 
 impl Conversation {
     /// With `keep_pages`, the replay goes to the reporter's own.
-    pub fn repair(recording: Recording, keep_pages: bool) -> Result<(Self, Repairs)> {
-        let needs = of_bundled_client(&recording.header)?.map(Arc::new);
+    pub fn repair(mut recording: Recording, keep_pages: bool) -> Result<(Self, Repairs)> {
+        replayer(recording.header.protocol).normalise(&mut recording.entries);
+let needs = of_bundled_client(&recording)?.map(Arc::new);
         let mut conversation = Self { recording, needs };
         let repairs = match conversation.recording.header.finding {
             Some(_) => Repairs::default(),

@@ -1,18 +1,46 @@
 //! Reading what a client was measured to need.
 
-use debugspec_handshakes::Header;
+use std::collections::BTreeSet;
+
+use debugspec_handshakes::{Recording, Transcript};
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_harness::Result;
+
+/// A library begins each conversation with the same few commands.
+const OPENING: usize = 3;
+/// And among this many, most are its own and not its user's.
+const SETUP: usize = 20;
 
 /// None if it was not measured, or if the client broke only at times.
 pub fn is_needed(needs: Option<&Needs>, habit: &Habit) -> Option<bool> {
     needs?.is_needed(habit)
 }
 
-/// What the client was measured to need in a bundled scenario. That is the best guide to another conversation of its.
-pub fn of_bundled_client(header: &Header) -> Result<Option<Needs>> {
-    let mut of_client = debugspec_handshakes::bundled().filter(|bundled| bundled.client == header.client.name);
-    of_client.find_map(|bundled| bundled.needs().transpose()).transpose()
+/// What the recorded client was measured to need in a bundled scenario, which is the best guide to another
+/// conversation of its. It is known by its name, or by how it begins, since many tools are built on one library.
+pub fn of_bundled_client(recording: &Recording) -> Result<Option<Needs>> {
+    let (transcript, mut tried) = (Transcript::new(&recording.entries), BTreeSet::new());
+    let mut candidates: Vec<_> = debugspec_handshakes::bundled().collect();
+    candidates.sort_by_key(|bundled| bundled.client != recording.header.client.name);
+    for bundled in candidates {
+        let needs = if tried.contains(bundled.client) { None } else { bundled.needs()? };
+        let Some(needs) = needs else { continue };
+        tried.insert(bundled.client);
+        if bundled.client == recording.header.client.name || begins_like(&transcript, &Transcript::new(&bundled.load()?.entries)) {
+            return Ok(Some(needs));
+        }
+    }
+    Ok(None)
+}
+
+fn begins_like(conversation: &Transcript, known: &Transcript) -> bool {
+    let opening = |transcript: &Transcript| -> Vec<(String, BTreeSet<String>)> {
+        let keys = |body: &serde_json::Value| body.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect();
+        transcript.commands.iter().take(OPENING).map(|command| (command.name.into(), keys(command.body))).collect()
+    };
+    let sent: BTreeSet<_> = conversation.commands.iter().map(|command| command.name).collect();
+    let setup: BTreeSet<_> = known.commands.iter().take(SETUP).map(|command| command.name).collect();
+    opening(conversation) == opening(known) && 5 * setup.intersection(&sent).count() >= 4 * setup.len()
 }
 
 pub fn what_went_wrong(habit: &Habit) -> String {

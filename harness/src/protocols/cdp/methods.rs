@@ -108,6 +108,13 @@ pub fn is_work(method: &str) -> bool {
     blocks(method) || effect(method) == Effect::Inspects
 }
 
+/// Whether its result is a part of what a page holds or shows.
+pub fn reads_page(method: &str) -> bool {
+    let gives_something = || Protocol::Cdp.model().commands.get(method).is_some_and(|it| !it.returns.is_empty());
+    let is_of_the_tree = matches!(domain(method), "Accessibility" | "DOM" | "DOMSnapshot") && gives_something();
+    is_of_the_tree || matches!(method, "Network.getResponseBody" | "Page.captureScreenshot" | "Page.printToPDF")
+}
+
 /// Whether the server fetches what its parameter `url` names.
 pub fn loads_url(method: &str) -> bool {
     matches!(method, "Page.navigate" | "Target.createTarget" | "Network.loadNetworkResource" | "Fetch.continueRequest")

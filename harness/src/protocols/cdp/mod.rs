@@ -13,6 +13,7 @@ mod link;
 mod message;
 pub mod methods;
 mod monitor;
+pub mod nesting;
 mod peer;
 mod raw;
 mod server;

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::clients::Seat;
 use super::confinement::Confinement;
+use super::nesting::Nesting;
 use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
 use crate::case::failure::{Awaited, Failure};
 use crate::case::finding::Finding;
@@ -28,6 +29,7 @@ pub struct Peer {
     pub kind: Kind,
     /// Given to `Runtime.evaluate` on a server that has no default context.
     pub context: Option<i64>,
+    pub nesting: Nesting,
     _seat: Seat,
     /// Set on a server that was running already.
     pub(crate) confinement: Option<Confinement>,
@@ -36,7 +38,7 @@ pub struct Peer {
     monitor: Monitor,
     last_id: i64,
     /// Commands whose result names something that has to be removed afterwards.
-    creating: HashMap<i64, (&'static str, &'static str)>,
+    creating: HashMap<(i64, Option<String>), (&'static str, &'static str)>,
     replies: HashMap<(i64, Option<String>), Reply>,
     events: VecDeque<Event>,
 
@@ -59,7 +61,8 @@ impl Peer {
         let (creating, replies, events) = Default::default();
         let (session, context) = (None, None);
         Self {
-            _seat: link.clients.seat(),
+            nesting: Nesting::default(),
+_seat: link.clients.seat(),
             link,
             transport,
             session,
@@ -178,16 +181,19 @@ impl Peer {
 
     pub(crate) async fn submit_unchecked(&mut self, command: &Command) -> Outcome {
         self.announce(command);
-        self.send_texts(&[command.text()]).await
+let wrapper = self.nesting.wrapper(command);
+wrapper.iter().for_each(|wrapper| self.monitor.sent(wrapper));
+self.send_texts(&[wrapper.as_ref().unwrap_or(command).text()]).await
     }
 
     /// Tells the monitor of a command that the case sends in a way of its own.
     pub fn announce(&mut self, command: &Command) {
         self.monitor.sent(command);
         self.confinement.iter_mut().for_each(|confinement| confinement.sent(command));
-        self.creating.extend(match command.method.as_str() {
-            "Target.createTarget" => Some((command.id, ("Target.closeTarget", "targetId"))),
-            "Target.createBrowserContext" => Some((command.id, ("Target.disposeBrowserContext", "browserContextId"))),
+        let key = (command.id, command.session.clone());
+self.creating.extend(match command.method.as_str() {
+            "Target.createTarget" => Some((key, ("Target.closeTarget", "targetId"))),
+            "Target.createBrowserContext" => Some((key, ("Target.disposeBrowserContext", "browserContextId"))),
             _ => None,
         });
     }
@@ -331,17 +337,18 @@ impl Peer {
             self.link.watch.note(Finding::new(rule, None, Failure::new(message)));
         }
         let Some(text) = text? else { return Ok(None) };
-        let message = self.monitor.received(&text).map_err(End::Violation)?;
+        let text = self.nesting.flattened(text).map_err(End::Violation)?;
+let message = self.monitor.received(&text).map_err(End::Violation)?;
         self.monitor.take_findings().into_iter().for_each(|finding| self.link.watch.note(finding));
-        if let Some(Message::Reply(Reply { id, result: Ok(result), .. })) = &message
-            && let Some((removal, key)) = self.creating.remove(id)
+        if let Some(Message::Reply(Reply { id, session, result: Ok(result), .. })) = &message
+            && let Some((removal, key)) = self.creating.remove(&(*id, session.clone()))
             && let Some(created) = result[key].as_str()
         {
             self.link.belongings().leave((removal, key, created.into()));
         }
         match (&mut self.confinement, &message) {
             (Some(confinement), Some(Message::Reply(reply))) => {
-                confinement.replied(reply.id, reply.result.as_ref().unwrap_or(&Value::Null))
+                confinement.replied(reply.id, reply.session.as_deref(), reply.result.as_ref().unwrap_or(&Value::Null))
             }
             (Some(confinement), Some(Message::Event(event))) => confinement.heard(event),
             _ => {}

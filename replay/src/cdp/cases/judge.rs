@@ -15,7 +15,7 @@ use serde_json::json;
 use super::invented::{self, with_traffic};
 use crate::cases::recorded::Recorded;
 use crate::cdp::driver::shared_replay;
-use crate::cdp::replayed::{Answer, Replayed, Sample, Trouble};
+use crate::cdp::replayed::{Answer, Departure, Replayed, Sample, Trouble};
 use crate::cdp::{events, verdict};
 use crate::verdicts::needs::what_went_wrong;
 
@@ -25,7 +25,11 @@ pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
         .samples
         .get(method)
         .ok_or(Stop::Error("the replay never sent it, which is a bug in debugspec".into()))?;
-    let mut lack = None;
+    let is_hollow = |it: &&Departure| matches!(&it.trouble, Trouble::Hollow { method: hollow, .. } if hollow == method);
+ if let Some(hollow) = replayed.departures.iter().find(is_hollow) {
+    return Err(hollow.located());
+ }
+ let mut lack = None;
     for sample in samples {
         match with_traffic(sample_outcome(cx, method, sample).await, &sample.traffic) {
             Err(Stop::Unsupported(other)) => lack = lack.or(Some(other)),
@@ -65,7 +69,7 @@ pub fn event(cx: &Cx, recorded: &Recorded, replayed: &Replayed, event: &str) -> 
         return Err(Stop::unsupported(format!("the conversation did not get as far as a working {}", enablers[0])));
     }
     if !replayed.events.contains(event) {
-        cx.note("not sent in this run, and the replay did not wait for it");
+        return Err(Stop::unsupported("not sent in this run, so there was nothing to check"));
     }
     Ok(())
 }
@@ -84,13 +88,16 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
         .for_each(|finding| cx.report(finding.clone()));
     verdict::publish(cx, recorded, replayed)?;
     let mut survived = Vec::new();
-    for departure in &replayed.departures {
+    // A failure outweighs what the server properly lacks.
+ let has_failed = replayed.departures.iter().any(|departure| matches!(departure.stop, Stop::Failed(_)));
+ for departure in &replayed.departures {
         match (&departure.trouble, &departure.stop) {
             (Trouble::Refused(method), Stop::Unsupported(_)) if recorded.survives_without(cx, method) => {
                 survived.push(method.as_str())
             }
             (Trouble::HeldBack(method), stop) if recorded.survives_without(cx, method) => cx.note(stop.message()),
-            _ => return Err(departure.located()),
+            (Trouble::NoFirstPage(_), stop) if has_failed || verdict::of_departure(recorded.needs()?, replayed, departure).is_none() => cx.note(stop.message()),
+ _ => return Err(departure.located()),
         }
     }
     // A missing field is the schema's concern, or the client verdict's.
@@ -109,7 +116,10 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
             replayed.unbindable
         ));
     }
-    if recorded.header.elided {
+    if let Some(needs) = recorded.needs()?.filter(|_| !recorded.has_own_needs()) {
+ cx.note(format!("weighed by the needs of {} {}, whose conversations begin as this one does", needs.client, needs.version));
+ }
+ if recorded.header.elided {
         cx.note("stand-ins ran in place of the client's own scripts");
     }
     if let Some(line) = replayed.cut_line {

@@ -7,8 +7,9 @@ use debugspec_handshakes::needs::Habit;
 use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
+use crate::cdp::stand_in;
 use super::Compiler;
-use crate::cdp::events::{self, ATTACHED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule};
+use crate::cdp::events::{self, ATTACHED, BINDING_CALLED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule, TARGET_CREATED};
 use crate::cdp::ids::{self, SESSION, Slot, TARGET};
 use crate::cdp::plan::{Expected, Item, Pick, Session, Source};
 use crate::cdp::survey::Fate;
@@ -33,7 +34,10 @@ impl Compiler<'_> {
         }
         let history = self.state.histories.entry(session).or_default();
         history.sent.entry(method.into()).or_insert((index, index)).1 = index;
-        let can_navigate = methods::navigates(method)
+        if method == "Page.setLifecycleEventsEnabled" {
+ history.has_lifecycle = command.params["enabled"] != false;
+ }
+ let can_navigate = methods::navigates(method)
             || methods::is_input(method)
             || (methods::runs_script(method) && script_has_effect);
         if can_navigate {
@@ -48,7 +52,30 @@ impl Compiler<'_> {
             self.state.plan.items.extend(history.deferred.drain(..).map(Item::Reply));
         }
         if history.navigation == Some(index) {
+self.begin_document(session);
             self.share_navigation(session, index);
+        }
+    }
+
+    fn begin_document(&mut self, session: Session) {
+        self.state.variables.begin_document(session);
+        let history = self.state.histories.entry(session).or_default();
+        (history.geometry, history.answers, history.typed, history.follows_input) = Default::default();
+    }
+
+    /// What an event tells of its page, whether or not the replay waits for it.
+    fn learn(&mut self, session: Session, message: &Value) {
+        let (params, info) = (&message["params"], &message["params"]["targetInfo"]);
+        match (message["method"].as_str().unwrap_or_default(), info["targetId"].as_str(), info["url"].as_str()) {
+            ("Page.frameNavigated", ..) if params["frame"].get("parentId").is_none() => self.begin_document(session),
+            ("DOM.documentUpdated", ..) => self.state.variables.begin_document(session),
+            ("Target.targetInfoChanged", Some(target), Some(url)) => {
+                let sessions = self.state.histories.get(&(session.0, None)).and_then(|root| root.sessions.get(target));
+                if sessions.is_some_and(|sessions| sessions.iter().all(|session| !self.hears_loads(*session))) {
+                    self.note_loading(Ok(target.into()), url, true);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -73,29 +100,41 @@ impl Compiler<'_> {
     }
 
     pub(super) fn event(&mut self, connection: u32, message: &Value) {
-        let Some(rule) = message["method"].as_str().and_then(events::rule) else { return };
+        let Some(rule) = message["method"].as_str().and_then(events::rule_or_plain) else { return };
         let (params, (mut session, fate)) = (&message["params"], self.session(connection, message));
         if rule.is_on_any_session() {
             session.1 = None;
         } else if matches!(fate, Fate::Tab | Fate::Skipped) {
             return;
         }
-        let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
-        let slots = ids::slots(self.model, rule.method, fields, params);
+        self.learn(session, message);
+let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
+        let mut slots = ids::slots(self.model, rule.method, fields, params);
         let Some((pick, causes)) = self.timing(rule, session, params) else { return };
+        if events::rule(rule.method).is_none() {
+            let is_new = |slot: &Slot| self.state.variables.known(&slot.kind, session, &slot.value).is_none();
+            // A target that is only heard of may be somebody's.
+            slots.retain(|slot| self.survey.given_back.contains(&slot.value) && is_new(slot) && !ids::is_global(&slot.kind));
+            if slots.is_empty() && message[EXPECTED] != true {
+                return;
+            }
+        }
         let is_gate = match rule.role {
             _ if message[EXPECTED] == true => true,
             Role::Source | Role::Incidental => false,
             // The replay itself cannot go on without these.
             Role::Load | Role::Halt => true,
-            Role::Navigation | Role::Detach => self.may_need(rule.method),
+            Role::Navigation | Role::Call | Role::Detach => self.may_need(rule.method),
         };
         // The frontend asks for the source of any script, such as one of Node's own.
         let is_foreign_script =
             rule.method == "Debugger.scriptParsed" && !rule.key(params).ends_with(debugspec_fixtures::DEBUGGEE);
         let was_there = rule.method == ATTACHED
             && params["sessionId"].as_str().is_some_and(|name| self.survey.fate(name) == Fate::IfThere);
-        let optional = rule.role == Role::Incidental || is_foreign_script || was_there || fate == Fate::IfThere;
+        let info = &params["targetInfo"];
+ let is_of_old_page = info["targetId"].as_str().is_some_and(|target| self.survey.old_pages.contains(&target));
+ let is_popup = rule.method == TARGET_CREATED && info["openerId"].is_string();
+ let optional = (rule.role == Role::Incidental && !is_popup) || is_foreign_script || was_there || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
         let ignored_ids = rule.same_ids.iter().copied().filter(|pointer| self.does_without(id_at(pointer))).collect();
@@ -113,12 +152,17 @@ impl Compiler<'_> {
             binds,
             causes,
             optional,
+is_of_old_page,
         };
         let index = self.expect(expected, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
-        if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
+        if rule.role == Role::Load {
+ self.note_races(index);
+ self.note_load(self.page_of(session.0, message));
+ }
+ if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
             self.expect_extra_info(index);
         }
     }
@@ -153,10 +197,12 @@ impl Compiler<'_> {
                 causes.push(self.detached(session, params)?);
                 Pick::Latest
             }
-            ("Target.targetCreated", _) => {
-                self.survey.may_be_listed(params["targetInfo"]["targetId"].as_str()?).then_some(Pick::Latest)?
-            }
-            (CONTEXT_CREATED, _) => {
+            (TARGET_CREATED, _) => self.listed(params["targetInfo"]["targetId"].as_str()?).map(|_| Pick::Unclaimed)?,
+ (BINDING_CALLED, _) => {
+    causes.push(self.caller(session, params)?);
+    Pick::Unclaimed
+ }
+(CONTEXT_CREATED, _) => {
                 if !rule.key(params).is_empty() {
                     let script = self.first_command(session, "Page.addScriptToEvaluateOnNewDocument");
                     // A world ends with its document, and in the next one it is the script that makes it.
@@ -212,25 +258,36 @@ impl Compiler<'_> {
         let Some(facts) = self.survey.sessions.get(name).filter(|facts| !facts.explicit) else { return false };
         match self.survey.fate(name) {
             Fate::Replayed | Fate::IfThere => {
-                let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
+self.listed(facts.target);
+ let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
                 self.state.histories.entry((connection, Some(variable))).or_default().is_waiting = facts.waits;
                 return true;
-            }
-            Fate::StandIn => {
-                self.open_page_for(connection, &json!(facts.target));
-                let attach = json!({"targetId": facts.target, "flatten": true});
-                self.add_command(connection, "Target.attachToTarget", attach, json!({"sessionId": name}));
             }
             Fate::Tab | Fate::Skipped => {}
         }
         false
     }
 
+    /// The command that made the page call a binding. A stand-in is made to, as its script did.
+    fn caller(&mut self, session: Session, params: &Value) -> Option<usize> {
+        let commands = &mut self.state.plan.commands;
+        let is_running = |it: &&usize| commands[**it].session == session && methods::runs_script(&commands[**it].method);
+        match self.state.in_flight.iter().rfind(is_running).copied() {
+            Some(script) if self.state.stand_ins.contains(&script) => {
+                stand_in::add_call(&mut commands[script].params, &params["name"], &params["payload"]);
+                Some(script)
+            }
+            // The call may be the doing of any script that is not there.
+            _ if !self.is_sound || self.is_elided => None,
+            script => script.or_else(|| Some(self.state.histories.get(&session)?.last_action.as_ref()?.0)),
+        }
+    }
+
     /// The command that ended a session which the replay has.
     fn detached(&mut self, root: Session, params: &Value) -> Option<usize> {
         let name = params["sessionId"]
             .as_str()
-            .filter(|name| matches!(self.survey.fate(name), Fate::Replayed | Fate::StandIn))?;
+            .filter(|name| self.survey.fate(name) == Fate::Replayed)?;
         let ended = (root.0, Some(self.state.variables.known(SESSION, root, &json!(name))?));
         let (cause, in_flight) = self.state.histories.get(&root)?.last_ending.clone()?;
         self.excuse(ended, cause, &in_flight, true);
@@ -242,9 +299,13 @@ impl Compiler<'_> {
     fn navigated(&mut self, rule: &Rule, session: Session, params: &Value) -> Option<(usize, usize)> {
         let frame = params["frameId"].as_str().or(params["frame"]["id"].as_str()).unwrap_or_default();
         let url = params["frame"]["url"].as_str().or(params["response"]["url"].as_str()).unwrap_or_default();
-        let has_lifecycle = self.last_command(session, "Page.setLifecycleEventsEnabled").is_some();
+        let has_lifecycle = self.state.histories.get(&session).is_some_and(|history| history.has_lifecycle);
+ // Some servers answer that command with the events that the present document has had.
+ let is_retold = self.last_command(session, "Page.setLifecycleEventsEnabled").is_some_and(|it| {
+    self.state.in_flight.contains(&it) && self.state.histories[&session].navigation.is_none()
+ });
         let counts = match rule.method {
-            "Page.lifecycleEvent" => params["name"] == "load",
+            "Page.lifecycleEvent" => params["name"] == "load" && !is_retold,
             "Page.loadEventFired" => !has_lifecycle,
             RESPONSE => params["type"] == "Document" && self.bounds.is_fixture(url),
             _ => params["frame"].get("parentId").is_none(),
@@ -302,7 +363,7 @@ impl Compiler<'_> {
         }
         if expected.rule.method == ATTACHED {
             let creator = self.last_command(expected.session, "Target.createTarget");
-            expected.causes.extend(creator.filter(|_| expected.key.contains("page")));
+            expected.causes.extend(creator.filter(|_| expected.key.contains("page") && !expected.is_of_old_page));
         }
         self.state.plan.events.push(expected);
         index

@@ -1,50 +1,72 @@
 //! From a recording to a plan.
 
+mod aims;
+mod checks;
 mod expect;
+mod pages;
+mod waits;
 mod history;
 mod variables;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{Content, EXPECTED, Entry};
+use debugspec_handshakes::{Content, EXPECTED, Entry, Part, REQUIRED};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{METHOD_NOT_FOUND, methods};
 use debugspec_harness::schema::Model;
 use serde_json::{Value, json};
 
-use history::History;
+use history::{History, Page, PageState, Race};
 use variables::Variables;
 
+use super::nested::NESTED;
+use crate::playback::Playback;
 use super::events::LIFECYCLE;
-use super::ids::{self, SESSION, TARGET};
-use super::plan::{Connection, Item, Plan, Planned, Session, Source};
+use super::ids::{self, SESSION};
+use super::plan::{Item, Plan, Planned, Session, Source};
 use super::safety::Bounds;
 use super::stand_in;
 use super::survey::{Fate, Survey};
 use crate::verdicts::needs::is_needed;
 
-const DOWNLOAD_BEHAVIOR: &str = "Browser.setDownloadBehavior";
+/// A larger id is not a count.
+const LARGEST_KEPT_ID: i64 = 1 << 20;
 
 /// `entries` have the live fixtures in them already.
-pub fn compile(entries: &[Entry], model: &Model, needs: Option<&Needs>, bounds: &Bounds) -> Plan {
-    let survey = Survey::new(entries, bounds.launched);
-    let mut compiler = Compiler { model, needs, bounds, survey: &survey, state: State::default() };
+pub fn compile(entries: &[Entry], playback: Playback, model: &Model, bounds: &Bounds) -> Plan {
+    let (survey, Playback { needs, is_sound, .. }) = (Survey::new(entries, bounds.launched), playback);
+    let is_elided = playback.recording.header.elided;
+    let mut compiler = Compiler { model, needs, bounds, is_sound, is_elided, survey: &survey, state: State::default() };
     for (position, entry) in entries.iter().enumerate() {
         compiler.state.entry = position;
-        compiler.entry(position, &entry.content);
-        let plan = &mut compiler.state.plan;
+        compiler.entry(entry);
+let plan = &mut compiler.state.plan;
         plan.entries.resize(plan.items.len(), position);
     }
     let stop_is_load = compiler.does_without(Habit::Event { event: LIFECYCLE.into(), name: Some("load".into()) });
+    compiler.settle_races();
     let State { plan, variables, .. } = compiler.state;
-    Plan { variables: variables.into_list(), stop_is_load, ..plan }
+    let plan = Plan { variables: variables.into_list(), stop_is_load, has_old_page: !survey.old_pages.is_empty(), ..plan };
+    Plan { relied_on: relied_on(&plan), ..plan }
+}
+
+fn relied_on(plan: &Plan) -> BTreeSet<String> {
+    let giver = |(_, variable): &(_, usize)| match plan.variables[*variable].sources.first() {
+        Some(Source::Reply(giver)) => Some(&plan.commands[*giver]),
+        _ => None,
+    };
+    let givers = plan.commands.iter().flat_map(|command| &command.uses).filter_map(giver);
+    let works = |it: &&Planned| methods::is_work(&it.method) || methods::has_effects(&it.method) || methods::reads_page(&it.method);
+    plan.commands.iter().filter(works).chain(givers).map(|command| command.method.clone()).collect()
 }
 
 struct Compiler<'a> {
     model: &'a Model,
     needs: Option<&'a Needs>,
     bounds: &'a Bounds,
+    is_sound: bool,
+    is_elided: bool,
     survey: &'a Survey<'a>,
     state: State,
 }
@@ -53,6 +75,10 @@ struct Compiler<'a> {
 struct State {
     /// The index of the entry that is being compiled.
     entry: usize,
+    /// When the client last spoke or was answered.
+    millis: u64,
+    /// The name of the step that is under way, and its first command.
+    step: Option<(String, usize)>,
     plan: Plan,
     variables: Variables,
     connections: HashMap<u32, usize>,
@@ -62,6 +88,14 @@ struct State {
     in_flight: BTreeSet<usize>,
     histories: HashMap<Session, History>,
     child_frames: HashSet<String>,
+    pages: HashMap<Page, PageState>,
+    /// The target of each connection that is a page's own socket.
+    sockets: HashMap<usize, String>,
+    /// The URL with which each page of a `/json/new` began.
+    opened_at: HashMap<String, String>,
+    races: Vec<Race>,
+    /// The commands whose scripts are stand-ins.
+    stand_ins: HashSet<usize>,
     /// The recorded browser contexts whose downloads go to the scratch folder. Null is the default one.
     diverted: HashSet<Value>,
     /// How many events have been recorded of each session, method and key.
@@ -69,22 +103,22 @@ struct State {
 }
 
 impl Compiler<'_> {
-    fn entry(&mut self, position: usize, content: &Content) {
+    fn entry(&mut self, Entry { millis, content }: &Entry) {
+        let (position, silence) = (self.state.entry, millis.saturating_sub(self.state.millis));
+        if !matches!(content.part(), Part::Event { .. }) {
+            self.state.millis = *millis;
+        }
         match content {
-            Content::Step(name) => self.state.plan.items.push(Item::Step(name.clone())),
-            Content::Http(http) => {
-                let path = http.path.split('?').next().unwrap_or_default();
-                let only_reads =
-                    matches!(path.trim_end_matches('/'), "/json" | "/json/list" | "/json/version" | "/json/protocol");
-                if only_reads && http.status == 200 {
-                    self.state.plan.items.push(Item::Get(path.into()));
-                }
+            Content::Step(name) => {
+                self.state.step = Some((name.clone(), self.state.plan.commands.len()));
+                self.state.plan.items.push(Item::Step(name.clone()));
             }
-            Content::Open { connection, path, offer } => {
+            Content::Http(http) => self.request(http),
+Content::Open { connection, path, offer } => {
                 let index = self.open(*connection, path);
                 self.state.plan.connections[index].offer.clone_from(offer);
             }
-            Content::Send { connection, message } => self.command(position, *connection, message),
+            Content::Send { connection, message } => self.command(*connection, message, silence),
             Content::Receive { message, .. } if message.get("id").is_some() => self.reply(position, message),
             Content::Receive { connection, message } => self.event(*connection, message),
             Content::Close { connection, .. } => {
@@ -97,23 +131,12 @@ impl Compiler<'_> {
         is_needed(self.needs, &habit) == Some(false)
     }
 
-    /// The index of a recorded connection. A recording that starts in the middle of one has no entry that opens it.
-    fn open(&mut self, number: u32, path: &str) -> usize {
-        if let Some(index) = self.state.connections.get(&number) {
-            return *index;
-        }
-        let index = self.state.plan.connections.len();
-        let kind = self.survey.connections.get(&number).copied().unwrap_or(Kind::Browser);
-        let page = path.strip_prefix("/devtools/page/");
-        let target = page.map(|id| self.state.variables.current(TARGET, (index, None), &json!(id)));
-        let url = page.and_then(|id| self.survey.first_urls.get(id)).filter(|url| self.bounds.is_fixture(url));
-        self.state.plan.connections.push(Connection { kind, target, url: url.map(|url| (*url).into()), offer: None });
-        self.state.plan.items.push(Item::Open(index));
-        self.state.connections.insert(number, index);
-        index
+    fn page_of(&self, connection: usize, message: &Value) -> Page {
+        let facts = message["sessionId"].as_str().and_then(|session| self.survey.sessions.get(session));
+        facts.map(|facts| facts.target.into()).or_else(|| self.state.sockets.get(&connection).cloned()).ok_or(connection)
     }
 
-    fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
+fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
         let connection = self.open(connection, "");
         let Some(name) = message["sessionId"].as_str().filter(|name| !name.is_empty()) else {
             return ((connection, None), Fate::Replayed);
@@ -122,10 +145,11 @@ impl Compiler<'_> {
         ((connection, Some(variable)), self.survey.fate(name))
     }
 
-    fn command(&mut self, position: usize, connection: u32, message: &Value) {
+    fn command(&mut self, connection: u32, message: &Value, silence: u64) {
         let Some(method) = message["method"].as_str().filter(|method| !methods::is_forbidden(method)) else { return };
         let (session, mut fate) = self.session(connection, message);
-        let reply = self.survey.transcript.command_at(position).and_then(|command| command.reply);
+        let position = self.state.entry;
+let reply = self.survey.transcript.command_at(position).and_then(|command| command.reply);
         let result = reply.map_or(&Value::Null, |(_, reply)| &reply["result"]);
         let mut params = message["params"].clone();
         if params["sessionId"]
@@ -134,11 +158,19 @@ impl Compiler<'_> {
         {
             fate = Fate::Skipped;
         }
-        if fate == Fate::Replayed && self.survey.was_there(params["targetId"].as_str().unwrap_or_default()) {
-            self.open_page_for(session.0, &params["targetId"]);
+        let page = self.page_of(session.0, message);
+        if fate == Fate::Replayed {
+            if let Some(url) = result["root"]["documentURL"].as_str().filter(|_| !self.hears_loads(session)) {
+                self.note_loading(page.clone(), url, true);
+            }
+            self.await_page(page.clone(), session, method);
+            let is_servers = |target: &str| self.first_page() == Some(target) || (self.bounds.launched && self.survey.was_there(target));
+            self.state.plan.touches_servers_page |= page.as_deref().is_ok_and(is_servers) || params["targetId"].as_str().is_some_and(is_servers);
         }
-        let (value, has_effect) = (stand_in::required_value(&params, result), stand_in::has_effect(&params));
-        stand_in::fill(&mut params, result, &self.survey.properties);
+        let is_required = reply.is_some_and(|(_, reply)| reply[REQUIRED] == true);
+        let value = stand_in::required_value(&params, result).or_else(|| result["result"].get("value").filter(|_| is_required).cloned());
+        let has_effect = stand_in::has_effect(&params);
+stand_in::fill(&mut params, result, &self.survey.properties);
         self.bounds.confine(method, &mut params);
         self.divert_downloads(session.0, method, &params);
         let slots =
@@ -146,8 +178,8 @@ impl Compiler<'_> {
         let uses = slots
             .into_iter()
             .flatten()
-            .map(|slot| (slot.path, self.state.variables.current(&slot.kind, session, &slot.value)));
-        let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
+            .filter_map(|slot| Some((slot.path, self.state.variables.used(&slot.kind, session, &slot.value)?)));
+ let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
         // Nobody knows what a script would have given if the recorded server had run it.
         let is_open = reply.is_some_and(|(_, reply)| reply[EXPECTED] == true)
             && (methods::runs_script(method) || !result.is_object());
@@ -156,7 +188,9 @@ impl Compiler<'_> {
             session,
             kind,
             method: method.into(),
-            uses: uses.collect(),
+id: message["id"].as_i64().filter(|id| (0..LARGEST_KEPT_ID).contains(id)),
+is_nested: message[NESTED] == true,
+ uses: uses.collect(),
             enabler: self.first_command(session, &format!("{}.enable", methods::domain(method))),
             is_assertion: value.is_some() && has_effect,
             value,
@@ -182,10 +216,19 @@ impl Compiler<'_> {
             Fate::Tab if is_routine => plan.tab_routine.push(index),
             // It stays among the commands, to be probed if nothing else gives its method a verdict.
             Fate::Tab | Fate::Skipped => {}
-            Fate::Replayed | Fate::StandIn | Fate::IfThere => {
+            Fate::Replayed | Fate::IfThere => {
                 plan.items.push(Item::Send(index));
                 self.note_target(session, message);
                 self.remember(index, has_effect);
+ self.aim(index);
+ self.add_checks(index, result, has_effect, self.is_sound || is_required);
+ if has_effect { self.add_patience(index, result, silence); } else { self.state.stand_ins.insert(index); }
+ let url = message["params"]["url"].as_str().filter(|_| result.is_object() && !has_thrown(result));
+ match (method, url, result["targetId"].as_str()) {
+    ("Target.createTarget", Some(url), Some(target)) => self.note_loading(Ok(target.into()), url, false),
+    ("Page.navigate", Some(url), _) if !self.hears_loads(session) => self.note_loading(page, url, false),
+    _ => {}
+ }
                 if let Some((answered_at, _)) = reply {
                     self.state.answered_at.insert(answered_at, index);
                     self.state.in_flight.insert(index);
@@ -197,22 +240,24 @@ impl Compiler<'_> {
     fn reply(&mut self, position: usize, message: &Value) {
         let Some(index) = self.state.answered_at.remove(&position) else { return };
         self.state.in_flight.remove(&index);
-        let State { plan, variables, histories, .. } = &mut self.state;
-        let command = &mut plan.commands[index];
-        let returns = self.model.commands.get(&command.method).map_or(&[][..], |operation| &operation.returns);
-        let lists = matches!(command.method.as_str(), "Target.getTargets" | "Target.getBrowserContexts");
-        for slot in ids::slots(self.model, &command.method, returns, &message["result"]) {
-            // What a server lists may be some user's.
-            if !lists
-                || slot.path.is("/defaultBrowserContextId")
-                || self.survey.may_be_listed(slot.value.as_str().unwrap_or_default())
-            {
-                let variable = variables.current(&slot.kind, command.session, &slot.value);
-                variables.add_source(variable, Source::Reply(index));
-                command.binds.push((slot.path, variable));
+        let (result, Planned { method, session, .. }) = (&message["result"], &self.state.plan.commands[index]);
+        let (returns, session) = (self.model.commands.get(method).map_or(&[][..], |it| &it.returns), *session);
+        // What a server lists may be some user's.
+        let lists = matches!(method.as_str(), "Target.getTargets" | "Target.getBrowserContexts");
+        for slot in ids::slots(self.model, &method.clone(), returns, result) {
+            let variable = match lists && !slot.path.is("/defaultBrowserContextId") {
+                true => self.listed(slot.value.as_str().unwrap_or_default()),
+                false => Some(self.state.variables.given(&slot.kind, session, &slot.value)),
+            };
+            if let Some(variable) = variable {
+                self.state.variables.add_source(variable, Source::Reply(index));
+                self.state.plan.commands[index].binds.push((slot.path, variable));
             }
         }
-        let history = histories.entry(command.session).or_default();
+        self.note_boxes(index, result);
+        let State { plan, histories, .. } = &mut self.state;
+        let command = &plan.commands[index];
+let history = histories.entry(command.session).or_default();
         if command.may_throw && history.navigation == Some(index) {
             // Whether an error page loads is the server's own affair.
             history.settle();
@@ -225,43 +270,10 @@ impl Compiler<'_> {
         }
     }
 
-    /// Without this, what a page of the replay downloads would land in the user's own folder.
-    fn divert_downloads(&mut self, connection: usize, method: &str, params: &Value) {
-        let context = &params["browserContextId"];
-        let is_page = self.state.plan.connections[connection].kind == Kind::Page;
-        let makes_page = method == "Target.createTarget" || (is_page && methods::has_effects(method));
-        if method == DOWNLOAD_BEHAVIOR {
-            self.state.diverted.insert(context.clone());
-        } else if makes_page && self.survey.may_download && self.state.diverted.insert(context.clone()) {
-            let mut params = json!({"behavior": "allow", "downloadPath": self.bounds.scratch});
-            if !context.is_null() {
-                params["browserContextId"] = context.clone();
-            }
-            self.add_command(connection, DOWNLOAD_BEHAVIOR, params, json!({}));
-            self.state.plan.commands.last_mut().into_iter().for_each(|added| added.may_fail = true);
-        }
-    }
-
-    /// Has the replay open a page in place of one that the client found.
-    fn open_page_for(&mut self, connection: usize, recorded: &Value) {
-        let target = self.state.variables.current(TARGET, (connection, None), recorded);
-        if !self.state.variables.has_source(target)
-            && self.state.plan.connections.iter().all(|other| other.target != Some(target))
-        {
-            self.divert_downloads(connection, "Target.createTarget", &Value::Null);
-            self.add_command(
-                connection,
-                "Target.createTarget",
-                json!({"url": "about:blank"}),
-                json!({"targetId": recorded}),
-            );
-        }
-    }
-
     /// Puts a command of the replay's own into the conversation, as if the recording had it with this result.
-    fn add_command(&mut self, connection: usize, method: &str, params: Value, result: Value) {
-        let (session, index) = ((connection, None), self.state.plan.commands.len());
-        let Some(operation) = self.model.commands.get(method) else { return };
+    fn add_command(&mut self, session: Session, method: &str, params: Value, result: Value) -> Option<&mut Planned> {
+        let (index, operation) = (self.state.plan.commands.len(), self.model.commands.get(method)?);
+        let is_nested = self.state.plan.commands.iter().rfind(|it| it.session == session).is_some_and(|it| it.is_nested);
         let variables = &mut self.state.variables;
         let mut bound = |fields, object| -> Vec<_> {
             let slots = ids::slots(self.model, method, fields, object);
@@ -276,10 +288,12 @@ impl Compiler<'_> {
             params,
             uses,
             binds,
-            added: true,
+            is_nested,
+added: true,
             ..Planned::default()
         });
         self.state.plan.items.extend([Item::Send(index), Item::Reply(index)]);
+self.state.plan.commands.last_mut()
     }
 }
 

@@ -8,10 +8,15 @@ use serde_json::Value;
 
 use super::Player;
 use super::state::{EventState, Lookup, Progress, Wait};
-use crate::cdp::events::{ATTACHED, EXTRA_INFO, RESPONSE};
-use crate::cdp::ids::{CONTEXT, Path, TARGET};
-use crate::cdp::plan::{Pick, Source, Variable};
+use crate::cdp::events::{ATTACHED, EXTRA_INFO, RESPONSE, TARGET_CREATED};
+use crate::cdp::ids::{self, CONTEXT, SESSION, TARGET};
+use crate::cdp::lists::Lists;
+use crate::cdp::path::Path;
+use crate::cdp::plan::{Listed, Pick, Source, Variable};
 use crate::cdp::replayed::Trouble;
+
+/// A client that uses more of the nodes in one reply than this goes through them all, and misses none.
+const PICKED_NODES: usize = 12;
 
 impl Player<'_> {
     pub(super) fn look_up(&mut self, variable: usize) -> Result<Lookup, Wait> {
@@ -24,6 +29,7 @@ impl Player<'_> {
                 break;
             }
             let pending = match *source {
+Source::Request => None,
                 Source::Reply(index) => self.is_due(index).then_some(Wait::Reply(index)),
                 Source::Event(index) if self.plan.events[index].position > self.cursor => None,
                 Source::Event(index) => self.settle_event(index).err(),
@@ -49,46 +55,86 @@ impl Player<'_> {
         settled
     }
 
-    pub(super) fn bind(&mut self, binds: &[(Path, usize)], live: &Value) {
+    /// It says whether the message has all those ids that any server has at the same place.
+    pub(super) fn bind(&mut self, binds: &[(Path, usize)], live: &Value) -> bool {
+        let (mut lists, mut is_complete) = (Lists::new(live), true);
         for (path, variable) in binds {
-            // The first word on a target stands, because a later list may hold others of its type.
-            let is_final = self.values[*variable].is_some() && self.plan.variables[*variable].kind == TARGET;
-            if let Some(id) = path.find(live).filter(|_| !is_final) {
-                self.values[*variable] = Some(id.clone());
+            let is_target = self.plan.variables[*variable].kind == TARGET;
+            let found = match path.identity() {
+                // The first word on a target stands, because a later list may hold others of its type.
+                _ if is_target && self.values[*variable].is_some() => continue,
+                Some(_) if is_target => {
+                    let mut alike = (0..).map_while(|nth| path.find_nth(&mut lists, Some(nth)));
+                    alike.find(|id| id.as_str().is_some_and(|id| !self.taken.contains(id)))
+                }
+                _ => path.find(&mut lists),
+            };
+            match found.filter(|id| ids::is_id(id)) {
+                Some(id) => self.set(*variable, id.clone()),
+                None => is_complete &= !path.is_direct(),
             }
         }
+        is_complete
     }
 
-    pub(super) fn live_text(&self, variable: usize) -> Option<String> {
+    pub(super) fn set(&mut self, variable: usize, id: Value) {
+        let is_unique = matches!(self.plan.variables[variable].kind.as_str(), TARGET | SESSION);
+        self.taken.extend(id.as_str().filter(|_| is_unique).map(Into::into));
+        self.values[variable] = Some(id);
+    }
+
+pub(super) fn live_text(&self, variable: usize) -> Option<String> {
         self.values[variable].as_ref()?.as_str().map(Into::into)
     }
 
     /// Reports why a variable that `user` needs is dead, if that is the fault of a reply. Says whether it is.
     pub(super) fn explain_dead(&mut self, variable: usize, user: &str) -> bool {
-        let Variable { kind, sources } = &self.plan.variables[variable];
+        let Variable { kind, target, sources, .. } = &self.plan.variables[variable];
+        let givers = sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None });
         let mut is_explained = false;
-        for index in
-            sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None })
-        {
+        for index in givers {
             self.report(index);
-            let source = &self.plan.commands[index];
-            let is_required = |(path, bound): &(Path, usize)| *bound == variable && path.is_direct();
-            let (trouble, stop) = match source.method.as_str() {
-                _ if self.commands[index].progress != Progress::Succeeded => continue,
-                "Target.getTargets" => (Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine)),
-                method if source.binds.iter().any(is_required) && !source.may_throw => {
-                    let failure = Failure::new(format!("the result of {method} lacks the {kind} that {user} needs"));
-                    (Trouble::Other, failure.because(CauseKind::WrongValue, Some(method)).with_detail(kind).into())
+            let giver = &self.plan.commands[index];
+            let path = giver.binds.iter().find(|(_, bound)| *bound == variable).map(|(path, _)| path);
+            let lacks = |what: &str| {
+                let failure = Failure::new(format!("the result of {} lacks {what} that {user} needs", giver.method));
+                (Trouble::Other, failure.because(CauseKind::WrongValue, Some(&giver.method)).with_detail(kind).into())
+            };
+            let (trouble, stop) = match (target, path) {
+                _ if self.commands[index].progress != Progress::Succeeded || is_explained => continue,
+                (Some(Listed::Engine), _) if giver.method == "Target.getTargets" => (Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine)),
+                (Some(Listed::Tab), _) => lacks("the tab"),
+                (Some(Listed::FirstPage), _) => {
+                    self.lack_first_page(giver.entry, &giver.method);
+                    return true;
+                }
+                _ if giver.may_throw => continue,
+                (_, Some(path)) if path.is_direct() => lacks(&format!("the {kind}")),
+                (_, Some(path)) if ids::is_node(kind) && giver.substance.is_some() && self.is_picked_from(index) => {
+                    lacks(&path.identity().map_or("the node".into(), |identity| format!("the node {}", identity.key)))
                 }
                 _ => continue,
             };
-            self.departure_at(source.entry, trouble, stop);
+            self.departure_at(giver.entry, trouble, stop);
             is_explained = true;
+        }
+        if *target == Some(Listed::FirstPage) && sources.iter().all(|source| !matches!(source, Source::Reply(_))) {
+            let source = match sources.first() {
+                Some(Source::Event(index)) => self.plan.events[*index].rule.method,
+                _ => "/json/list",
+            };
+            self.lack_first_page(self.entry(), source);
+            return true;
         }
         is_explained
     }
 
-    fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
+    fn is_picked_from(&self, giver: usize) -> bool {
+        let is_used = |(_, variable): &&(Path, usize)| self.plan.variables[*variable].is_used;
+        self.plan.commands[giver].binds.iter().filter(is_used).count() <= PICKED_NODES
+    }
+
+fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
         let expected = &self.plan.events[index];
         let progress = |cause: &usize| self.commands[*cause].progress;
         let is_hopeless = self.diverged.contains(&expected.session)
@@ -124,8 +170,15 @@ impl Player<'_> {
         }
         // With no id to go by, an attach is ours only if its target is new.
         let needs_newness =
-            expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional;
-        let fits = |live: &Value| {
+            expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional && !expected.is_of_old_page;
+ let is_taken = |id: &Value| id.as_str().is_some_and(|id| self.taken.contains(id));
+ let is_anothers = |live: &Value| match expected.rule.method {
+    ATTACHED => is_taken(&live["sessionId"]) || (ids.is_empty() && is_taken(&live["targetInfo"]["targetId"])),
+    TARGET_CREATED => is_taken(&live["targetInfo"]["targetId"]),
+    _ => false,
+ };
+ let fits = |live: &Value| {
+!is_anothers(live) &&
             ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
                 && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
         };
@@ -151,7 +204,7 @@ impl Player<'_> {
     /// A world that is asked for during a navigation is made in the old document or the new one, by a race. So the
     /// reply may name a context that is gone, and the event that announced it counts.
     fn overruling_event(&self, variable: usize) -> Option<usize> {
-        let Variable { kind, sources } = &self.plan.variables[variable];
+        let Variable { kind, sources, .. } = &self.plan.variables[variable];
         let &[Source::Event(event), Source::Reply(command), ..] = &sources[..] else { return None };
         let has_raced = kind == CONTEXT && self.plan.commands[command].may_fail;
         (has_raced && self.plan.events[event].position <= self.cursor).then_some(event)

@@ -1,34 +1,36 @@
 //! Stepping through a plan: messages go in, and what to do next comes out. It has no socket and no clock.
 
 mod bind;
+mod replies;
+mod sending;
 mod results;
 mod state;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::Duration;
 
 use debugspec_harness::case::failure::Awaited;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::{Command, Event, Message, Refusal, Reply, methods};
+use debugspec_harness::protocols::cdp::{Command, Message, methods};
 use debugspec_harness::text;
 use debugspec_harness::wire::traffic::Traffic;
 use serde_json::Value;
 
 use crate::cdp::events::{ATTACHED, Role};
 use crate::cdp::inbox::Inbox;
-use crate::cdp::plan::{Item, Plan, Planned, Session};
+use crate::cdp::plan::{Item, Listed, Plan, Planned, Session};
 use crate::cdp::replayed::{Answer, Departure, Replayed, Sample, Trouble};
 use crate::cdp::safety::Bounds;
-use crate::cdp::stand_in;
-use results::wrong_result;
 use state::{CommandState, EventState, Lookup, Progress, Wait};
 
 /// What the driver is to do.
 #[derive(Debug, PartialEq)]
 pub enum Action {
-    Get(String),
+    /// To be answered with [`Player::listed`].
+    Request(usize),
     /// To be answered with [`Player::opened`]. The target is that of a page which the replay has created already.
     Open {
         connection: usize,
@@ -37,12 +39,18 @@ pub enum Action {
     Send {
         connection: usize,
         command: Command,
+        is_nested: bool,
     },
+    /// Take messages for this long before going on.
+    Pause(Duration),
     Close(usize),
     /// Nothing can be done until a message comes. The number changes whenever the wait is for something new.
     Wait(usize),
     Done,
 }
+
+/// A connection, a live session and an id. Some clients count their ids for each session.
+pub type MessageKey = (usize, Option<String>, i64);
 
 pub struct Player<'a> {
     plan: &'a Plan,
@@ -57,8 +65,13 @@ pub struct Player<'a> {
     events: Vec<EventState>,
     /// What each connection really leads to, which on a server with no pages is not what was recorded.
     kinds: Vec<Option<Kind>>,
-    /// By message id: the command, and whether it is a copy sent to a tab.
-    in_flight: HashMap<i64, (usize, bool)>,
+    /// The command that each message is, and whether it is a copy sent to a tab.
+    in_flight: HashMap<MessageKey, (usize, bool)>,
+    /// The live targets and sessions that some variable stands for.
+    taken: HashSet<String>,
+    /// Since the replay began, as the driver tells it.
+    time: Duration,
+    timeout: Duration,
     last_id: i64,
     ready: VecDeque<Action>,
     inbox: Inbox,
@@ -78,7 +91,7 @@ const FIRST_ID: i64 = 1000;
 const KEPT_EVENT_NAMES: usize = 1000;
 
 impl<'a> Player<'a> {
-    pub fn new(plan: &'a Plan, bounds: &'a Bounds, traffic: Traffic) -> Self {
+    pub fn new(plan: &'a Plan, bounds: &'a Bounds, traffic: Traffic, timeout: Duration) -> Self {
         Self {
             plan,
             bounds,
@@ -92,7 +105,10 @@ impl<'a> Player<'a> {
             events: vec![EventState::Open; plan.events.len()],
             kinds: vec![None; plan.connections.len()],
             in_flight: HashMap::new(),
-            last_id: FIRST_ID,
+            taken: HashSet::new(),
+time: Duration::ZERO,
+timeout,
+last_id: FIRST_ID + plan.commands.iter().filter_map(|command| command.id).max().unwrap_or_default(),
             ready: VecDeque::new(),
             inbox: Inbox::new(plan),
             diverged: HashSet::new(),
@@ -103,16 +119,22 @@ impl<'a> Player<'a> {
         }
     }
 
-    pub fn advance(&mut self) -> Action {
+    pub fn advance(&mut self, time: Duration) -> Action {
+self.time = self.time.max(time);
         loop {
             if let Some(action) = self.ready.pop_front() {
                 return action;
             }
             let Some(item) = self.plan.items.get(self.cursor) else { return Action::Done };
-            match self.take_step(item) {
+            if let Item::Reply(index) = item && self.repeat(*index) {
+continue;
+}
+match self.take_step(item) {
                 Ok(()) => self.cursor += 1,
-                Err(awaited) => {
-                    self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
+                // What it waited for may have ended the conversation.
+Err(_) if self.cursor >= self.plan.items.len() => {}
+Err(awaited) => {
+ self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
                     return Action::Wait(self.waits);
                 }
             }
@@ -122,13 +144,17 @@ impl<'a> Player<'a> {
     pub fn opened(&mut self, connection: usize, kind: Kind, target: Option<String>) {
         self.kinds[connection] = Some(kind);
         if let (Some(variable), Some(target)) = (self.plan.connections[connection].target, target) {
-            self.values[variable] = Some(target.into());
-        }
-    }
+            self.set(variable, target.into());
+ }
+ }
+
+pub fn listed(&mut self, request: usize, document: &Value) {
+self.bind(&self.plan.requests[request].binds, document);
+}
 
     pub fn receive(&mut self, connection: usize, message: Message) {
         match message {
-            Message::Reply(reply) => self.reply(reply),
+            Message::Reply(reply) => self.reply(connection, reply),
             Message::Event(event) => {
                 if self.replayed.events.len() < KEPT_EVENT_NAMES {
                     self.replayed.events.insert(text::clip(&event.method, 100));
@@ -142,24 +168,24 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// The command with this id was not sent after all.
-    pub fn held_back(&mut self, id: i64, stop: Stop) {
-        if let Some(planned) = self.withdraw(id, &stop).filter(|planned| !planned.may_fail) {
+    /// The command was not sent after all.
+    pub fn held_back(&mut self, key: &MessageKey, stop: Stop) {
+        if let Some(planned) = self.withdraw(key, &stop).filter(|planned| !planned.may_fail) {
             self.lacks_effects = true;
             self.departure_at(planned.entry, Trouble::HeldBack(planned.method.clone()), stop);
         }
     }
 
-    /// The command with this id asked for a kind of session that the server does not have.
-    pub fn not_applicable(&mut self, id: i64, stop: Stop) {
-        if let Some(planned) = self.withdraw(id, &stop) {
+    /// The command asked for a kind of session that the server does not have.
+    pub fn not_applicable(&mut self, key: &MessageKey, stop: Stop) {
+        if let Some(planned) = self.withdraw(key, &stop) {
             self.departure_at(planned.entry, Trouble::NoSuchSession, stop);
         }
     }
 
     /// That of a command which is still unanswered.
-    pub fn method_of(&self, id: i64) -> Option<&'a str> {
-        self.in_flight.get(&id).map(|(index, _)| self.plan.commands[*index].method.as_str())
+    pub fn method_of(&self, key: &MessageKey) -> Option<&'a str> {
+        self.in_flight.get(key).map(|(index, _)| self.plan.commands[*index].method.as_str())
     }
 
     pub fn awaited(&self) -> Awaited {
@@ -195,7 +221,14 @@ impl<'a> Player<'a> {
                     return self.departure_at(entry, Trouble::Tolerated(method.into()), stop);
                 }
                 self.events[index] = EventState::Absent;
-                self.missed.insert(method);
+ if self.plan.events[index].is_of_old_page && self.bounds.lends_first_page {
+    return self.lack_first_page(entry, method);
+ }
+ self.missed.insert(method);
+ let cause = self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
+ if let Some(input) = cause.filter(|cause| methods::is_input(cause)) {
+    stop = stop.adding(format!(" of {input}"));
+ }
                 self.departure_at(entry, Trouble::MissingEvent(method.into()), stop);
                 // A new target that nobody lets run holds up the page that opened it.
                 if method == ATTACHED {
@@ -228,9 +261,12 @@ impl<'a> Player<'a> {
 
     /// Ends the conversation here, through no fault of the server's.
     pub fn give_up(&mut self, stop: Stop) {
-        self.departure(Trouble::Unchecked, stop);
-        self.ready.clear();
-        self.cursor = self.plan.items.len();
+        self.end_with(Trouble::Unchecked, stop);
+}
+
+pub fn end_with(&mut self, trouble: Trouble, stop: Stop) {
+self.departure(trouble, stop);
+self.end();
     }
 
     pub fn finish(mut self) -> Replayed {
@@ -241,8 +277,8 @@ impl<'a> Player<'a> {
         self.replayed
     }
 
-    fn withdraw(&mut self, id: i64, stop: &Stop) -> Option<&'a Planned> {
-        let (index, _) = self.in_flight.remove(&id).filter(|(_, is_copy)| !is_copy)?;
+    fn withdraw(&mut self, key: &MessageKey, stop: &Stop) -> Option<&'a Planned> {
+        let (index, _) = self.in_flight.remove(key).filter(|(_, is_copy)| !is_copy)?;
         let planned = &self.plan.commands[index];
         self.commands[index].progress = Progress::Held;
         self.leave_if_stuck(planned);
@@ -257,6 +293,17 @@ impl<'a> Player<'a> {
 
     fn halt_at(&mut self, entry: usize, stop: Stop) {
         self.departure_at(entry, Trouble::Other, stop);
+ self.end();
+ }
+
+ /// `source` is what should have told of it.
+ fn lack_first_page(&mut self, entry: usize, source: &str) {
+    let words = format!("the server has no page open at the start ({source} tells of none), and the client worked in the one that it found");
+    self.departure_at(entry, Trouble::NoFirstPage(source.into()), Stop::unsupported(words));
+    self.end();
+ }
+
+ fn end(&mut self) {
         self.ready.clear();
         self.cursor = self.plan.items.len();
     }
@@ -264,9 +311,14 @@ impl<'a> Player<'a> {
     fn take_step(&mut self, item: &Item) -> Result<(), Wait> {
         match item {
             Item::Step(name) => self.step = Some(name.clone()),
-            Item::Get(path) => self.ready.push_back(Action::Get(path.clone())),
+            Item::Request(index) => self.ready.push_back(Action::Request(*index)),
             Item::Open(connection) => {
-                let target = self.plan.connections[*connection].target.and_then(|variable| self.live_text(variable));
+                let variable = self.plan.connections[*connection].target;
+ if let Some(variable) = variable && self.look_up(variable)? == Lookup::Dead && self.plan.variables[variable].target == Some(Listed::FirstPage) {
+    self.explain_dead(variable, "");
+    return Ok(());
+ }
+ let target = variable.and_then(|variable| self.live_text(variable));
                 self.ready.push_back(Action::Open { connection: *connection, target });
             }
             Item::Close(connection) => self.ready.push_back(Action::Close(*connection)),
@@ -285,112 +337,6 @@ impl<'a> Player<'a> {
             }
         }
         Ok(())
-    }
-
-    fn send(&mut self, index: usize) -> Result<(), Wait> {
-        let planned = &self.plan.commands[index];
-        let ((connection, session), mut params) = (planned.session, planned.params.clone());
-        let mut is_held = self.diverged.contains(&planned.session);
-        for variable in session.into_iter().chain(planned.uses.iter().map(|(_, variable)| *variable)) {
-            if !is_held && self.look_up(variable)? == Lookup::Dead {
-                let is_explained = self.explain_dead(variable, &planned.method);
-                self.replayed.unbindable += usize::from(!is_explained && session != Some(variable));
-                is_held = true;
-            }
-        }
-        if let Some(url) = self.bounds.foreign_url(&planned.method, &params).filter(|_| !is_held) {
-            let url = text::clip(url, 200);
-            self.halt(Stop::Error(format!(
-                "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
-            )));
-        } else if is_held {
-            self.commands[index].progress = Progress::Held;
-            if planned.is_assertion {
-                self.departure(
-                    Trouble::Unchecked,
-                    Stop::unsupported("the conversation could not be followed up to its next check"),
-                );
-            }
-            self.leave_if_stuck(planned);
-        } else {
-            planned
-                .uses
-                .iter()
-                .for_each(|(path, variable)| path.set(&mut params, self.values[*variable].clone().unwrap_or_default()));
-            self.commands[index] =
-                CommandState { progress: Progress::Sent, sent_at: self.inbox.now(), departure: None };
-            self.submit(connection, index, params, session.and_then(|session| self.live_text(session)), false);
-        }
-        Ok(())
-    }
-
-    fn submit(&mut self, connection: usize, index: usize, params: Value, session: Option<String>, is_copy: bool) {
-        self.last_id += 1;
-        self.in_flight.insert(self.last_id, (index, is_copy));
-        let command = Command { id: self.last_id, method: self.plan.commands[index].method.clone(), params, session };
-        self.ready.push_back(Action::Send { connection, command });
-    }
-
-    /// A browser may open several tabs for one page, and only asking each shows which has it.
-    fn greet_tab(&mut self, connection: usize, event: &Event) {
-        if event.method != ATTACHED
-            || event.params["targetInfo"]["type"] != "tab"
-            || self.cursor >= self.plan.items.len()
-        {
-            return;
-        }
-        let is_creating =
-            self.in_flight.values().any(|(index, _)| self.plan.commands[*index].method == "Target.createTarget");
-        if let (true, Some(session)) =
-            (is_creating || event.params["waitingForDebugger"] == true, event.params["sessionId"].as_str())
-        {
-            for index in &self.plan.tab_routine {
-                self.submit(connection, *index, self.plan.commands[*index].params.clone(), Some(session.into()), true);
-            }
-        }
-    }
-
-    fn reply(&mut self, reply: Reply) {
-        let Some((index, is_copy)) = self.in_flight.remove(&reply.id) else { return };
-        // Not every tab is the one that the client is after, and the others may be gone by now.
-        if is_copy {
-            return;
-        }
-        let planned = &self.plan.commands[index];
-        let mut departure = match &reply.result {
-            Ok(result) => {
-                self.bind(&planned.binds, result);
-                match wrong_result(planned, result) {
-                    Some(_)
-                        if self.lacks_effects
-                            && methods::runs_script(&planned.method)
-                            && stand_in::has_effect(&planned.params) =>
-                    {
-                        Some((
-                            Trouble::Unchecked,
-                            Stop::unsupported("a script depends on a command that was held back"),
-                        ))
-                    }
-                    wrong => wrong.map(|stop| (Trouble::Other, stop)),
-                }
-            }
-            Err(refusal) => {
-                self.leave_if_stuck(planned);
-                (!planned.may_fail).then(|| (Trouble::Refused(planned.method.clone()), self.refused(planned, refusal)))
-            }
-        };
-        departure.iter_mut().for_each(|(_, stop)| self.add_traffic(stop));
-        let progress = if reply.result.is_ok() { Progress::Succeeded } else { Progress::Failed };
-        self.commands[index] = CommandState { progress, departure, ..self.commands[index] };
-        self.sample(index, reply.result.map_or_else(Answer::Refused, |_| Answer::Result));
-    }
-
-    fn refused(&self, planned: &Planned, refusal: &Refusal) -> Stop {
-        match self.kind_of(planned) {
-            _ if !refusal.is_not_found() => refusal.failure(&planned.method).into(),
-            Some(kind) => Stop::lacks_method(kind, &planned.method),
-            None => Stop::lacks_unclaimed_method(&planned.method),
-        }
     }
 
     fn report(&mut self, index: usize) {

@@ -1,7 +1,10 @@
 //! How far each command, event and variable of a plan has come.
 
+use std::time::Duration;
+
 use debugspec_harness::case::outcome::Stop;
 
+use crate::cdp::boxes::Rect;
 use crate::cdp::replayed::Trouble;
 
 #[derive(Default)]
@@ -11,6 +14,12 @@ pub struct CommandState {
     pub sent_at: u64,
     /// What is wrong with its reply. That is reported when the plan gets there, so that the order is the recording's.
     pub departure: Option<(Trouble, Stop)>,
+    /// The live ones of [`Planned::boxes`](crate::cdp::plan::Planned::boxes).
+    pub boxes: Vec<Option<Rect>>,
+    /// When it was first sent.
+    pub began: Option<Duration>,
+    /// Its result is not yet as recorded, and there is time to ask again.
+    pub wants_repeat: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use debugspec_harness::protocols::cdp::{Event, Refusal, Reply};
 use debugspec_handshakes::{Content, Entry, Recording, bundled};
 use debugspec_harness::Protocol;
 use proptest::prelude::*;
@@ -11,6 +12,7 @@ use serde_json::json;
 use super::*;
 use crate::cdp::compile::compile;
 use crate::cdp::ids;
+use crate::playback::Playback;
 
 fn bounds(recording: &Recording) -> Bounds {
     Bounds { origin: recording.header.fixtures.origin.clone().unwrap_or_default(), launched: true, ..Bounds::default() }
@@ -38,7 +40,7 @@ fn renamed(recording: &Recording, salt: i64) -> Vec<Entry> {
             (false, Some(_)) => ("result", model.commands.get(&method).map(|command| &command.returns)),
             (false, None) => ("params", model.events.get(&method).map(|event| &event.parameters)),
         };
-        for slot in fields.map_or(Vec::new(), |fields| ids::slots(&model, &method, fields, &message[key])) {
+        for slot in fields.map_or(Vec::new(), |fields| ids::slots(&model, &method, fields, &message[key])).into_iter().filter(|slot| slot.kind != ids::OPAQUE) {
             slot.path.set(&mut message[key], rename(&slot.value));
         }
         if is_command {
@@ -52,7 +54,7 @@ fn renamed(recording: &Recording, salt: i64) -> Vec<Entry> {
 ///
 /// A message is released once the commands recorded before it have been sent, or when the player waits.
 fn play(plan: &Plan, bounds: &Bounds, server: &[Entry], lost: impl Fn(&str) -> bool) -> (Replayed, Vec<String>) {
-    let mut player = Player::new(plan, bounds, Traffic::default());
+    let mut player = Player::new(plan, bounds, Traffic::default(), Duration::from_secs(1));
     let mut unsent: Vec<(usize, &Value)> = Vec::new();
     let mut messages = VecDeque::new();
     for (position, entry) in server.iter().enumerate() {
@@ -65,10 +67,10 @@ fn play(plan: &Plan, bounds: &Bounds, server: &[Entry], lost: impl Fn(&str) -> b
     let (mut live_ids, mut early, mut strangers) = (HashMap::new(), HashMap::new(), Vec::new());
     let reply = |id, message: &Value| {
         let result = message.get("result").cloned().ok_or_else(|| Refusal::from_error(&message["error"]));
-        Message::Reply(Reply { id, session: None, result, order: 0 })
+        Message::Reply(Reply { id, session: message["sessionId"].as_str().map(Into::into), result, order: 0 })
     };
     loop {
-        match player.advance() {
+        match player.advance(Duration::ZERO) {
             Action::Done => return (player.finish(), strangers),
             Action::Open { connection, .. } => {
                 let target = server.iter().find_map(|entry| match &entry.content {
@@ -113,7 +115,7 @@ fn play(plan: &Plan, bounds: &Bounds, server: &[Entry], lost: impl Fn(&str) -> b
                     (None, None) => drop(early.insert(message["id"].clone(), message)),
                 },
             },
-            Action::Get(_) | Action::Close(_) => {}
+            Action::Request(_) | Action::Pause(_) | Action::Close(_) => {}
         }
     }
 }
@@ -131,7 +133,7 @@ proptest! {
         for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
             let recording = bundled.load().unwrap();
             let bounds = bounds(&recording);
-            let plan = compile(&recording.entries, &debugspec_harness::Protocol::Cdp.model(), None, &bounds);
+            let plan = compile(&recording.entries, Playback::new("", &recording, None), &Protocol::Cdp.model(), &bounds);
             let (replayed, strangers) = play(&plan, &bounds, &renamed(&recording, salt), |_| false);
             let name = format!("{}.{}", bundled.client, bundled.scenario);
             prop_assert_eq!(strangers, [""; 0], "{}", name);
@@ -146,7 +148,7 @@ fn an_event_that_clients_wait_for_is_missed_and_others_are_not() {
     let recording =
         bundled().find(|bundled| (bundled.client, bundled.scenario) == ("puppeteer", "page")).unwrap().load().unwrap();
     let bounds = bounds(&recording);
-    let plan = compile(&recording.entries, &debugspec_harness::Protocol::Cdp.model(), None, &bounds);
+    let plan = compile(&recording.entries, Playback::new("", &recording, None), &Protocol::Cdp.model(), &bounds);
     let first_departure = |lost: &str| {
         let (replayed, _) = play(&plan, &bounds, &recording.entries, |method| method == lost);
         replayed.departures.first().map(|departure| (departure.step.clone().unwrap(), departure.trouble.clone()))

@@ -23,7 +23,7 @@ pub fn study(cx: &Cx, playback: Playback, finding: &Finding) -> Study {
     let Recording { header, entries, .. } = playback.recording;
     let (origin, launched) =
         (header.fixtures.origin.clone().unwrap_or_default(), cx.run().settings.target.is_launched());
-    let plan = compile(entries, &cx.run().model(), playback.needs, &Bounds { origin, launched, ..Bounds::default() });
+    let plan = compile(entries, playback, &cx.run().model(), &Bounds { origin, launched, ..Bounds::default() });
     let log = Transcript::new(entries);
     let culprit = log.at(finding.entry);
     let effects = culprit.filter(|culprit| is_about_effects(&plan, culprit, finding)).map(|culprit| {
@@ -35,7 +35,7 @@ pub fn study(cx: &Cx, playback: Playback, finding: &Finding) -> Study {
     let halts = plan.events.iter().filter(|event| event.rule.role == Role::Halt);
     let used: HashSet<_> = used_variables(&plan).collect();
     let is_read = |planned: &&Planned| {
-        let is_judged = planned.value.is_some() || planned.may_throw;
+        let is_judged = planned.value.is_some() || planned.substance.is_some() || !planned.boxes.is_empty() || planned.may_throw;
         is_judged || planned.binds.iter().any(|(_, variable)| used.contains(variable))
     };
     let read: HashSet<_> = plan.commands.iter().filter(is_read).map(|planned| planned.entry).collect();

@@ -16,12 +16,13 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     add_sessions(&mut outline, log);
     let command = |index: &usize| plan.commands[*index].entry;
     let source = |variable: &usize| {
-        let Variable { kind, sources } = &plan.variables[*variable];
+        let Variable { kind, sources, .. } = &plan.variables[*variable];
         let creator = if kind == "Network.LoaderId" { "Page.navigate" } else { "Target.createTarget" };
         let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
-        sources.iter().find(creates).or(sources.first()).map(|source| match source {
-            Source::Reply(index) => command(index),
-            Source::Event(index) => plan.events[*index].entry,
+        sources.iter().find(creates).or(sources.first()).and_then(|source| match source {
+Source::Request => None,
+            Source::Reply(index) => Some(command(index)),
+            Source::Event(index) => Some(plan.events[*index].entry),
         })
     };
     let with_enabler =
@@ -29,7 +30,8 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     for planned in &plan.commands {
         let is_self_sufficient = matches!(methods::domain(&planned.method), "Page" | "Runtime" | "Network" | "DOM");
         let needs = &mut outline.needs[planned.entry];
-        needs.extend(planned.uses.iter().filter_map(|(_, variable)| source(variable)));
+        needs.extend(planned.aims.iter().map(|aim| command(&aim.source.0)));
+needs.extend(planned.uses.iter().filter_map(|(_, variable)| source(variable)));
         needs.extend(
             planned
                 .enabler

@@ -84,8 +84,8 @@ pub struct Confinement {
     sessions: HashMap<String, String>,
     /// The targets that are the server itself: its engine, and the browser.
     hosts: HashMap<String, Destination>,
-    /// The commands whose result names something new, by id.
-    pending: HashMap<i64, Command>,
+    /// The commands whose result names something new, by id and session.
+    pending: HashMap<(i64, Option<String>), Command>,
 }
 
 impl Belongings {
@@ -182,13 +182,13 @@ impl Confinement {
             "Target.getTargets",
         ];
         if NAME_SOMETHING.contains(&command.method.as_str()) {
-            self.pending.insert(command.id, command.clone());
+            self.pending.insert((command.id, command.session.clone()), command.clone());
         }
     }
 
     /// `result` is null for an error.
-    pub fn replied(&mut self, id: i64, result: &Value) {
-        let Some(command) = self.pending.remove(&id) else { return };
+    pub fn replied(&mut self, id: i64, session: Option<&str>, result: &Value) {
+        let Some(command) = self.pending.remove(&(id, session.map(Into::into))) else { return };
         let (text, target) = (|key: &str| result[key].as_str().map(String::from), command.params["targetId"].as_str());
         let context = self.own_context(&command.params[CONTEXT]);
         let subject =

@@ -8,7 +8,7 @@ fn call(confinement: &mut Confinement, session: Option<&str>, method: &str, para
     let mut command = command(1, session, method, params);
     confinement.admit(&mut command).unwrap();
     confinement.sent(&command);
-    confinement.replied(1, &result);
+    confinement.replied(1, None, &result);
     command.params
 }
 
