@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
+use super::sabotage::lacks;
+
 /// Long enough for an overloaded machine, and for valgrind.
 pub const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -51,6 +53,7 @@ impl Client {
             command["sessionId"] = self.session.clone();
         }
         match &mut self.transport {
+            _ if lacks(method) => self.backlog.push_back(json!({ "id": self.last_id, "result": {} })),
             Transport::InProcess(connection) => connection.send(&command.to_string()),
             Transport::Socket(socket) => socket.send(Message::text(command.to_string())).unwrap(),
         }
@@ -124,7 +127,8 @@ impl Client {
                 }
             };
             let Ok(text) = &received else { panic!("{received:?} after {:?}", self.backlog.back()) };
-            let message = serde_json::from_str(text).unwrap();
+            let message: Value = serde_json::from_str(text).unwrap();
+            if message["method"].as_str().is_some_and(lacks) { continue; }
             if is_wanted(&message) {
                 return message;
             }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::DEADLINE;
 use super::process::Process;
+use super::sabotage::lacks;
 
 pub struct Editor {
     transport: Transport,
@@ -180,7 +181,10 @@ impl Editor {
 
     #[track_caller]
     fn exchange(&mut self, command: &str, arguments: Value, success: bool) -> Value {
-        self.start(command, arguments);
+        if lacks(command) {
+            return json!({ "success": true, "body": {} });
+        }
+        self.start(command, without_lacking(arguments));
         let response = self.next().expect(command);
         let expected =
             json!({ "type": "response", "request_seq": self.last_sent, "command": command, "success": success });
@@ -190,6 +194,18 @@ impl Editor {
 
     fn new(transport: Transport) -> Self {
         Self { transport, last_sent: 0, last_received: 0 }
+    }
+}
+
+/// Leaves out the argument that is named so, or that has this value.
+fn without_lacking(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_lacking).collect(),
+        Value::Object(fields) => {
+            let kept = fields.into_iter().filter(|(name, value)| !lacks(name) && !value.as_str().is_some_and(lacks));
+            kept.map(|(name, value)| (name, without_lacking(value))).collect()
+        }
+        other => other,
     }
 }
 

@@ -4,6 +4,7 @@ pub mod client;
 pub mod editor;
 pub mod process;
 pub mod protocol;
+pub mod sabotage;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -57,7 +58,9 @@ pub fn inspector_of(target: &Target) -> Inspector {
 }
 
 pub fn connect(target: &Target) -> Client {
-    Client::in_process(inspector_of(target).connect(target).unwrap())
+    let inspector = inspector_of(target);
+    let through_browser = std::env::var_os(sabotage::THROUGH_BROWSER).is_some();
+    Client::in_process(if through_browser { inspector.connect_browser() } else { inspector.connect(target).unwrap() })
 }
 
 /// A session with an engine of its own.
