@@ -25,7 +25,13 @@ struct Witnesses {
 }
 
 pub fn trials() -> Vec<Trial> {
-    trials![protocol_links_lead_somewhere, every_method_and_event_has_a_witness, the_engines_witnesses_pass_on_the_browser_session, every_capability_has_a_witness, a_test_that_checks_no_effect_is_no_witness]
+    trials![
+        protocol_links_lead_somewhere,
+        every_method_and_event_has_a_witness,
+        the_engines_witnesses_pass_on_the_browser_session,
+        every_capability_has_a_witness,
+        a_test_that_checks_no_effect_is_no_witness
+    ]
 }
 
 fn protocol_links_lead_somewhere() {

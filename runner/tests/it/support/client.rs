@@ -128,7 +128,9 @@ impl Client {
             };
             let Ok(text) = &received else { panic!("{received:?} after {:?}", self.backlog.back()) };
             let message: Value = serde_json::from_str(text).unwrap();
-            if message["method"].as_str().is_some_and(lacks) { continue; }
+            if message["method"].as_str().is_some_and(lacks) {
+                continue;
+            }
             if is_wanted(&message) {
                 return message;
             }
