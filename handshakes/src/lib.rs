@@ -16,7 +16,9 @@ mod transcript;
 mod write;
 
 pub use bundled::{Bundled, bundled};
-pub use format::{Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software};
+pub use format::{
+    Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software,
+};
 pub use part::Part;
 pub use read::Reader;
 pub use rebase::Rebase;

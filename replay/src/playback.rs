@@ -18,13 +18,23 @@ pub struct Playback<'a> {
     pub has_own_needs: bool,
     /// Whether the recorded run went well, on the pages that the replay has. Then its results are the norm.
     pub is_sound: bool,
+    /// Whether the live results are wanted afterwards.
+    pub keeps_results: bool,
     /// The cause of an earlier failure, which is likely to come again.
     pub failed_before: Option<&'a Cause>,
 }
 
 impl<'a> Playback<'a> {
     pub fn new(name: &'a str, recording: &'a Recording, needs: Option<&'a Needs>) -> Self {
-        Self { name, recording, needs, has_own_needs: false, is_sound: false, failed_before: None }
+        Self {
+            name,
+            recording,
+            needs,
+            has_own_needs: false,
+            is_sound: false,
+            keeps_results: false,
+            failed_before: None,
+        }
     }
 
     /// How long to wait for something that usually gets `timeout`.

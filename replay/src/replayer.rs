@@ -40,6 +40,15 @@ pub trait Replayer: Sync {
     /// Replays a conversation once.
     fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>>;
 
+    /// The conversation with the results that a reference server gives, marked as required where they can be.
+    fn with_results_of<'a>(
+        &self,
+        _reference: &'a Cx,
+        playback: Playback<'a>,
+    ) -> LocalBoxFuture<'a, Outcome<Vec<Entry>>> {
+        Box::pin(async move { Ok(playback.recording.entries.clone()) })
+    }
+
     /// If a finding may come of lacking the reporter's page or program: the conversation as it would be with neither.
     fn self_contained(&self, _recording: &Recording, _repairs: &Repairs, _finding: &Finding) -> Option<Vec<Entry>> {
         None

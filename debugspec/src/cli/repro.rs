@@ -12,7 +12,7 @@ use debugspec_harness::report::terminal;
 use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::{Error, Result, text};
-use debugspec_replay::repro::{Conversation, Finding, Outcomes, Repairs};
+use debugspec_replay::repro::{Conversation, Finding, Outcomes, Reference, Repairs};
 use debugspec_replay::shrink::{Shrunk, shrink};
 
 use super::target::TargetArgs;
@@ -21,7 +21,8 @@ use crate::FAILED;
 
 const EXAMPLES: &str = "Examples:
   debugspec repro report.log -- ./my-server --port {port}
-  debugspec repro report.log --shrink -o tests/bugs/screenshot-hangs.jsonl";
+  debugspec repro report.log --shrink -o tests/bugs/screenshot-hangs.jsonl
+  debugspec repro report.log --against chromium --shrink";
 
 /// How many of each sort of thing are named.
 const LISTED: usize = 5;
@@ -45,6 +46,10 @@ pub struct Repro {
     #[arg(long, value_name = "N", default_value = "1", hide_default_value = true)]
     finding: NonZeroUsize,
 
+    /// Replay the log on this server too, and require its results: a preset, a server file or a URL
+    #[arg(long, value_name = "SERVER")]
+    against: Option<String>,
+
     /// Send the browser to the reporter's own pages, and not to the fixture
     #[arg(long)]
     allow_navigation: bool,
@@ -60,22 +65,23 @@ impl Repro {
         let protocol = recording.header.protocol;
         let preset = super::tooling::of(protocol).runner();
         let server = self.target.resolve_or(|| runner::by_default(preset))?;
-        let inputs: Vec<_> = files::of_server(&ServerFile { recordings: Vec::new(), ..server.clone() })
-            .into_iter()
-            .chain([self.log.clone()])
-            .collect();
-        text::refuse_clashes(output.as_deref().as_slice(), &inputs)?;
-        let target = server.target;
-        if target.protocol != protocol {
-            return Err(Error::in_file(
-                &self.log,
-                format!("is of {protocol}, and the server speaks {}", target.protocol),
-            ));
+        let reference = self.against.as_deref().map(|name| self.target.other(name)).transpose()?;
+        let servers = || [&server].into_iter().chain(&reference);
+        let inputs = servers().flat_map(|it| files::of_server(&ServerFile { recordings: Vec::new(), ..it.clone() }));
+        text::refuse_clashes(output.as_deref().as_slice(), &inputs.chain([self.log.clone()]).collect::<Vec<_>>())?;
+        if let Some(ServerFile { target, .. }) = servers().find(|it| it.target.protocol != protocol) {
+            let which = if *target.name == *server.target.name { "the server" } else { "the reference" };
+            return Err(Error::in_file(&self.log, format!("is of {protocol}, and {which} speaks {}", target.protocol)));
         }
         print(&format!("{}\n", summary.to_string().trim_end()));
-        let settings = Settings { allow_navigation: self.allow_navigation, ..Settings::new(target) };
-        let run = Arc::new(Run::new(settings, Vec::new()));
-        schedule::with_context(&run, async |cx| self.reproduce(cx, recording, output).await)
+        let run = |ServerFile { target, .. }| {
+            Arc::new(Run::new(
+                Settings { allow_navigation: self.allow_navigation, ..Settings::new(target) },
+                Vec::new(),
+            ))
+        };
+        let reference = reference.map(run);
+        schedule::with_context(&run(server), async |cx| self.reproduce(cx, reference, recording, output).await)
     }
 
     fn output_file(&self) -> Result<Option<PathBuf>> {
@@ -88,13 +94,23 @@ impl Repro {
         }
     }
 
-    async fn reproduce(&self, cx: &Cx, recording: Recording, output: Option<PathBuf>) -> Result<ExitCode> {
+    async fn reproduce(
+        &self,
+        cx: &Cx,
+        reference: Option<Arc<Run>>,
+        recording: Recording,
+        output: Option<PathBuf>,
+    ) -> Result<ExitCode> {
         let (mut conversation, repairs) = Conversation::repair(recording, self.allow_navigation)?;
         if conversation.commands() == 0 {
             return Err(Error::in_file(&self.log, "has no command to replay"));
         }
         print(&describe_repairs(&repairs));
-        let outcomes = match conversation.replay(cx, &repairs).await {
+        let reference = match reference {
+            Some(run) => Some(consult(&mut conversation, &run, &repairs).await?),
+            None => None,
+        };
+        let outcomes = match conversation.replay(cx, &repairs, reference.as_ref()).await {
             Err(Stop::Failed(failure)) => {
                 print(&terminal::describe_failure("before the first command", &failure));
                 return Ok(ExitCode::from(FAILED));
@@ -116,7 +132,7 @@ impl Repro {
         print(&format!("\n{}{}", describe(&conversation, wanted), list_others(&found, self.finding.get())));
         if let Some(file) = output {
             let reproducer = match self.shrink {
-                true => shrunk(cx, conversation, &found, wanted).await,
+                true => shrunk(cx, reference.as_ref(), conversation, &found, wanted).await,
                 false => conversation.into_reproducer(wanted),
             };
             reproducer.save_redacted(&file)?;
@@ -126,11 +142,29 @@ impl Repro {
     }
 }
 
+async fn consult(conversation: &mut Conversation, run: &Run, repairs: &Repairs) -> Result<Reference> {
+    let consulted = conversation.consult(run.context(), repairs).await;
+    let (reference, set_aside) =
+        consulted.map_err(|stop| Error::new(format!("cannot replay the log on the reference: {}", stop.message())))?;
+    let mut lines = set_aside.as_ref().map(describe_stand_ins).unwrap_or_default();
+    let shared: Vec<_> = reference.findings.iter().map(|finding| finding.headline().to_owned()).collect();
+    lines.extend(shared.first().map(|_| format!("No finding, since the reference does it too: {}.", some_of(&shared))));
+    print(&printable(&lines));
+    Ok(reference)
+}
+
 /// The smallest reproducer, or else the whole conversation.
-async fn shrunk(cx: &Cx, whole: Conversation, found: &[Finding], wanted: &Finding) -> Recording {
+async fn shrunk(
+    cx: &Cx,
+    reference: Option<&Reference>,
+    whole: Conversation,
+    found: &[Finding],
+    wanted: &Finding,
+) -> Recording {
     let (count, bar) = (whole.commands(), terminal::progress_bar(whole.commands()));
     bar.set_message("commands cut");
-    let result = shrink(cx, &whole, found, wanted, &|left| bar.set_position(count.saturating_sub(left) as u64)).await;
+    let result =
+        shrink(cx, reference, &whole, found, wanted, &|left| bar.set_position(count.saturating_sub(left) as u64)).await;
     bar.finish_and_clear();
     let why_not = match result {
         Ok(Some(Shrunk { conversation, finding, replays, kept_effects, ran_out_of_time })) => {
@@ -145,6 +179,9 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Finding], wanted: &Findin
                 names.len(),
                 names.concat()
             ));
+            if reference.is_some() {
+                print("The reference passes this case.\n");
+            }
             if kept_effects {
                 print("The finding is about what earlier commands did, so all that could have an effect were kept.\n");
             }
@@ -153,6 +190,7 @@ async fn shrunk(cx: &Cx, whole: Conversation, found: &[Finding], wanted: &Findin
             }
             return reproducer;
         }
+        Ok(None) if reference.is_some() => "the finding does not come every time, or the reference fails too".into(),
         Ok(None) => "the finding does not come every time, or needs a secret that is redacted".into(),
         Err(stop) => text::printable(stop.message()),
     };
@@ -180,11 +218,7 @@ fn describe_repairs(Repairs { lost_sessions, mapped, suspects }: &Repairs) -> St
 }
 
 fn describe_asides(Outcomes { set_aside, missing, held_back, .. }: &Outcomes) -> String {
-    let mut lines = Vec::new();
-    if let Some(finding) = set_aside {
-        lines.push(format!("With the log's own scripts, {}.", finding.headline()));
-        lines.push("That may be for want of the reporter's page or program, so stand-ins ran in their place.".into());
-    }
+    let mut lines = set_aside.as_ref().map(describe_stand_ins).unwrap_or_default();
     if !missing.is_empty() {
         lines.push(format!("Answered -32601, and not known to stop this client: {}.", some_of(missing)));
     }
@@ -193,6 +227,11 @@ fn describe_asides(Outcomes { set_aside, missing, held_back, .. }: &Outcomes) ->
         lines.push("To replay those too, let debugspec start the server.".into());
     }
     printable(&lines)
+}
+
+fn describe_stand_ins(set_aside: &Finding) -> Vec<String> {
+    let why = "That may be for want of the reporter's page or program, so stand-ins ran in their place.";
+    vec![format!("With the log's own scripts, {}.", set_aside.headline()), why.into()]
 }
 
 fn printable(lines: &[String]) -> String {

@@ -46,6 +46,13 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
+    /// Another server, with the same settings: a preset, a server file or a URL.
+    pub fn other(&self, name: &str) -> Result<ServerFile> {
+        let mut server = if name.contains("://") { Target::url(name)?.into() } else { runner::named(name)? };
+        server.target.timeout = self.timeout.map(Target::seconds).transpose()?.unwrap_or(server.target.timeout);
+        Ok(server)
+    }
+
     pub fn resolve(&self) -> Result<ServerFile> {
         self.resolve_or(|| runner::by_default(runner::PRESET))
     }

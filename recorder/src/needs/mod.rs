@@ -105,7 +105,7 @@ impl Plan<'_> {
             Habit::Method { .. } | Habit::MethodOnPages { .. } | Habit::Wording { .. } => Sort::Methods,
             Habit::Reply { .. } | Habit::ReplyOnPages { .. } => Sort::Replies,
             Habit::Event { .. } => Sort::Events,
-            Habit::Field { .. } => Sort::Fields,
+            Habit::Field { .. } | Habit::Value { .. } | Habit::Effect { .. } => Sort::Fields,
             Habit::Id { .. } => Sort::Ids,
             Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } | Habit::EventBeforeEvent { .. } => {
                 Sort::Orders

@@ -47,8 +47,8 @@ fn recordings(protocol: Protocol, files: &[PathBuf]) -> Result<Vec<Arc<Recorded>
 
 fn own(protocol: Protocol, file: &Path) -> Result<Recorded> {
     let mut recording = Recording::load(file)?;
-replayer(recording.header.protocol).normalise(&mut recording.entries);
-let recorded = Recorded::own(file, recording)?.keeping(|name| replayer(protocol).admits(name));
+    replayer(recording.header.protocol).normalise(&mut recording.entries);
+    let recorded = Recorded::own(file, recording)?.keeping(|name| replayer(protocol).admits(name));
     let cause = match recorded.header.protocol {
         other if other != protocol => format!("is a recording of {other}, and the server speaks {protocol}"),
         _ if recorded.methods.is_empty() => "the recording has no command to replay".into(),

@@ -46,7 +46,7 @@ impl Recorded {
         Ok(recorded)
     }
 
-/// Only the methods and events that pass get a case.
+    /// Only the methods and events that pass get a case.
     pub fn keeping(mut self, admits: impl Fn(&str) -> bool) -> Self {
         self.methods.retain(|method| admits(method));
         self.events.retain(|event| admits(event) && !self.methods.contains(event));
@@ -69,7 +69,7 @@ impl Recorded {
         self.loaded_needs().is_ok_and(|(_, are_own)| *are_own)
     }
 
-pub fn client(&self) -> &str {
+    pub fn client(&self) -> &str {
         &self.header.client.name
     }
 
@@ -106,7 +106,8 @@ pub fn client(&self) -> &str {
 
     fn loaded_needs(&self) -> Result<&(Option<Needs>, bool)> {
         let load = || {
-            let own = if let Body::Bundled(bundled) = &self.body { bundled.needs()? } else { self.needs_beside.clone() };
+            let own =
+                if let Body::Bundled(bundled) = &self.body { bundled.needs()? } else { self.needs_beside.clone() };
             match (own, &self.body) {
                 (None, Body::Own(recording)) => Ok((of_bundled_client(recording)?, false)),
                 (own, _) => Ok((own, true)),

@@ -27,7 +27,9 @@ impl Rect {
         match numbers.as_deref() {
             Some(&[x, y, width, height]) => Some(Self { corner: [x, y], size: [width, height] }),
             Some(quad @ &[_, _, _, _, _, _, _, _]) => {
-                let extreme = |axis: usize, pick: fn(f64, f64) -> f64| quad[axis..].iter().step_by(2).copied().fold(quad[axis], pick);
+                let extreme = |axis: usize, pick: fn(f64, f64) -> f64| {
+                    quad[axis..].iter().step_by(2).copied().fold(quad[axis], pick)
+                };
                 let corner = [0, 1].map(|axis| extreme(axis, f64::min));
                 Some(Self { corner, size: [0, 1].map(|axis| extreme(axis, f64::max) - corner[axis]) })
             }
@@ -60,8 +62,11 @@ pub fn all_in(result: &Value) -> Vec<(Path, Rect)> {
     descend(result, &mut Vec::new(), &mut |steps, value| {
         let field = steps.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
         // Any list of numbers could pass for a box.
-        let may_be_box = value.is_object() || matches!(field, Some("quads" | "content" | "border" | "bounds" | "value"));
-        if let Some(rect) = may_be_box.then(|| Rect::of(value)).flatten().filter(|_| !steps.contains(&Step::Key("textBoxes"))) {
+        let may_be_box =
+            value.is_object() || matches!(field, Some("quads" | "content" | "border" | "bounds" | "value"));
+        if let Some(rect) =
+            may_be_box.then(|| Rect::of(value)).flatten().filter(|_| !steps.contains(&Step::Key("textBoxes")))
+        {
             found.push((Path::new(&mut lists, steps), rect));
         }
     });
@@ -110,7 +115,9 @@ fn replace_in_text(text: &mut String, from: Point, to: Point) -> bool {
     let start = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
     let numbers: Vec<_> =
         words.filter_map(|word| Some((start(word)..start(word) + word.len(), word.parse::<f64>().ok()?))).collect();
-    let is_it = |pair: &&[(std::ops::Range<usize>, f64)]| [pair[0].1, pair[1].1] == from && pair[1].0.start - pair[0].0.end <= NEAR;
+    let is_it = |pair: &&[(std::ops::Range<usize>, f64)]| {
+        [pair[0].1, pair[1].1] == from && pair[1].0.start - pair[0].0.end <= NEAR
+    };
     let Some(pair) = numbers.windows(2).rfind(is_it) else { return false };
     [1, 0].into_iter().for_each(|axis| text.replace_range(pair[axis].0.clone(), &to[axis].to_string()));
     true
@@ -133,6 +140,9 @@ mod tests {
     fn a_point_is_found_in_the_text_and_the_arguments_of_a_script() {
         let mut params = json!({"functionDeclaration": "f(364, a103, {\"x\":364,\"y\":103.0})", "arguments": [{"value": 364}, {"value": 103}]});
         assert!(replace_in_script(&mut params, [364.0, 103.0], [7.5, 9.0]));
-        assert_eq!(params, json!({"functionDeclaration": "f(364, a103, {\"x\":7.5,\"y\":9})", "arguments": [{"value": 7.5}, {"value": 9.0}]}));
+        assert_eq!(
+            params,
+            json!({"functionDeclaration": "f(364, a103, {\"x\":7.5,\"y\":9})", "arguments": [{"value": 7.5}, {"value": 9.0}]})
+        );
     }
 }

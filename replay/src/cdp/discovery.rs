@@ -12,7 +12,9 @@ use super::plan::Request;
 /// The document that the server answers with. `wants_browser` says that the client goes to the browser's own socket.
 pub async fn fetch(link: &Link, Request { method, path, .. }: &Request, wants_browser: bool) -> Outcome<Value> {
     let request = format!("{method} {path}");
-    let wrong = |words: String| Stop::from(Failure::new(format!("{request} {words}")).because(CauseKind::WrongValue, Some(&request)));
+    let wrong = |words: String| {
+        Stop::from(Failure::new(format!("{request} {words}")).because(CauseKind::WrongValue, Some(&request)))
+    };
     let response = link.request(method, path, &[]).await?;
     let document = match (response.status().as_u16(), json::parse(&String::from_utf8_lossy(response.body()))) {
         (200, Ok(document)) => document,

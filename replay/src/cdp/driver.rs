@@ -7,8 +7,8 @@ use debugspec_handshakes::{Content, Entry, Fixtures, Rebase, Recording};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::{Command, Event, Link, Message, Peer, Program, Reply, Submitted};
 use debugspec_harness::protocols::cdp::nesting::SEND_NESTED;
+use debugspec_harness::protocols::cdp::{Command, Event, Link, Message, Peer, Program, Reply, Submitted};
 use debugspec_harness::wire::http;
 use debugspec_harness::wire::ws::End;
 use debugspec_harness::{Error, platform, text};
@@ -32,8 +32,8 @@ pub async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed
     let replay = async {
         let ((bounds, _scratch), recording) = (bounds(cx)?, recorded.recording()?);
         let playback = Playback::new(&recorded.name, &recording, recorded.needs()?);
- let playback = Playback { has_own_needs: recorded.has_own_needs(), is_sound: true, ..playback };
- let (plan, mut replayed) = play(cx, playback, &bounds).await?;
+        let playback = Playback { has_own_needs: recorded.has_own_needs(), is_sound: true, ..playback };
+        let (plan, mut replayed) = play(cx, playback, &bounds).await?;
         probe::remaining(cx, &recorded.name, &plan, &bounds, &mut replayed).await;
         Ok(Arc::new(replayed))
     };
@@ -49,7 +49,7 @@ pub fn bounds(cx: &Cx) -> Outcome<(Bounds, impl Sized + use<>)> {
         scratch: scratch.path().to_string_lossy().into(),
         allow_navigation: cx.run().settings.allow_navigation,
         launched: cx.run().settings.target.is_launched(),
-lends_first_page: cx.run().settings.target.is_launched(),
+        lends_first_page: cx.run().settings.target.is_launched(),
     };
     Ok((bounds, scratch))
 }
@@ -69,7 +69,11 @@ async fn play_once(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<
     let traffic = async |cx: Cx| {
         let link = cx.link().await?;
         let has_pages = link.surface.direct.is_none() && link.surface.offers(Kind::Page);
-        let lists_by_http = playback.recording.entries.iter().any(|it| matches!(&it.content, Content::Http(http) if http.body.is_array()));
+        let lists_by_http = playback
+            .recording
+            .entries
+            .iter()
+            .any(|it| matches!(&it.content, Content::Http(http) if http.body.is_array()));
         let lends_first_page = bounds.lends_first_page && has_pages && (link.surface.has_discovery || !lists_by_http);
         let (plan, replayed) = converse(&link, playback, &Bounds { lends_first_page, ..bounds.clone() }).await;
         if plan.touches_servers_page {
@@ -77,7 +81,7 @@ async fn play_once(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<
         }
         Ok::<_, Stop>((plan, replayed))
     };
-let attempt = cx.attempt(playback.name, traffic).await;
+    let attempt = cx.attempt(playback.name, traffic).await;
     let (plan, mut replayed) = attempt.value?;
     let end = playback.recording.entries.len().saturating_sub(1);
     (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
@@ -129,9 +133,9 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
     replayed.unmet = driver.habits.unmet(verdict::is_whole(needs, &replayed));
     replayed.unmet.retain(|need| replayed.unawaited.iter().all(|event| event != need.habit.subject()));
     replayed.unmet.retain(|need| playback.has_own_needs || holds_anywhere(&need.habit));
-replayed.relied_on.clone_from(&plan.relied_on);
-replayed.relied_on.insert(SEND_NESTED.into());
-replayed.done_without.clone_from(&plan.done_without);
+    replayed.relied_on.clone_from(&plan.relied_on);
+    replayed.relied_on.insert(SEND_NESTED.into());
+    replayed.done_without.clone_from(&plan.done_without);
     replayed.steps = plan
         .items
         .iter()
@@ -144,10 +148,10 @@ fn rebased(recording: &Recording, fixtures: &Fixtures) -> Vec<Entry> {
     let (rebase, mut entries) = (Rebase::new(&recording.header.fixtures, fixtures), recording.entries.clone());
     for entry in &mut entries {
         match &mut entry.content {
- Content::Send { message, .. } | Content::Receive { message, .. } => rebase.value(message),
- Content::Http(http) if http.path.starts_with("/json/new") => rebase.value(&mut http.body),
- _ => {}
- }
+            Content::Send { message, .. } | Content::Receive { message, .. } => rebase.value(message),
+            Content::Http(http) if http.path.starts_with("/json/new") => rebase.value(&mut http.body),
+            _ => {}
+        }
     }
     entries
 }
@@ -180,10 +184,10 @@ impl Driver<'_> {
         loop {
             let done = match self.player.advance(began.elapsed()) {
                 Action::Request(index) => {
-self.request(index).await;
-Ok(())
-}
-Action::Pause(time) => self.pause(Instant::now() + time).await,
+                    self.request(index).await;
+                    Ok(())
+                }
+                Action::Pause(time) => self.pause(Instant::now() + time).await,
                 Action::Open { connection, target } => self.open(connection, target).await,
                 Action::Send { connection, command, is_nested } => self.send(connection, command, is_nested).await,
                 Action::Close(connection) => {
@@ -209,7 +213,7 @@ Action::Pause(time) => self.pause(Instant::now() + time).await,
         let Some(LiveConnection { peer, .. }) = &mut self.connections[connection] else { return Ok(()) };
         let recorded_session = command.session.clone();
         command.session.iter().filter(|_| is_nested).for_each(|session| peer.nesting.add_session(session));
-command.session = command.session.or_else(|| peer.session.clone());
+        command.session = command.session.or_else(|| peer.session.clone());
         match peer.try_submit(&command).await? {
             Submitted::HeldBack(stop) => {
                 self.player.held_back(&(connection, recorded_session, command.id), stop);
@@ -232,14 +236,16 @@ command.session = command.session.or_else(|| peer.session.clone());
             return;
         }
         let mut kinds = self.plan.connections.iter().map(|connection| connection.kind);
-        match discovery::fetch(self.link, &self.plan.requests[index], kinds.clone().any(|kind| kind == Kind::Browser)).await {
+        match discovery::fetch(self.link, &self.plan.requests[index], kinds.clone().any(|kind| kind == Kind::Browser))
+            .await
+        {
             Ok(document) => self.player.listed(index, &document),
             Err(stop) if kinds.all(|kind| self.suits(kind)) => self.player.departure(Trouble::Other, stop),
             Err(_) => {}
         }
     }
 
-/// A page runs JavaScript as well as an engine does.
+    /// A page runs JavaScript as well as an engine does.
     fn suits(&self, kind: Kind) -> bool {
         kind == Kind::Engine || self.link.surface.offers(kind)
     }
@@ -335,7 +341,7 @@ command.session = command.session.or_else(|| peer.session.clone());
     }
 
     async fn listen(&mut self, deadline: Instant) -> Outcome {
- match self.hear(deadline).await {
+        match self.hear(deadline).await {
             (connection, Ok(message)) => self.deliver(connection, message),
             (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
             (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
@@ -358,13 +364,13 @@ command.session = command.session.or_else(|| peer.session.clone());
                 session.take_if(|session| peer.session.as_ref() == Some(session));
             }
         }
-if self.link.watch.findings.count() > self.found_at.len() {
+        if self.link.watch.findings.count() > self.found_at.len() {
             self.found_at.resize(self.link.watch.findings.count(), self.player.entry());
         }
         if let Message::Reply(Reply { id, session, result: Err(refusal), .. }) = &message
- && !refusal.is_not_found()
- && let key = (connection, session.clone(), *id)
- && self.player.method_of(&key).is_some_and(|method| self.link.surface.has_no_use_for(method))
+            && !refusal.is_not_found()
+            && let key = (connection, session.clone(), *id)
+            && self.player.method_of(&key).is_some_and(|method| self.link.surface.has_no_use_for(method))
         {
             return self.player.not_applicable(&key, Stop::lacks_kind(Kind::Page));
         }

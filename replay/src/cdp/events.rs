@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use debugspec_harness::Protocol;
-use debugspec_harness::schema::Model;
 use debugspec_harness::protocols::cdp::methods::domain;
+use debugspec_harness::schema::Model;
 use serde_json::Value;
 
 use crate::cdp::ids::{CONTEXT, OBJECT, SESSION, TARGET, UNIQUE_CONTEXT};
@@ -59,8 +59,9 @@ pub fn rule(method: &str) -> Option<&'static Rule> {
 /// The rule of an event, or for any other of the protocol one that takes them in their order.
 pub fn rule_or_plain(method: &str) -> Option<&'static Rule> {
     static MODEL: LazyLock<Arc<Model>> = LazyLock::new(|| Protocol::Cdp.model());
-    static PLAIN: LazyLock<HashMap<&str, Rule>> =
-        LazyLock::new(|| MODEL.events.keys().map(|name| (name.as_str(), new(name, Role::Source, &[], &[], &[]))).collect());
+    static PLAIN: LazyLock<HashMap<&str, Rule>> = LazyLock::new(|| {
+        MODEL.events.keys().map(|name| (name.as_str(), new(name, Role::Source, &[], &[], &[]))).collect()
+    });
     rule(method).or_else(|| PLAIN.get(method))
 }
 
@@ -96,8 +97,10 @@ impl Rule {
             {
                 String::new()
             }
-            TARGET_CREATED if at("/targetInfo/openerId").is_string() => format!("{} with an opener", at("/targetInfo/type")),
-// Node names a CommonJS file by its path, and others by its URL.
+            TARGET_CREATED if at("/targetInfo/openerId").is_string() => {
+                format!("{} with an opener", at("/targetInfo/type"))
+            }
+            // Node names a CommonJS file by its path, and others by its URL.
             "Debugger.scriptParsed" => match at("/url").as_str().unwrap_or_default() {
                 "" => at("/hash").to_string(),
                 url => url.trim_start_matches("file://").into(),

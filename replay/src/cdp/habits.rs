@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use debugspec_handshakes::needs::{Habit, Need, Needs, milestone};
+use debugspec_handshakes::needs::{Habit, Need, Needs, is_hollow, milestone};
 use debugspec_handshakes::{Entry, Transcript};
 use debugspec_harness::protocols::cdp::{Command, Message, methods};
 use serde_json::Value;
@@ -77,7 +77,8 @@ impl<'a> Habits<'a> {
     pub fn received(&mut self, message: &Message) {
         let (name, session, body, is_reply) = match message {
             Message::Event(event) => (event.method.clone(), event.session.clone(), &event.params, false),
-            Message::Reply(reply) => match (self.outstanding.remove(&(reply.id, reply.session.clone())), &reply.result) {
+            Message::Reply(reply) => match (self.outstanding.remove(&(reply.id, reply.session.clone())), &reply.result)
+            {
                 (Some(method), Ok(result)) => (method, reply.session.clone(), result, true),
                 _ => return,
             },
@@ -98,6 +99,10 @@ impl<'a> Habits<'a> {
                         look_for(body, path, if watched.had_items == Some(true) { has_items } else { is_there });
                     watched.tested |= has_parent;
                     watched.shown |= has_field;
+                }
+                Habit::Value { message, path } if *message == name => {
+                    watched.tested |= look_for(body, path, is_hollow).1;
+                    watched.shown |= look_for(body, path, |value| !value.is_null() && !is_hollow(value)).1;
                 }
                 habit @ Habit::Id { message, .. } if *message == name => collect_id(habit, body, &mut watched.live),
                 Habit::EventBeforeReply { method, .. } if is_reply && *method == name => {
@@ -159,7 +164,9 @@ impl<'a> Habits<'a> {
 /// not the result of a script.
 pub fn holds_anywhere(habit: &Habit) -> bool {
     match habit {
-        Habit::Field { message, .. } => !methods::runs_script(message) && message != "DOM.resolveNode",
+        Habit::Field { message, .. } | Habit::Value { message, .. } => {
+            !methods::runs_script(message) && message != "DOM.resolveNode"
+        }
         Habit::EventBeforeEvent { .. } | Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => true,
         _ => false,
     }

@@ -56,7 +56,9 @@ pub fn slots(model: &Model, owner: &str, fields: &[Shape], object: &Value) -> Ve
     model.walk(owner, fields, object, &mut |place| match (place.value, kind_at(model, place)) {
         (Some(value), Some(kind)) => add(kind, place.path, value),
         // The schema leaves the contents of these open.
-        (Some(value), None) if place.field == "auxData" || (place.owner, place.field) == ("Runtime.DeepSerializedValue", "value") => {
+        (Some(value), None)
+            if place.field == "auxData" || (place.owner, place.field) == ("Runtime.DeepSerializedValue", "value") =>
+        {
             descend(value, &mut place.path.to_vec(), &mut |steps, value| match steps.last() {
                 Some(Step::Key("frameId")) => add(TARGET, steps, value),
                 Some(Step::Key("backendNodeId")) => add(BACKEND_NODE, steps, value),

@@ -50,7 +50,9 @@ impl Inbox {
         if self.stop_is_load && event.method == "Page.frameStoppedLoading" {
             (event.method, event.params["name"]) = (LIFECYCLE.into(), json!("load"));
         }
-        let Some(rule) = events::rule_or_plain(&event.method).filter(|rule| self.wanted.contains(rule.method)) else { return };
+        let Some(rule) = events::rule_or_plain(&event.method).filter(|rule| self.wanted.contains(rule.method)) else {
+            return;
+        };
         let (key, session) = (rule.key(&event.params), event.session.filter(|_| !rule.is_on_any_session()));
         self.arrivals += 1;
         self.bytes += 256 + key.len() + json::weight(&event.params);

@@ -96,9 +96,13 @@ fn keys(root: &Value, holder: &Value, list: &[Value], scheme: Scheme) -> Vec<Str
         Scheme::Target if item["openerId"].is_string() => format!("{} with an opener", text(&item["type"])),
         Scheme::Target => text(&item["type"]),
         Scheme::Node => node(&text(&item["nodeName"]), items(&item["attributes"]).iter().map(text).collect()),
-        Scheme::RoleAndName => format!("{} {:?}", text(&item["role"]["value"]).to_lowercase(), text(&item["name"]["value"])),
+        Scheme::RoleAndName => {
+            format!("{} {:?}", text(&item["role"]["value"]).to_lowercase(), text(&item["name"]["value"]))
+        }
         Scheme::SnapshotNode => in_snapshot(holder, index),
-        Scheme::SnapshotLayout => in_snapshot(document.map_or(&Value::Null, |it| &it["nodes"]), at(&holder["nodeIndex"][index])),
+        Scheme::SnapshotLayout => {
+            in_snapshot(document.map_or(&Value::Null, |it| &it["nodes"]), at(&holder["nodeIndex"][index]))
+        }
     };
     list.iter().enumerate().map(key).collect()
 }

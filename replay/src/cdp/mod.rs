@@ -6,27 +6,28 @@
 mod boxes;
 mod cases;
 mod compile;
+mod discovery;
 mod driver;
 mod events;
 mod findings;
-mod discovery;
 mod habits;
 mod ids;
+mod inbox;
 mod lists;
+mod measure;
 mod nested;
 mod path;
-mod values;
-mod inbox;
-mod measure;
 mod plan;
 mod player;
 mod probe;
+mod reference;
 mod repair;
 mod replayed;
 mod safety;
 mod shrink;
 mod stand_in;
 mod survey;
+mod values;
 mod verdict;
 
 use std::sync::Arc;
@@ -82,6 +83,14 @@ impl Replayer for Cdp {
 
     fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>> {
         Box::pin(findings::find(cx, playback))
+    }
+
+    fn with_results_of<'a>(
+        &self,
+        reference: &'a Cx,
+        playback: Playback<'a>,
+    ) -> LocalBoxFuture<'a, Outcome<Vec<Entry>>> {
+        Box::pin(reference::with_its_results(reference, playback))
     }
 
     fn self_contained(&self, recording: &Recording, repairs: &Repairs, finding: &Finding) -> Option<Vec<Entry>> {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use debugspec_harness::manifest::Kind;
 use serde_json::Value;
 
-use crate::cdp::events::Rule;
 use crate::cdp::boxes::{Point, Rect};
+use crate::cdp::events::Rule;
 use crate::cdp::path::Path;
 use crate::cdp::values::Substance;
 
@@ -32,6 +32,7 @@ pub struct Plan {
     pub has_old_page: bool,
     /// Whether a command reaches a page that the server opened by itself.
     pub touches_servers_page: bool,
+    pub keeps_results: bool,
     /// Whether the client takes `Page.frameStoppedLoading` for a load.
     pub stop_is_load: bool,
 }

@@ -41,6 +41,8 @@ pub struct Replayed {
     pub unbindable: usize,
     /// The last line of the recording, if it was cut short and left out.
     pub cut_line: Option<usize>,
+    /// By the entry of the command, if they were asked for.
+    pub results: BTreeMap<usize, serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,7 +63,10 @@ pub enum Trouble {
     /// A reply or an event did not come as it should, in a way that the client is measured not to mind.
     Tolerated(String),
     /// The method told of nothing in this field, where the page has something.
-    Hollow { method: String, field: String },
+    Hollow {
+        method: String,
+        field: String,
+    },
     /// The server had no page open, and the client worked in the one that it found. This lists targets, or announces them.
     NoFirstPage(String),
     /// The server has no browser endpoint, page or engine, and the scenario is about one.

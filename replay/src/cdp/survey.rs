@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
         for (position, entry) in entries.iter().enumerate() {
             match &entry.content {
                 Content::Open { connection, path, .. } => {
-survey.note_work(path.strip_prefix("/devtools/page/").unwrap_or_default());
+                    survey.note_work(path.strip_prefix("/devtools/page/").unwrap_or_default());
                     let kind = [("/devtools/browser", Kind::Browser), ("/devtools/page/", Kind::Page)];
                     survey.connections.extend(
                         kind.into_iter().find(|(part, _)| path.starts_with(part)).map(|(_, kind)| (*connection, kind)),
@@ -79,16 +79,17 @@ survey.note_work(path.strip_prefix("/devtools/page/").unwrap_or_default());
                         (message["method"].as_str().unwrap_or_default(), message["sessionId"].as_str());
 
                     let works = methods::is_work(method) || methods::reads_page(method);
- descend(&message["params"], &mut Vec::new(), &mut |_, value| {
-    survey.given_back.extend(Some(value).filter(|value| value.is_string() || value.is_number()));
- });
+                    descend(&message["params"], &mut Vec::new(), &mut |_, value| {
+                        survey.given_back.extend(Some(value).filter(|value| value.is_string() || value.is_number()));
+                    });
                     survey.may_download |= works && json::render(&message["params"]).contains("download");
                     has_acted |=
                         (works && session.is_some()) || methods::navigates(method) || method == "Target.createTarget";
-                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works) {
- facts.worked_on = true;
-let target = facts.target;
-survey.note_work(target);
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works)
+                    {
+                        facts.worked_on = true;
+                        let target = facts.target;
+                        survey.note_work(target);
                     }
                 }
                 Content::Receive { message, .. } if message.get("id").is_some() => {
@@ -100,7 +101,7 @@ survey.note_work(target);
                 Content::Http(http) => {
                     let listed = http.body.as_array().map_or(std::slice::from_ref(&http.body), Vec::as_slice);
                     survey.created.extend(http.body["id"].as_str().filter(|_| http.path.starts_with("/json/new")));
-listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], has_acted));
+                    listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type"], has_acted));
                 }
                 Content::Step(_) | Content::Close { .. } => {}
             }
@@ -116,7 +117,7 @@ listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type
             "tab" => Fate::Tab,
             _ if !facts.worked_on && self.launched && self.was_there(facts.target) => Fate::IfThere,
             _ if !facts.worked_on => Fate::Skipped,
-                        _ => Fate::Replayed,
+            _ => Fate::Replayed,
         }
     }
 
@@ -140,7 +141,7 @@ listed.iter().for_each(|target| survey.learn_target(&target["id"], &target["type
         }
     }
 
-pub fn kind_of(&self, session: &str) -> Option<Kind> {
+    pub fn kind_of(&self, session: &str) -> Option<Kind> {
         let facts = self.sessions.get(session)?;
         match self.targets.get(facts.target).map(|(kind, _)| *kind) {
             _ if facts.is_browser => Some(Kind::Browser),

@@ -27,7 +27,8 @@ impl Substance {
         let mut nodes = 0;
         descend(result, &mut Vec::new(), &mut |steps, value| {
             let field = steps.iter().rev().find(|step| matches!(step, Step::Key(_)));
-            nodes += usize::from(matches!(field, Some(Step::Key("backendNodeId" | "backendDOMNodeId"))) && is_id(value));
+            nodes +=
+                usize::from(matches!(field, Some(Step::Key("backendNodeId" | "backendDOMNodeId"))) && is_id(value));
         });
         Self { filled, nodes, has_area: boxes::all_in(result).iter().any(|(_, rect)| rect.area() > 0.0) }
     }
@@ -39,7 +40,9 @@ impl Substance {
         match self.filled.iter().find(|key| live.get(key).is_some_and(is_empty)) {
             Some(key) => Some((key, format!("gave {} for {key}", json::render(&live[key])))),
             None if other.filled.is_empty() => Some((first, "gave an empty result".into())),
-            None if self.nodes > FEW_NODES && other.nodes <= 1 => Some((first, "gave a tree with nothing in it".into())),
+            None if self.nodes > FEW_NODES && other.nodes <= 1 => {
+                Some((first, "gave a tree with nothing in it".into()))
+            }
             None if self.has_area && !other.has_area => Some((first, "gave no box with an area".into())),
             None => None,
         }
@@ -66,7 +69,9 @@ pub fn is_not_yet(result: &Value) -> bool {
     match object.get("type") {
         Some(_) if result["exceptionDetails"].is_object() => true,
         Some(_) if object.get("objectId").is_some() => false,
-        Some(_) => value.is_null() || *value == false || is_empty(value) || *value == "loading" || *value == "interactive",
+        Some(_) => {
+            value.is_null() || *value == false || is_empty(value) || *value == "loading" || *value == "interactive"
+        }
         None => !result.is_object() || fields.any(is_empty),
     }
 }

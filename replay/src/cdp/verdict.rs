@@ -49,11 +49,11 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let verdict = first.map_or(ClientVerdict::Compatible, |first| first.verdict);
     let step = first.and_then(|first| first.step.clone()).filter(|step| replayed.steps.contains(step));
     let because = first.map(|first| first.because.clone() + &sooner(needs, replayed, first));
-let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
+    let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
         missing_methods,
-case: first.map(|_| format!("{}::transcript", recorded.name)),
- inapplicable: !applies(replayed),
+        case: first.map(|_| format!("{}::transcript", recorded.name)),
+        inapplicable: !applies(replayed),
         ..verdicts::result(recorded, verdict, step, because)
     };
     Ok(cx.run().add_client(result))
@@ -100,9 +100,11 @@ pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Depa
     let habit = match &departure.trouble {
         Trouble::Refused(method) => refusal_of(needs, replayed, method),
         Trouble::Tolerated(_) => return None,
- Trouble::Hollow { method, field } => Habit::Value { message: method.clone(), path: field.clone() },
- Trouble::NoFirstPage(source) if source == "Target.getTargets" => Habit::Value { message: source.clone(), path: "targetInfos".into() },
- Trouble::NoFirstPage(source) => Habit::Event { event: source.clone(), name: None },
+        Trouble::Hollow { method, field } => Habit::Value { message: method.clone(), path: field.clone() },
+        Trouble::NoFirstPage(source) if source == "Target.getTargets" => {
+            Habit::Value { message: source.clone(), path: "targetInfos".into() }
+        }
+        Trouble::NoFirstPage(source) => Habit::Event { event: source.clone(), name: None },
         Trouble::MissingEvent(event) if replayed.unawaited.contains(event) => return None,
         Trouble::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
         // A client that does without a method cannot mind what this server would have answered.
@@ -126,7 +128,7 @@ pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Depa
     match needed {
         Some(true) => Some(prediction(ClientVerdict::Breaks, departure)),
         None if is_bound_to_stop(replayed, &departure.trouble) => Some(prediction(ClientVerdict::Breaks, departure)),
-Some(false) => None,
+        Some(false) => None,
         None => Some(prediction(ClientVerdict::Unknown, departure)),
     }
 }

@@ -21,6 +21,27 @@ pub struct Conversation {
     needs: Option<Arc<Needs>>,
 }
 
+/// A server that is taken to be right.
+pub struct Reference {
+    cx: Cx,
+    /// What the replay finds in it too, and so holds against no server.
+    pub findings: Vec<Finding>,
+}
+
+impl Reference {
+    /// Whether it gets through a conversation, and does not do what `wanted` says.
+    pub(crate) async fn passes(
+        &self,
+        conversation: &Conversation,
+        wanted: &Finding,
+        is_hurried: bool,
+    ) -> Outcome<bool> {
+        let failed_before = is_hurried.then_some(&wanted.failure.cause);
+        let found = findings(&self.cx, Playback { failed_before, ..conversation.playback() }).await?;
+        Ok(found.iter().all(|it| !it.is_like(wanted) && (it.is_harmless || it.kind == FindingKind::Breach)))
+    }
+}
+
 /// What one replay of a log came to.
 pub struct Outcomes {
     /// Those that stop the client, in the order of the log, and then the harmless ones.
@@ -37,7 +58,7 @@ impl Conversation {
     /// With `keep_pages`, the replay goes to the reporter's own.
     pub fn repair(mut recording: Recording, keep_pages: bool) -> Result<(Self, Repairs)> {
         replayer(recording.header.protocol).normalise(&mut recording.entries);
-let needs = of_bundled_client(&recording)?.map(Arc::new);
+        let needs = of_bundled_client(&recording)?.map(Arc::new);
         let mut conversation = Self { recording, needs };
         let repairs = match conversation.recording.header.finding {
             Some(_) => Repairs::default(),
@@ -48,10 +69,20 @@ let needs = of_bundled_client(&recording)?.map(Arc::new);
         Ok((conversation, repairs))
     }
 
+    /// Has the conversation with a reference, whose results are then required of the server.
+    pub async fn consult(&mut self, cx: Cx, repairs: &Repairs) -> Outcome<(Reference, Option<Finding>)> {
+        let Outcomes { findings, set_aside, .. } = self.replay(&cx, repairs, None).await?;
+        self.recording.entries = self.replayer().with_results_of(&cx, self.playback()).await?;
+        Ok((Reference { cx, findings }, set_aside))
+    }
+
     /// Where the reporter's page or program could explain the first finding, it is replayed again as if it had none.
-    pub async fn replay(&mut self, cx: &Cx, repairs: &Repairs) -> Outcome<Outcomes> {
+    /// With a reference there is no need, since that has no more of them than the server has.
+    pub async fn replay(&mut self, cx: &Cx, repairs: &Repairs, reference: Option<&Reference>) -> Outcome<Outcomes> {
         let (mut findings, mut set_aside) = (findings(cx, self.playback()).await?, None);
-        if let Some(first) = findings.first().cloned()
+        findings
+            .retain(|it| reference.iter().flat_map(|reference| &reference.findings).all(|shared| !shared.is_like(it)));
+        if let Some(first) = findings.first().filter(|_| reference.is_none()).cloned()
             && let Some(entries) = self.replayer().self_contained(&self.recording, repairs, &first)
         {
             let contained = self.with_entries(entries);

@@ -9,6 +9,6 @@ pub(crate) mod finding;
 pub(crate) mod repairs;
 pub(crate) mod suspects;
 
-pub use conversation::{Conversation, Outcomes};
+pub use conversation::{Conversation, Outcomes, Reference};
 pub use finding::Finding;
 pub use repairs::{Mapped, Repairs};

@@ -12,7 +12,7 @@ use super::edit::{self, Change, Edit};
 use super::outline::{self, Study};
 use crate::playback::Playback;
 use crate::repro::changes::{Changes, message_mut};
-use crate::repro::conversation::{Conversation, findings};
+use crate::repro::conversation::{Conversation, Reference, findings};
 use crate::repro::finding::{Finding, FindingKind};
 
 /// What has been reached by then is the result.
@@ -29,6 +29,7 @@ pub struct Shrunk {
 
 struct Shrinker<'a> {
     cx: &'a Cx,
+    reference: Option<&'a Reference>,
     /// The smallest so far, and the finding as it gave it.
     best: Conversation,
     finding: Finding,
@@ -41,9 +42,10 @@ struct Shrinker<'a> {
 }
 
 /// `wanted` is one of `known`. `progress` is told how many commands are left. There is no result if the finding does
-/// not come again.
+/// not come again, or if the reference fails too.
 pub async fn shrink(
     cx: &Cx,
+    reference: Option<&Reference>,
     whole: &Conversation,
     known: &[Finding],
     wanted: &Finding,
@@ -54,6 +56,7 @@ pub async fn shrink(
     for is_hurried in [true, false] {
         let mut shrinker = Shrinker {
             cx,
+            reference,
             best: whole.clone(),
             finding: wanted.clone(),
             known,
@@ -101,7 +104,9 @@ impl Shrinker<'_> {
     }
 
     fn study(&self) -> Study {
-        self.best.replayer().study(self.cx, self.best.playback(), &self.finding)
+        let study = self.best.replayer().study(self.cx, self.best.playback(), &self.finding);
+        // A reference shows which of the commands matter.
+        Study { effects: study.effects.filter(|_| self.reference.is_none()), ..study }
     }
 
     /// The finding, if these entries give it and run into nothing new on the way.
@@ -113,7 +118,11 @@ impl Shrinker<'_> {
         let is_new = |it: &Finding| {
             it.kind != FindingKind::Breach && !it.is_harmless && !self.known.iter().any(|known| known.is_like(it))
         };
-        Ok(found.iter().find(|it| it.is_like(&self.finding)).filter(|_| !found.iter().any(is_new)).cloned())
+        let again = found.iter().find(|it| it.is_like(&self.finding)).filter(|_| !found.iter().any(is_new));
+        match (again, self.reference) {
+            (Some(again), Some(reference)) if !reference.passes(&candidate, again, self.is_hurried).await? => Ok(None),
+            (again, _) => Ok(again.cloned()),
+        }
     }
 
     async fn try_keep(&mut self, entries: Vec<Entry>) -> Outcome<bool> {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use debugspec_handshakes::{Recording, Transcript};
 use debugspec_handshakes::needs::{Habit, Needs};
+use debugspec_handshakes::{Recording, Transcript};
 use debugspec_harness::Result;
 
 /// A library begins each conversation with the same few commands.
@@ -26,7 +26,9 @@ pub fn of_bundled_client(recording: &Recording) -> Result<Option<Needs>> {
         let needs = if tried.contains(bundled.client) { None } else { bundled.needs()? };
         let Some(needs) = needs else { continue };
         tried.insert(bundled.client);
-        if bundled.client == recording.header.client.name || begins_like(&transcript, &Transcript::new(&bundled.load()?.entries)) {
+        if bundled.client == recording.header.client.name
+            || begins_like(&transcript, &Transcript::new(&bundled.load()?.entries))
+        {
             return Ok(Some(needs));
         }
     }
@@ -54,6 +56,8 @@ pub fn what_went_wrong(habit: &Habit) -> String {
         Habit::Field { .. } => format!("{habit} is missing or empty"),
         Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
+        Habit::Value { message, path } => format!("{path} of {message} is empty"),
+        Habit::Effect { method } => format!("{method} had no effect"),
         Habit::SingleReply => "a command got a second reply".into(),
         Habit::SessionInReply => "a reply lacks its sessionId".into(),
     }

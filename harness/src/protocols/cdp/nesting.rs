@@ -40,7 +40,9 @@ impl Nesting {
     pub(super) fn flattened(&self, text: String) -> Result<String, String> {
         let outer = if self.sessions.is_empty() { Value::Null } else { json::parse(&text).unwrap_or_default() };
         let params = &outer["params"];
-        if outer["method"] != RECEIVED_NESTED || !params["sessionId"].as_str().is_some_and(|it| self.sessions.contains(it)) {
+        if outer["method"] != RECEIVED_NESTED
+            || !params["sessionId"].as_str().is_some_and(|it| self.sessions.contains(it))
+        {
             return Ok(text);
         }
         let quoted = || text::clip(&json::render(&params["message"]), 80);

@@ -62,7 +62,7 @@ impl Peer {
         let (session, context) = (None, None);
         Self {
             nesting: Nesting::default(),
-_seat: link.clients.seat(),
+            _seat: link.clients.seat(),
             link,
             transport,
             session,
@@ -181,9 +181,9 @@ _seat: link.clients.seat(),
 
     pub(crate) async fn submit_unchecked(&mut self, command: &Command) -> Outcome {
         self.announce(command);
-let wrapper = self.nesting.wrapper(command);
-wrapper.iter().for_each(|wrapper| self.monitor.sent(wrapper));
-self.send_texts(&[wrapper.as_ref().unwrap_or(command).text()]).await
+        let wrapper = self.nesting.wrapper(command);
+        wrapper.iter().for_each(|wrapper| self.monitor.sent(wrapper));
+        self.send_texts(&[wrapper.as_ref().unwrap_or(command).text()]).await
     }
 
     /// Tells the monitor of a command that the case sends in a way of its own.
@@ -191,7 +191,7 @@ self.send_texts(&[wrapper.as_ref().unwrap_or(command).text()]).await
         self.monitor.sent(command);
         self.confinement.iter_mut().for_each(|confinement| confinement.sent(command));
         let key = (command.id, command.session.clone());
-self.creating.extend(match command.method.as_str() {
+        self.creating.extend(match command.method.as_str() {
             "Target.createTarget" => Some((key, ("Target.closeTarget", "targetId"))),
             "Target.createBrowserContext" => Some((key, ("Target.disposeBrowserContext", "browserContextId"))),
             _ => None,
@@ -338,7 +338,7 @@ self.creating.extend(match command.method.as_str() {
         }
         let Some(text) = text? else { return Ok(None) };
         let text = self.nesting.flattened(text).map_err(End::Violation)?;
-let message = self.monitor.received(&text).map_err(End::Violation)?;
+        let message = self.monitor.received(&text).map_err(End::Violation)?;
         self.monitor.take_findings().into_iter().for_each(|finding| self.link.watch.note(finding));
         if let Some(Message::Reply(Reply { id, session, result: Ok(result), .. })) = &message
             && let Some((removal, key)) = self.creating.remove(&(*id, session.clone()))

@@ -26,10 +26,10 @@ pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
         .get(method)
         .ok_or(Stop::Error("the replay never sent it, which is a bug in debugspec".into()))?;
     let is_hollow = |it: &&Departure| matches!(&it.trouble, Trouble::Hollow { method: hollow, .. } if hollow == method);
- if let Some(hollow) = replayed.departures.iter().find(is_hollow) {
-    return Err(hollow.located());
- }
- let mut lack = None;
+    if let Some(hollow) = replayed.departures.iter().find(is_hollow) {
+        return Err(hollow.located());
+    }
+    let mut lack = None;
     for sample in samples {
         match with_traffic(sample_outcome(cx, method, sample).await, &sample.traffic) {
             Err(Stop::Unsupported(other)) => lack = lack.or(Some(other)),
@@ -89,15 +89,19 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
     verdict::publish(cx, recorded, replayed)?;
     let mut survived = Vec::new();
     // A failure outweighs what the server properly lacks.
- let has_failed = replayed.departures.iter().any(|departure| matches!(departure.stop, Stop::Failed(_)));
- for departure in &replayed.departures {
+    let has_failed = replayed.departures.iter().any(|departure| matches!(departure.stop, Stop::Failed(_)));
+    for departure in &replayed.departures {
         match (&departure.trouble, &departure.stop) {
             (Trouble::Refused(method), Stop::Unsupported(_)) if recorded.survives_without(cx, method) => {
                 survived.push(method.as_str())
             }
             (Trouble::HeldBack(method), stop) if recorded.survives_without(cx, method) => cx.note(stop.message()),
-            (Trouble::NoFirstPage(_), stop) if has_failed || verdict::of_departure(recorded.needs()?, replayed, departure).is_none() => cx.note(stop.message()),
- _ => return Err(departure.located()),
+            (Trouble::NoFirstPage(_), stop)
+                if has_failed || verdict::of_departure(recorded.needs()?, replayed, departure).is_none() =>
+            {
+                cx.note(stop.message())
+            }
+            _ => return Err(departure.located()),
         }
     }
     // A missing field is the schema's concern, or the client verdict's.
@@ -117,9 +121,12 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
         ));
     }
     if let Some(needs) = recorded.needs()?.filter(|_| !recorded.has_own_needs()) {
- cx.note(format!("weighed by the needs of {} {}, whose conversations begin as this one does", needs.client, needs.version));
- }
- if recorded.header.elided {
+        cx.note(format!(
+            "weighed by the needs of {} {}, whose conversations begin as this one does",
+            needs.client, needs.version
+        ));
+    }
+    if recorded.header.elided {
         cx.note("stand-ins ran in place of the client's own scripts");
     }
     if let Some(line) = replayed.cut_line {

@@ -36,7 +36,8 @@ impl Compiler<'_> {
             return;
         }
         let mut parameters = self.model.commands.get(&command.method).into_iter().flat_map(|it| &it.parameters);
-        let (session, is_whole_number) = (command.session, parameters.any(|it| it.name == "x" && it.base == Base::Integer));
+        let (session, is_whole_number) =
+            (command.session, parameters.any(|it| it.name == "x" && it.base == Base::Integer));
         for (place, point) in boxes::points_in(&command.params) {
             let Some((giver, path, recorded)) = self.box_around(session, point) else { continue };
             let commands = &mut self.state.plan.commands;
@@ -46,7 +47,8 @@ impl Compiler<'_> {
             let aim = Aim { place: None, point, is_whole_number, recorded, source };
             // Clients ask the page whether the point will hit the element.
             for script in commands[giver + 1..index].iter_mut().rev().take(SCRIPTS_BEFORE) {
-                let is_new = script.session == session && methods::runs_script(&script.method) && script.aims.is_empty();
+                let is_new =
+                    script.session == session && methods::runs_script(&script.method) && script.aims.is_empty();
                 if is_new && boxes::replace_in_script(&mut script.params.clone(), point, point) {
                     script.aims.push(Aim { is_whole_number: false, ..aim.clone() });
                 }
@@ -63,7 +65,8 @@ impl Compiler<'_> {
         let smallest = around.min_by(|(_, _, one), (_, _, other)| one.area().total_cmp(&other.area()));
         let corner = all.take(1).find(|(_, _, rect)| rect.area() == 0.0);
         // A box at the origin may be only a size, which the client then adds to a corner.
-let is_a_size = |(giver, _, rect): &(usize, _, Rect)| corner.is_some_and(|it| it.0 > *giver) && rect.contains([0.0, 0.0]);
+        let is_a_size =
+            |(giver, _, rect): &(usize, _, Rect)| corner.is_some_and(|it| it.0 > *giver) && rect.contains([0.0, 0.0]);
         let (giver, path, rect) = smallest.filter(|it| !is_a_size(it)).or(corner)?;
         Some((giver, path.clone(), rect))
     }

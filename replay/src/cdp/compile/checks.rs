@@ -46,12 +46,14 @@ impl Compiler<'_> {
         let (commands, histories) = (&self.state.plan.commands, &self.state.histories);
         let (check, step) = (&commands[index], self.state.step.as_ref());
         let sessions = [check.session, (check.session.0, None)];
-        let mut effects: Vec<_> = sessions.iter().filter_map(|it| histories.get(it)).flat_map(|it| it.effects.iter().copied()).collect();
+        let mut effects: Vec<_> =
+            sessions.iter().filter_map(|it| histories.get(it)).flat_map(|it| it.effects.iter().copied()).collect();
         effects.sort_by_key(|effect| std::cmp::Reverse(*effect));
         let wanted: Vec<_> = check.value.iter().chain(check.signs.iter().map(|sign| &sign.wanted)).collect();
         let since = histories[&check.session].unchecked_from.max(step.map_or(0, |(_, start)| *start));
         let is_measured = |effect: &usize| {
-            let need = self.needs.and_then(|needs| needs.need_of(&Habit::Effect { method: commands[*effect].method.clone() }));
+            let need =
+                self.needs.and_then(|needs| needs.need_of(&Habit::Effect { method: commands[*effect].method.clone() }));
             need.zip(step).is_some_and(|(need, (step, _))| need.step == *step)
         };
         let reasons: [&dyn Fn(&usize) -> bool; 4] = [
@@ -68,9 +70,13 @@ impl Compiler<'_> {
 fn note_effect(index: usize, command: &Planned, result: &Value, history: &mut History) {
     let (method, params) = (command.method.as_str(), &command.params);
     let action = method.rsplit('.').next().unwrap_or_default();
-    let only_asks = ["get", "enable", "disable", "release", "runIf", "discard"].iter().any(|verb| action.starts_with(verb));
+    let only_asks =
+        ["get", "enable", "disable", "release", "runIf", "discard"].iter().any(|verb| action.starts_with(verb));
     // Whether a navigation had its effect, its events say.
-    if result.is_object() && !only_asks && !methods::has_effects(method) || methods::is_input(method) || methods::releases(method) {
+    if result.is_object() && !only_asks && !methods::has_effects(method)
+        || methods::is_input(method)
+        || methods::releases(method)
+    {
         history.effects.truncate(KEPT_EFFECTS - 1);
         history.effects.push_front(index);
     }
@@ -78,7 +84,9 @@ fn note_effect(index: usize, command: &Planned, result: &Value, history: &mut Hi
         history.follows_input = true;
         match params["text"].as_str().filter(|_| params["type"] != "keyUp" && params["type"] != "rawKeyDown") {
             Some(text) if !text.contains(char::is_control) => history.typed += text,
-            _ if params.get("x").is_some() || params["key"].as_str().is_some_and(|key| key.len() > 1 && key != "Shift") => {
+            _ if params.get("x").is_some()
+                || params["key"].as_str().is_some_and(|key| key.len() > 1 && key != "Shift") =>
+            {
                 history.typed.clear();
             }
             _ => {}
@@ -117,7 +125,9 @@ fn is_echoed(params: &Value, wanted: &Value) -> bool {
     descend(params, &mut Vec::new(), &mut |_, given| {
         is_echoed |= match (given, wanted) {
             (Value::String(given), Value::String(wanted)) => given.len() > 2 && wanted.contains(given),
-            (Value::Number(given), Value::Number(wanted)) => given.as_f64() == wanted.as_f64() && given.as_f64() > Some(9.0),
+            (Value::Number(given), Value::Number(wanted)) => {
+                given.as_f64() == wanted.as_f64() && given.as_f64() > Some(9.0)
+            }
             _ => false,
         };
     });

@@ -7,11 +7,13 @@ use debugspec_handshakes::needs::Habit;
 use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
-use crate::cdp::stand_in;
 use super::Compiler;
-use crate::cdp::events::{self, ATTACHED, BINDING_CALLED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule, TARGET_CREATED};
+use crate::cdp::events::{
+    self, ATTACHED, BINDING_CALLED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule, TARGET_CREATED,
+};
 use crate::cdp::ids::{self, SESSION, Slot, TARGET};
 use crate::cdp::plan::{Expected, Item, Pick, Session, Source};
+use crate::cdp::stand_in;
 use crate::cdp::survey::Fate;
 
 impl Compiler<'_> {
@@ -35,9 +37,9 @@ impl Compiler<'_> {
         let history = self.state.histories.entry(session).or_default();
         history.sent.entry(method.into()).or_insert((index, index)).1 = index;
         if method == "Page.setLifecycleEventsEnabled" {
- history.has_lifecycle = command.params["enabled"] != false;
- }
- let can_navigate = methods::navigates(method)
+            history.has_lifecycle = command.params["enabled"] != false;
+        }
+        let can_navigate = methods::navigates(method)
             || methods::is_input(method)
             || (methods::runs_script(method) && script_has_effect);
         if can_navigate {
@@ -52,7 +54,7 @@ impl Compiler<'_> {
             self.state.plan.items.extend(history.deferred.drain(..).map(Item::Reply));
         }
         if history.navigation == Some(index) {
-self.begin_document(session);
+            self.begin_document(session);
             self.share_navigation(session, index);
         }
     }
@@ -108,13 +110,15 @@ self.begin_document(session);
             return;
         }
         self.learn(session, message);
-let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
+        let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
         let mut slots = ids::slots(self.model, rule.method, fields, params);
         let Some((pick, causes)) = self.timing(rule, session, params) else { return };
         if events::rule(rule.method).is_none() {
             let is_new = |slot: &Slot| self.state.variables.known(&slot.kind, session, &slot.value).is_none();
             // A target that is only heard of may be somebody's.
-            slots.retain(|slot| self.survey.given_back.contains(&slot.value) && is_new(slot) && !ids::is_global(&slot.kind));
+            slots.retain(|slot| {
+                self.survey.given_back.contains(&slot.value) && is_new(slot) && !ids::is_global(&slot.kind)
+            });
             if slots.is_empty() && message[EXPECTED] != true {
                 return;
             }
@@ -132,9 +136,10 @@ let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.p
         let was_there = rule.method == ATTACHED
             && params["sessionId"].as_str().is_some_and(|name| self.survey.fate(name) == Fate::IfThere);
         let info = &params["targetInfo"];
- let is_of_old_page = info["targetId"].as_str().is_some_and(|target| self.survey.old_pages.contains(&target));
- let is_popup = rule.method == TARGET_CREATED && info["openerId"].is_string();
- let optional = (rule.role == Role::Incidental && !is_popup) || is_foreign_script || was_there || fate == Fate::IfThere;
+        let is_of_old_page = info["targetId"].as_str().is_some_and(|target| self.survey.old_pages.contains(&target));
+        let is_popup = rule.method == TARGET_CREATED && info["openerId"].is_string();
+        let optional =
+            (rule.role == Role::Incidental && !is_popup) || is_foreign_script || was_there || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
         let ignored_ids = rule.same_ids.iter().copied().filter(|pointer| self.does_without(id_at(pointer))).collect();
@@ -152,17 +157,17 @@ let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.p
             binds,
             causes,
             optional,
-is_of_old_page,
+            is_of_old_page,
         };
         let index = self.expect(expected, &slots);
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
         if rule.role == Role::Load {
- self.note_races(index);
- self.note_load(self.page_of(session.0, message));
- }
- if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
+            self.note_races(index);
+            self.note_load(self.page_of(session.0, message));
+        }
+        if rule.method == RESPONSE && params["hasExtraInfo"] == true && self.may_need(EXTRA_INFO) {
             self.expect_extra_info(index);
         }
     }
@@ -198,11 +203,11 @@ is_of_old_page,
                 Pick::Latest
             }
             (TARGET_CREATED, _) => self.listed(params["targetInfo"]["targetId"].as_str()?).map(|_| Pick::Unclaimed)?,
- (BINDING_CALLED, _) => {
-    causes.push(self.caller(session, params)?);
-    Pick::Unclaimed
- }
-(CONTEXT_CREATED, _) => {
+            (BINDING_CALLED, _) => {
+                causes.push(self.caller(session, params)?);
+                Pick::Unclaimed
+            }
+            (CONTEXT_CREATED, _) => {
                 if !rule.key(params).is_empty() {
                     let script = self.first_command(session, "Page.addScriptToEvaluateOnNewDocument");
                     // A world ends with its document, and in the next one it is the script that makes it.
@@ -258,8 +263,8 @@ is_of_old_page,
         let Some(facts) = self.survey.sessions.get(name).filter(|facts| !facts.explicit) else { return false };
         match self.survey.fate(name) {
             Fate::Replayed | Fate::IfThere => {
-self.listed(facts.target);
- let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
+                self.listed(facts.target);
+                let variable = self.state.variables.current(SESSION, (connection, None), &json!(name));
                 self.state.histories.entry((connection, Some(variable))).or_default().is_waiting = facts.waits;
                 return true;
             }
@@ -271,7 +276,8 @@ self.listed(facts.target);
     /// The command that made the page call a binding. A stand-in is made to, as its script did.
     fn caller(&mut self, session: Session, params: &Value) -> Option<usize> {
         let commands = &mut self.state.plan.commands;
-        let is_running = |it: &&usize| commands[**it].session == session && methods::runs_script(&commands[**it].method);
+        let is_running =
+            |it: &&usize| commands[**it].session == session && methods::runs_script(&commands[**it].method);
         match self.state.in_flight.iter().rfind(is_running).copied() {
             Some(script) if self.state.stand_ins.contains(&script) => {
                 stand_in::add_call(&mut commands[script].params, &params["name"], &params["payload"]);
@@ -285,9 +291,7 @@ self.listed(facts.target);
 
     /// The command that ended a session which the replay has.
     fn detached(&mut self, root: Session, params: &Value) -> Option<usize> {
-        let name = params["sessionId"]
-            .as_str()
-            .filter(|name| self.survey.fate(name) == Fate::Replayed)?;
+        let name = params["sessionId"].as_str().filter(|name| self.survey.fate(name) == Fate::Replayed)?;
         let ended = (root.0, Some(self.state.variables.known(SESSION, root, &json!(name))?));
         let (cause, in_flight) = self.state.histories.get(&root)?.last_ending.clone()?;
         self.excuse(ended, cause, &in_flight, true);
@@ -300,10 +304,10 @@ self.listed(facts.target);
         let frame = params["frameId"].as_str().or(params["frame"]["id"].as_str()).unwrap_or_default();
         let url = params["frame"]["url"].as_str().or(params["response"]["url"].as_str()).unwrap_or_default();
         let has_lifecycle = self.state.histories.get(&session).is_some_and(|history| history.has_lifecycle);
- // Some servers answer that command with the events that the present document has had.
- let is_retold = self.last_command(session, "Page.setLifecycleEventsEnabled").is_some_and(|it| {
-    self.state.in_flight.contains(&it) && self.state.histories[&session].navigation.is_none()
- });
+        // Some servers answer that command with the events that the present document has had.
+        let is_retold = self.last_command(session, "Page.setLifecycleEventsEnabled").is_some_and(|it| {
+            self.state.in_flight.contains(&it) && self.state.histories[&session].navigation.is_none()
+        });
         let counts = match rule.method {
             "Page.lifecycleEvent" => params["name"] == "load" && !is_retold,
             "Page.loadEventFired" => !has_lifecycle,

@@ -69,6 +69,6 @@ impl History {
     /// No navigation is under way any more.
     pub fn settle(&mut self) {
         (self.first_action, self.navigation) = (None, None);
-self.idle_millis = None;
+        self.idle_millis = None;
     }
 }

@@ -3,10 +3,10 @@
 mod aims;
 mod checks;
 mod expect;
-mod pages;
-mod waits;
 mod history;
+mod pages;
 mod variables;
+mod waits;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -15,19 +15,20 @@ use debugspec_handshakes::{Content, EXPECTED, Entry, Part, REQUIRED};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{METHOD_NOT_FOUND, methods};
 use debugspec_harness::schema::Model;
+use debugspec_harness::{json, secrets};
 use serde_json::{Value, json};
 
 use history::{History, Page, PageState, Race};
 use variables::Variables;
 
-use super::nested::NESTED;
-use crate::playback::Playback;
 use super::events::LIFECYCLE;
 use super::ids::{self, SESSION};
+use super::nested::NESTED;
 use super::plan::{Item, Plan, Planned, Session, Source};
 use super::safety::Bounds;
 use super::stand_in;
 use super::survey::{Fate, Survey};
+use crate::playback::Playback;
 use crate::verdicts::needs::is_needed;
 
 /// A larger id is not a count.
@@ -41,14 +42,15 @@ pub fn compile(entries: &[Entry], playback: Playback, model: &Model, bounds: &Bo
     for (position, entry) in entries.iter().enumerate() {
         compiler.state.entry = position;
         compiler.entry(entry);
-let plan = &mut compiler.state.plan;
+        let plan = &mut compiler.state.plan;
         plan.entries.resize(plan.items.len(), position);
     }
     let stop_is_load = compiler.does_without(Habit::Event { event: LIFECYCLE.into(), name: Some("load".into()) });
     compiler.settle_races();
     let State { plan, variables, .. } = compiler.state;
-    let plan = Plan { variables: variables.into_list(), stop_is_load, has_old_page: !survey.old_pages.is_empty(), ..plan };
-    Plan { relied_on: relied_on(&plan), ..plan }
+    let plan =
+        Plan { variables: variables.into_list(), stop_is_load, has_old_page: !survey.old_pages.is_empty(), ..plan };
+    Plan { relied_on: relied_on(&plan), keeps_results: playback.keeps_results, ..plan }
 }
 
 fn relied_on(plan: &Plan) -> BTreeSet<String> {
@@ -57,7 +59,9 @@ fn relied_on(plan: &Plan) -> BTreeSet<String> {
         _ => None,
     };
     let givers = plan.commands.iter().flat_map(|command| &command.uses).filter_map(giver);
-    let works = |it: &&Planned| methods::is_work(&it.method) || methods::has_effects(&it.method) || methods::reads_page(&it.method);
+    let works = |it: &&Planned| {
+        methods::is_work(&it.method) || methods::has_effects(&it.method) || methods::reads_page(&it.method)
+    };
     plan.commands.iter().filter(works).chain(givers).map(|command| command.method.clone()).collect()
 }
 
@@ -114,7 +118,7 @@ impl Compiler<'_> {
                 self.state.plan.items.push(Item::Step(name.clone()));
             }
             Content::Http(http) => self.request(http),
-Content::Open { connection, path, offer } => {
+            Content::Open { connection, path, offer } => {
                 let index = self.open(*connection, path);
                 self.state.plan.connections[index].offer.clone_from(offer);
             }
@@ -133,10 +137,13 @@ Content::Open { connection, path, offer } => {
 
     fn page_of(&self, connection: usize, message: &Value) -> Page {
         let facts = message["sessionId"].as_str().and_then(|session| self.survey.sessions.get(session));
-        facts.map(|facts| facts.target.into()).or_else(|| self.state.sockets.get(&connection).cloned()).ok_or(connection)
+        facts
+            .map(|facts| facts.target.into())
+            .or_else(|| self.state.sockets.get(&connection).cloned())
+            .ok_or(connection)
     }
 
-fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
+    fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
         let connection = self.open(connection, "");
         let Some(name) = message["sessionId"].as_str().filter(|name| !name.is_empty()) else {
             return ((connection, None), Fate::Replayed);
@@ -149,7 +156,7 @@ fn session(&mut self, connection: u32, message: &Value) -> (Session, Fate) {
         let Some(method) = message["method"].as_str().filter(|method| !methods::is_forbidden(method)) else { return };
         let (session, mut fate) = self.session(connection, message);
         let position = self.state.entry;
-let reply = self.survey.transcript.command_at(position).and_then(|command| command.reply);
+        let reply = self.survey.transcript.command_at(position).and_then(|command| command.reply);
         let result = reply.map_or(&Value::Null, |(_, reply)| &reply["result"]);
         let mut params = message["params"].clone();
         if params["sessionId"]
@@ -164,13 +171,21 @@ let reply = self.survey.transcript.command_at(position).and_then(|command| comma
                 self.note_loading(page.clone(), url, true);
             }
             self.await_page(page.clone(), session, method);
-            let is_servers = |target: &str| self.first_page() == Some(target) || (self.bounds.launched && self.survey.was_there(target));
-            self.state.plan.touches_servers_page |= page.as_deref().is_ok_and(is_servers) || params["targetId"].as_str().is_some_and(is_servers);
+            let is_servers = |target: &str| {
+                self.first_page() == Some(target) || (self.bounds.launched && self.survey.was_there(target))
+            };
+            self.state.plan.touches_servers_page |=
+                page.as_deref().is_ok_and(is_servers) || params["targetId"].as_str().is_some_and(is_servers);
         }
         let is_required = reply.is_some_and(|(_, reply)| reply[REQUIRED] == true);
-        let value = stand_in::required_value(&params, result).or_else(|| result["result"].get("value").filter(|_| is_required).cloned());
+        let value = stand_in::required_value(&params, result).or_else(|| {
+            result["result"]
+                .get("value")
+                .filter(|it| is_required && !json::render(it).contains(secrets::REDACTED))
+                .cloned()
+        });
         let has_effect = stand_in::has_effect(&params);
-stand_in::fill(&mut params, result, &self.survey.properties);
+        stand_in::fill(&mut params, result, &self.survey.properties);
         self.bounds.confine(method, &mut params);
         self.divert_downloads(session.0, method, &params);
         let slots =
@@ -179,7 +194,7 @@ stand_in::fill(&mut params, result, &self.survey.properties);
             .into_iter()
             .flatten()
             .filter_map(|slot| Some((slot.path, self.state.variables.used(&slot.kind, session, &slot.value)?)));
- let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
+        let kind = message["sessionId"].as_str().and_then(|session| self.survey.kind_of(session));
         // Nobody knows what a script would have given if the recorded server had run it.
         let is_open = reply.is_some_and(|(_, reply)| reply[EXPECTED] == true)
             && (methods::runs_script(method) || !result.is_object());
@@ -188,9 +203,9 @@ stand_in::fill(&mut params, result, &self.survey.properties);
             session,
             kind,
             method: method.into(),
-id: message["id"].as_i64().filter(|id| (0..LARGEST_KEPT_ID).contains(id)),
-is_nested: message[NESTED] == true,
- uses: uses.collect(),
+            id: message["id"].as_i64().filter(|id| (0..LARGEST_KEPT_ID).contains(id)),
+            is_nested: message[NESTED] == true,
+            uses: uses.collect(),
             enabler: self.first_command(session, &format!("{}.enable", methods::domain(method))),
             is_assertion: value.is_some() && has_effect,
             value,
@@ -220,15 +235,23 @@ is_nested: message[NESTED] == true,
                 plan.items.push(Item::Send(index));
                 self.note_target(session, message);
                 self.remember(index, has_effect);
- self.aim(index);
- self.add_checks(index, result, has_effect, self.is_sound || is_required);
- if has_effect { self.add_patience(index, result, silence); } else { self.state.stand_ins.insert(index); }
- let url = message["params"]["url"].as_str().filter(|_| result.is_object() && !has_thrown(result));
- match (method, url, result["targetId"].as_str()) {
-    ("Target.createTarget", Some(url), Some(target)) => self.note_loading(Ok(target.into()), url, false),
-    ("Page.navigate", Some(url), _) if !self.hears_loads(session) => self.note_loading(page, url, false),
-    _ => {}
- }
+                self.aim(index);
+                self.add_checks(index, result, has_effect, self.is_sound || is_required);
+                if has_effect {
+                    self.add_patience(index, result, silence);
+                } else {
+                    self.state.stand_ins.insert(index);
+                }
+                let url = message["params"]["url"].as_str().filter(|_| result.is_object() && !has_thrown(result));
+                match (method, url, result["targetId"].as_str()) {
+                    ("Target.createTarget", Some(url), Some(target)) => {
+                        self.note_loading(Ok(target.into()), url, false)
+                    }
+                    ("Page.navigate", Some(url), _) if !self.hears_loads(session) => {
+                        self.note_loading(page, url, false)
+                    }
+                    _ => {}
+                }
                 if let Some((answered_at, _)) = reply {
                     self.state.answered_at.insert(answered_at, index);
                     self.state.in_flight.insert(index);
@@ -257,7 +280,7 @@ is_nested: message[NESTED] == true,
         self.note_boxes(index, result);
         let State { plan, histories, .. } = &mut self.state;
         let command = &plan.commands[index];
-let history = histories.entry(command.session).or_default();
+        let history = histories.entry(command.session).or_default();
         if command.may_throw && history.navigation == Some(index) {
             // Whether an error page loads is the server's own affair.
             history.settle();
@@ -273,7 +296,8 @@ let history = histories.entry(command.session).or_default();
     /// Puts a command of the replay's own into the conversation, as if the recording had it with this result.
     fn add_command(&mut self, session: Session, method: &str, params: Value, result: Value) -> Option<&mut Planned> {
         let (index, operation) = (self.state.plan.commands.len(), self.model.commands.get(method)?);
-        let is_nested = self.state.plan.commands.iter().rfind(|it| it.session == session).is_some_and(|it| it.is_nested);
+        let is_nested =
+            self.state.plan.commands.iter().rfind(|it| it.session == session).is_some_and(|it| it.is_nested);
         let variables = &mut self.state.variables;
         let mut bound = |fields, object| -> Vec<_> {
             let slots = ids::slots(self.model, method, fields, object);
@@ -289,11 +313,11 @@ let history = histories.entry(command.session).or_default();
             uses,
             binds,
             is_nested,
-added: true,
+            added: true,
             ..Planned::default()
         });
         self.state.plan.items.extend([Item::Send(index), Item::Reply(index)]);
-self.state.plan.commands.last_mut()
+        self.state.plan.commands.last_mut()
     }
 }
 

@@ -47,7 +47,8 @@ impl Compiler<'_> {
             "/json" | "/json/list" => {
                 for (index, target) in items(&http.body).iter().enumerate() {
                     let variable = self.listed(target["id"].as_str().unwrap_or_default());
-                    binds.extend(variable.map(|it| (Path::new(&mut lists, &[Step::Index(index), Step::Key("id")]), it)));
+                    binds
+                        .extend(variable.map(|it| (Path::new(&mut lists, &[Step::Index(index), Step::Key("id")]), it)));
                 }
             }
             NEW_PAGE => {
@@ -57,7 +58,10 @@ impl Compiler<'_> {
                 if !self.bounds.launched {
                     return;
                 }
-                binds.push((Path::new(&mut lists, &[Step::Key("id")]), self.state.variables.current(TARGET, (0, None), &json!(id))));
+                binds.push((
+                    Path::new(&mut lists, &[Step::Key("id")]),
+                    self.state.variables.current(TARGET, (0, None), &json!(id)),
+                ));
             }
             _ => return,
         }
@@ -76,7 +80,9 @@ impl Compiler<'_> {
         let kind = self.survey.connections.get(&number).copied().unwrap_or(Kind::Browser);
         let page = path.strip_prefix("/devtools/page/");
         let target = page.map(|id| self.state.variables.current(TARGET, (index, None), &json!(id)));
-        let url = page.and_then(|id| self.state.opened_at.get(id).map(String::as_str).or(self.survey.first_urls.get(id).copied()));
+        let url = page.and_then(|id| {
+            self.state.opened_at.get(id).map(String::as_str).or(self.survey.first_urls.get(id).copied())
+        });
         let url = url.filter(|url| self.bounds.is_fixture(url)).map(Into::into);
         self.state.plan.connections.push(Connection { kind, target, url, offer: None });
         self.state.plan.items.push(Item::Open(index));
@@ -113,7 +119,12 @@ impl Compiler<'_> {
             let has_socket = self.state.plan.connections.iter().any(|other| other.target == Some(target));
             if !self.state.variables.has_source(target) && !has_socket {
                 self.divert_downloads(connection, "Target.createTarget", &Value::Null);
-                self.add_command((connection, None), "Target.createTarget", json!({"url": "about:blank"}), json!({"targetId": page}));
+                self.add_command(
+                    (connection, None),
+                    "Target.createTarget",
+                    json!({"url": "about:blank"}),
+                    json!({"targetId": page}),
+                );
             }
         }
     }

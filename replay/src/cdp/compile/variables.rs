@@ -26,7 +26,9 @@ impl Variables {
     /// The same for an id in a reply. The nodes of each document are counted anew.
     pub fn given(&mut self, kind: &str, session: Session, id: &Value) -> usize {
         let start = self.document_starts.get(&session).filter(|_| ids::is_node(kind)).copied().unwrap_or_default();
-        self.known(kind, session, id).filter(|known| *known >= start).unwrap_or_else(|| self.introduce(kind, session, id))
+        self.known(kind, session, id)
+            .filter(|known| *known >= start)
+            .unwrap_or_else(|| self.introduce(kind, session, id))
     }
 
     /// The same for an id in a command, which may have it from another session. An opaque one may be the client's own.
@@ -34,8 +36,8 @@ impl Variables {
         let elsewhere = || self.latest.get(&(kind.into(), None, id.to_string())).copied();
         let known = self.known(kind, session, id).or_else(elsewhere);
         let variable = known.or_else(|| (kind != ids::OPAQUE).then(|| self.introduce(kind, session, id)))?;
-self.list[variable].is_used = true;
-Some(variable)
+        self.list[variable].is_used = true;
+        Some(variable)
     }
 
     pub fn begin_document(&mut self, session: Session) {
@@ -54,9 +56,9 @@ Some(variable)
     pub fn introduce(&mut self, kind: &str, session: Session, id: &Value) -> usize {
         self.latest.insert(key(kind, session, id), self.list.len());
         if ids::is_of_the_target(kind) {
- self.latest.insert((kind.into(), None, id.to_string()), self.list.len());
- }
- self.list.push(Variable { kind: kind.into(), target: None, is_used: false, sources: Vec::new() });
+            self.latest.insert((kind.into(), None, id.to_string()), self.list.len());
+        }
+        self.list.push(Variable { kind: kind.into(), target: None, is_used: false, sources: Vec::new() });
         self.list.len() - 1
     }
 
@@ -68,8 +70,8 @@ Some(variable)
     }
 
     pub fn kind(&self, variable: usize) -> &str {
-&self.list[variable].kind
-}
+        &self.list[variable].kind
+    }
 
     pub fn has_source(&self, variable: usize) -> bool {
         !self.list[variable].sources.is_empty()

@@ -7,8 +7,8 @@ use debugspec_harness::json;
 use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
-use super::history::{Page, PageState, Race};
 use super::Compiler;
+use super::history::{Page, PageState, Race};
 use crate::cdp::events::{ATTACHED, Role};
 use crate::cdp::plan::{Planned, Session};
 use crate::cdp::{ids, values};
@@ -34,8 +34,9 @@ impl Compiler<'_> {
     pub(super) fn await_page(&mut self, page: Page, session: Session, method: &str) {
         let works = methods::runs_script(method) || methods::reads_page(method) || methods::is_input(method);
         // Such a page may not answer until the client lets it go on.
-        let can_be_held = ["Fetch.enable", "Debugger.enable"].iter().any(|it| self.first_command(session, it).is_some())
-            || self.state.histories.get(&session).is_some_and(|history| history.is_waiting);
+        let can_be_held =
+            ["Fetch.enable", "Debugger.enable"].iter().any(|it| self.first_command(session, it).is_some())
+                || self.state.histories.get(&session).is_some_and(|history| history.is_waiting);
         let loading = self.state.pages.get_mut(&page).filter(|_| works).and_then(|page| page.loaded_when.take());
         if let Some(is_there) = loading.filter(|_| !can_be_held) {
             let params = json!({"expression": format!("document.readyState === 'complete' && {is_there}"), "returnByValue": true});
@@ -54,14 +55,18 @@ impl Compiler<'_> {
         let commands = &mut self.state.plan.commands;
         let history = self.state.histories.entry(commands[index].session).or_default();
         let (method, mut polls) = (commands[index].method.clone(), std::mem::take(&mut history.polls));
-        history.idle_millis.iter_mut().for_each(|idle| *idle += if silence < SHORTEST_SLEEP_MILLIS { 0 } else { silence });
+        history
+            .idle_millis
+            .iter_mut()
+            .for_each(|idle| *idle += if silence < SHORTEST_SLEEP_MILLIS { 0 } else { silence });
         if methods::is_input(&method) || methods::navigates(&method) {
             history.idle_millis = Some(0);
         }
         if !methods::runs_script(&method) && !methods::reads_page(&method) {
             return;
         }
-        let is_the_same = |other: &usize| commands[*other].method == method && commands[*other].params == commands[index].params;
+        let is_the_same =
+            |other: &usize| commands[*other].method == method && commands[*other].params == commands[index].params;
         if !polls.last().is_some_and(is_the_same) {
             polls.clear();
         }
@@ -84,13 +89,16 @@ impl Compiler<'_> {
     pub(super) fn note_races(&mut self, load: usize) {
         let plan = &self.state.plan;
         let (expected, end) = (&plan.events[load], plan.commands.len());
-        let lets_it_load = |it: &Planned| methods::releases(&it.method) || it.method == "Runtime.runIfWaitingForDebugger";
-        let holds_it_up = plan.events.iter().rev().take(64).find(|it| it.rule.role == Role::Halt || it.rule.method == ATTACHED);
+        let lets_it_load =
+            |it: &Planned| methods::releases(&it.method) || it.method == "Runtime.runIfWaitingForDebugger";
+        let holds_it_up =
+            plan.events.iter().rev().take(64).find(|it| it.rule.role == Role::Halt || it.rule.method == ATTACHED);
         let first = expected.causes.iter().max().map_or(end, |cause| cause + 1);
         let free = (first..end).rev().take_while(|it| {
             !lets_it_load(&plan.commands[*it]) && holds_it_up.is_none_or(|event| event.entry < plan.commands[*it].entry)
         });
-        let races = free.filter(|it| plan.commands[*it].session == expected.session).map(|command| Race { command, load, end });
+        let races =
+            free.filter(|it| plan.commands[*it].session == expected.session).map(|command| Race { command, load, end });
         self.state.races.extend(races.collect::<Vec<_>>());
     }
 
@@ -98,7 +106,8 @@ impl Compiler<'_> {
     pub(super) fn settle_races(&mut self) {
         let commands = &mut self.state.plan.commands;
         let uses = commands.iter().enumerate().filter(|(_, command)| !command.may_fail);
-        let last_use: HashMap<_, _> = uses.flat_map(|(index, it)| it.uses.iter().map(move |(_, used)| (*used, index))).collect();
+        let last_use: HashMap<_, _> =
+            uses.flat_map(|(index, it)| it.uses.iter().map(move |(_, used)| (*used, index))).collect();
         for Race { command, load, end } in self.state.races.drain(..) {
             let outlives = |(_, variable): &(_, usize)| {
                 let kind = self.state.variables.kind(*variable);

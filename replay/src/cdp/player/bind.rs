@@ -29,7 +29,7 @@ impl Player<'_> {
                 break;
             }
             let pending = match *source {
-Source::Request => None,
+                Source::Request => None,
                 Source::Reply(index) => self.is_due(index).then_some(Wait::Reply(index)),
                 Source::Event(index) if self.plan.events[index].position > self.cursor => None,
                 Source::Event(index) => self.settle_event(index).err(),
@@ -83,14 +83,15 @@ Source::Request => None,
         self.values[variable] = Some(id);
     }
 
-pub(super) fn live_text(&self, variable: usize) -> Option<String> {
+    pub(super) fn live_text(&self, variable: usize) -> Option<String> {
         self.values[variable].as_ref()?.as_str().map(Into::into)
     }
 
     /// Reports why a variable that `user` needs is dead, if that is the fault of a reply. Says whether it is.
     pub(super) fn explain_dead(&mut self, variable: usize, user: &str) -> bool {
         let Variable { kind, target, sources, .. } = &self.plan.variables[variable];
-        let givers = sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None });
+        let givers =
+            sources.iter().filter_map(|source| if let Source::Reply(index) = source { Some(*index) } else { None });
         let mut is_explained = false;
         for index in givers {
             self.report(index);
@@ -102,7 +103,9 @@ pub(super) fn live_text(&self, variable: usize) -> Option<String> {
             };
             let (trouble, stop) = match (target, path) {
                 _ if self.commands[index].progress != Progress::Succeeded || is_explained => continue,
-                (Some(Listed::Engine), _) if giver.method == "Target.getTargets" => (Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine)),
+                (Some(Listed::Engine), _) if giver.method == "Target.getTargets" => {
+                    (Trouble::NoSuchSession, Stop::lacks_kind(Kind::Engine))
+                }
                 (Some(Listed::Tab), _) => lacks("the tab"),
                 (Some(Listed::FirstPage), _) => {
                     self.lack_first_page(giver.entry, &giver.method);
@@ -134,7 +137,7 @@ pub(super) fn live_text(&self, variable: usize) -> Option<String> {
         self.plan.commands[giver].binds.iter().filter(is_used).count() <= PICKED_NODES
     }
 
-fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
+    fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
         let expected = &self.plan.events[index];
         let progress = |cause: &usize| self.commands[*cause].progress;
         let is_hopeless = self.diverged.contains(&expected.session)
@@ -169,17 +172,20 @@ fn match_event(&mut self, index: usize) -> Result<bool, Wait> {
             }
         }
         // With no id to go by, an attach is ours only if its target is new.
-        let needs_newness =
-            expected.rule.method == ATTACHED && ids.is_empty() && expected.key.contains("page") && !expected.optional && !expected.is_of_old_page;
- let is_taken = |id: &Value| id.as_str().is_some_and(|id| self.taken.contains(id));
- let is_anothers = |live: &Value| match expected.rule.method {
-    ATTACHED => is_taken(&live["sessionId"]) || (ids.is_empty() && is_taken(&live["targetInfo"]["targetId"])),
-    TARGET_CREATED => is_taken(&live["targetInfo"]["targetId"]),
-    _ => false,
- };
- let fits = |live: &Value| {
-!is_anothers(live) &&
-            ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
+        let needs_newness = expected.rule.method == ATTACHED
+            && ids.is_empty()
+            && expected.key.contains("page")
+            && !expected.optional
+            && !expected.is_of_old_page;
+        let is_taken = |id: &Value| id.as_str().is_some_and(|id| self.taken.contains(id));
+        let is_anothers = |live: &Value| match expected.rule.method {
+            ATTACHED => is_taken(&live["sessionId"]) || (ids.is_empty() && is_taken(&live["targetInfo"]["targetId"])),
+            TARGET_CREATED => is_taken(&live["targetInfo"]["targetId"]),
+            _ => false,
+        };
+        let fits = |live: &Value| {
+            !is_anothers(live)
+                && ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
                 && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
         };
         let since = if let Pick::FirstAfter(command) = expected.pick { self.commands[command].sent_at } else { 0 };

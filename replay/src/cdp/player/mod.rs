@@ -2,8 +2,8 @@
 
 mod bind;
 mod replies;
-mod sending;
 mod results;
+mod sending;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -106,9 +106,9 @@ impl<'a> Player<'a> {
             kinds: vec![None; plan.connections.len()],
             in_flight: HashMap::new(),
             taken: HashSet::new(),
-time: Duration::ZERO,
-timeout,
-last_id: FIRST_ID + plan.commands.iter().filter_map(|command| command.id).max().unwrap_or_default(),
+            time: Duration::ZERO,
+            timeout,
+            last_id: FIRST_ID + plan.commands.iter().filter_map(|command| command.id).max().unwrap_or_default(),
             ready: VecDeque::new(),
             inbox: Inbox::new(plan),
             diverged: HashSet::new(),
@@ -120,21 +120,23 @@ last_id: FIRST_ID + plan.commands.iter().filter_map(|command| command.id).max().
     }
 
     pub fn advance(&mut self, time: Duration) -> Action {
-self.time = self.time.max(time);
+        self.time = self.time.max(time);
         loop {
             if let Some(action) = self.ready.pop_front() {
                 return action;
             }
             let Some(item) = self.plan.items.get(self.cursor) else { return Action::Done };
-            if let Item::Reply(index) = item && self.repeat(*index) {
-continue;
-}
-match self.take_step(item) {
+            if let Item::Reply(index) = item
+                && self.repeat(*index)
+            {
+                continue;
+            }
+            match self.take_step(item) {
                 Ok(()) => self.cursor += 1,
                 // What it waited for may have ended the conversation.
-Err(_) if self.cursor >= self.plan.items.len() => {}
-Err(awaited) => {
- self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
+                Err(_) if self.cursor >= self.plan.items.len() => {}
+                Err(awaited) => {
+                    self.waits += usize::from(self.awaited.replace(awaited) != Some(awaited));
                     return Action::Wait(self.waits);
                 }
             }
@@ -145,12 +147,12 @@ Err(awaited) => {
         self.kinds[connection] = Some(kind);
         if let (Some(variable), Some(target)) = (self.plan.connections[connection].target, target) {
             self.set(variable, target.into());
- }
- }
+        }
+    }
 
-pub fn listed(&mut self, request: usize, document: &Value) {
-self.bind(&self.plan.requests[request].binds, document);
-}
+    pub fn listed(&mut self, request: usize, document: &Value) {
+        self.bind(&self.plan.requests[request].binds, document);
+    }
 
     pub fn receive(&mut self, connection: usize, message: Message) {
         match message {
@@ -221,14 +223,15 @@ self.bind(&self.plan.requests[request].binds, document);
                     return self.departure_at(entry, Trouble::Tolerated(method.into()), stop);
                 }
                 self.events[index] = EventState::Absent;
- if self.plan.events[index].is_of_old_page && self.bounds.lends_first_page {
-    return self.lack_first_page(entry, method);
- }
- self.missed.insert(method);
- let cause = self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
- if let Some(input) = cause.filter(|cause| methods::is_input(cause)) {
-    stop = stop.adding(format!(" of {input}"));
- }
+                if self.plan.events[index].is_of_old_page && self.bounds.lends_first_page {
+                    return self.lack_first_page(entry, method);
+                }
+                self.missed.insert(method);
+                let cause =
+                    self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
+                if let Some(input) = cause.filter(|cause| methods::is_input(cause)) {
+                    stop = stop.adding(format!(" of {input}"));
+                }
                 self.departure_at(entry, Trouble::MissingEvent(method.into()), stop);
                 // A new target that nobody lets run holds up the page that opened it.
                 if method == ATTACHED {
@@ -262,11 +265,11 @@ self.bind(&self.plan.requests[request].binds, document);
     /// Ends the conversation here, through no fault of the server's.
     pub fn give_up(&mut self, stop: Stop) {
         self.end_with(Trouble::Unchecked, stop);
-}
+    }
 
-pub fn end_with(&mut self, trouble: Trouble, stop: Stop) {
-self.departure(trouble, stop);
-self.end();
+    pub fn end_with(&mut self, trouble: Trouble, stop: Stop) {
+        self.departure(trouble, stop);
+        self.end();
     }
 
     pub fn finish(mut self) -> Replayed {
@@ -293,17 +296,19 @@ self.end();
 
     fn halt_at(&mut self, entry: usize, stop: Stop) {
         self.departure_at(entry, Trouble::Other, stop);
- self.end();
- }
+        self.end();
+    }
 
- /// `source` is what should have told of it.
- fn lack_first_page(&mut self, entry: usize, source: &str) {
-    let words = format!("the server has no page open at the start ({source} tells of none), and the client worked in the one that it found");
-    self.departure_at(entry, Trouble::NoFirstPage(source.into()), Stop::unsupported(words));
-    self.end();
- }
+    /// `source` is what should have told of it.
+    fn lack_first_page(&mut self, entry: usize, source: &str) {
+        let words = format!(
+            "the server has no page open at the start ({source} tells of none), and the client worked in the one that it found"
+        );
+        self.departure_at(entry, Trouble::NoFirstPage(source.into()), Stop::unsupported(words));
+        self.end();
+    }
 
- fn end(&mut self) {
+    fn end(&mut self) {
         self.ready.clear();
         self.cursor = self.plan.items.len();
     }
@@ -314,11 +319,14 @@ self.end();
             Item::Request(index) => self.ready.push_back(Action::Request(*index)),
             Item::Open(connection) => {
                 let variable = self.plan.connections[*connection].target;
- if let Some(variable) = variable && self.look_up(variable)? == Lookup::Dead && self.plan.variables[variable].target == Some(Listed::FirstPage) {
-    self.explain_dead(variable, "");
-    return Ok(());
- }
- let target = variable.and_then(|variable| self.live_text(variable));
+                if let Some(variable) = variable
+                    && self.look_up(variable)? == Lookup::Dead
+                    && self.plan.variables[variable].target == Some(Listed::FirstPage)
+                {
+                    self.explain_dead(variable, "");
+                    return Ok(());
+                }
+                let target = variable.and_then(|variable| self.live_text(variable));
                 self.ready.push_back(Action::Open { connection: *connection, target });
             }
             Item::Close(connection) => self.ready.push_back(Action::Close(*connection)),

@@ -20,19 +20,26 @@ const NAMED_EFFECTS: usize = 3;
 impl Player<'_> {
     pub(super) fn reply(&mut self, connection: usize, reply: Reply) {
         // Not every tab is the one that the client is after, so the replies of the copies say nothing.
-        let Some((index, false)) = self.in_flight.remove(&(connection, reply.session.clone(), reply.id)) else { return };
+        let Some((index, false)) = self.in_flight.remove(&(connection, reply.session.clone(), reply.id)) else {
+            return;
+        };
         let planned = &self.plan.commands[index];
         let (mut departure, is_as_recorded) = match &reply.result {
             Ok(result) => {
                 let has_its_ids = self.bind(&planned.binds, result);
                 self.commands[index].boxes = live_boxes(planned, result);
+                self.replayed.results.extend(
+                    (self.plan.keeps_results && !planned.added && !planned.may_fail)
+                        .then(|| (planned.entry, result.clone())),
+                );
                 let departure = self.judge(planned, result);
                 let is_as_recorded = has_its_ids && departure.is_none();
                 (departure.filter(|_| !planned.added), is_as_recorded)
             }
             Err(refusal) => {
                 self.leave_if_stuck(planned);
-                let departure = (!planned.may_fail).then(|| (Trouble::Refused(planned.method.clone()), self.refused(planned, refusal)));
+                let departure = (!planned.may_fail)
+                    .then(|| (Trouble::Refused(planned.method.clone()), self.refused(planned, refusal)));
                 (departure, refusal.is_not_found())
             }
         };
@@ -54,7 +61,9 @@ impl Player<'_> {
                 (Trouble::Unchecked, Stop::unsupported("a script depends on a command that was held back"))
             }
             Wrong::Doubtful(words) => (Trouble::Unchecked, Stop::unsupported(words)),
-            Wrong::Value { sight, failure } if !planned.checks.is_empty() => (Trouble::Other, self.blame(planned, &sight, failure)),
+            Wrong::Value { sight, failure } if !planned.checks.is_empty() => {
+                (Trouble::Other, self.blame(planned, &sight, failure))
+            }
             Wrong::Value { failure, .. } | Wrong::Other(failure) => (Trouble::Other, failure.into()),
         })
     }
@@ -68,7 +77,8 @@ impl Player<'_> {
             names.extend(Some(name).filter(|name| !names.contains(name) && names.len() < NAMED_EFFECTS));
         }
         let what = if refused.is_some() { "was refused" } else { "had no effect" };
-        let blamed = Failure::new(format!("{} {what}: {sight}", names.join(" or "))).because(CauseKind::WrongValue, Some(names[0]));
+        let blamed = Failure::new(format!("{} {what}: {sight}", names.join(" or ")))
+            .because(CauseKind::WrongValue, Some(names[0]));
         Failure { diff: failure.diff, ..blamed.with_detail("effect") }.into()
     }
 
@@ -82,7 +92,8 @@ impl Player<'_> {
 }
 
 fn live_boxes(planned: &Planned, result: &Value) -> Vec<Option<Rect>> {
-    let of_script = (!planned.boxes.is_empty() && methods::runs_script(&planned.method)).then(|| values::of_script(result));
+    let of_script =
+        (!planned.boxes.is_empty() && methods::runs_script(&planned.method)).then(|| values::of_script(result));
     let mut lists = Lists::new(of_script.as_ref().unwrap_or(result));
     planned.boxes.iter().map(|path| Rect::of(path.find(&mut lists)?)).collect()
 }

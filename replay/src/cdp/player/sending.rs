@@ -32,13 +32,22 @@ impl Player<'_> {
         }
         if let Some(url) = self.bounds.foreign_url(&planned.method, &planned.params).filter(|_| !is_held) {
             let url = text::clip(url, 200);
-            self.halt(Stop::Error(format!("the recording loads {url}, which is not a fixture; --allow-navigation lets it")));
+            self.halt(Stop::Error(format!(
+                "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
+            )));
         } else if is_held {
             self.hold(index);
         } else {
             let began = self.commands[index].began.or(Some(self.time));
-            self.commands[index] = CommandState { progress: Progress::Sent, sent_at: self.inbox.now(), began, ..CommandState::default() };
-            self.submit(connection, index, self.live_params(planned), session.and_then(|session| self.live_text(session)), false);
+            self.commands[index] =
+                CommandState { progress: Progress::Sent, sent_at: self.inbox.now(), began, ..CommandState::default() };
+            self.submit(
+                connection,
+                index,
+                self.live_params(planned),
+                session.and_then(|session| self.live_text(session)),
+                false,
+            );
         }
         Ok(())
     }
@@ -63,15 +72,15 @@ impl Player<'_> {
         }
         let is_creating =
             self.in_flight.values().any(|(index, _)| self.plan.commands[*index].method == "Target.createTarget");
-        if let (true, Some(session)) =
-            (is_creating || self.plan.has_old_page || event.params["waitingForDebugger"] == true, event.params["sessionId"].as_str())
-        {
+        if let (true, Some(session)) = (
+            is_creating || self.plan.has_old_page || event.params["waitingForDebugger"] == true,
+            event.params["sessionId"].as_str(),
+        ) {
             for index in &self.plan.tab_routine {
                 self.submit(connection, *index, self.plan.commands[*index].params.clone(), Some(session.into()), true);
             }
         }
     }
-
 
     fn hold(&mut self, index: usize) {
         let planned = &self.plan.commands[index];
@@ -79,7 +88,10 @@ impl Player<'_> {
         let acts = !planned.may_fail && (methods::is_input(&planned.method) || methods::navigates(&planned.method));
         if planned.is_assertion || acts {
             let next = if acts { &planned.method } else { "next check" };
-            self.departure(Trouble::Unchecked, Stop::unsupported(format!("the conversation could not be followed up to its {next}")));
+            self.departure(
+                Trouble::Unchecked,
+                Stop::unsupported(format!("the conversation could not be followed up to its {next}")),
+            );
         }
         self.leave_if_stuck(planned);
     }
@@ -91,9 +103,13 @@ impl Player<'_> {
         }
         for Aim { place, point, is_whole_number, recorded, source: (giver, nth) } in &planned.aims {
             let live = self.commands[*giver].boxes.get(*nth).copied().flatten();
-            let Some(live) = live.filter(|live| live != recorded).map(|live| recorded.carry(*point, live)) else { continue };
+            let Some(live) = live.filter(|live| live != recorded).map(|live| recorded.carry(*point, live)) else {
+                continue;
+            };
             match place.as_ref().map(|place| place.within(&mut params)) {
-                Some(Some(object)) if *is_whole_number => [object["x"], object["y"]] = live.map(|it| Value::from(it as i64)),
+                Some(Some(object)) if *is_whole_number => {
+                    [object["x"], object["y"]] = live.map(|it| Value::from(it as i64))
+                }
                 Some(Some(object)) => [object["x"], object["y"]] = live.map(Value::from),
                 _ => _ = boxes::replace_in_script(&mut params, *point, live),
             }

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use debugspec_harness::protocols::cdp::{Event, Refusal, Reply};
 use debugspec_handshakes::{Content, Entry, Recording, bundled};
 use debugspec_harness::Protocol;
+use debugspec_harness::protocols::cdp::{Event, Refusal, Reply};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -40,7 +40,11 @@ fn renamed(recording: &Recording, salt: i64) -> Vec<Entry> {
             (false, Some(_)) => ("result", model.commands.get(&method).map(|command| &command.returns)),
             (false, None) => ("params", model.events.get(&method).map(|event| &event.parameters)),
         };
-        for slot in fields.map_or(Vec::new(), |fields| ids::slots(&model, &method, fields, &message[key])).into_iter().filter(|slot| slot.kind != ids::OPAQUE) {
+        for slot in fields
+            .map_or(Vec::new(), |fields| ids::slots(&model, &method, fields, &message[key]))
+            .into_iter()
+            .filter(|slot| slot.kind != ids::OPAQUE)
+        {
             slot.path.set(&mut message[key], rename(&slot.value));
         }
         if is_command {

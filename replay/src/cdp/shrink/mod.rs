@@ -35,7 +35,8 @@ pub fn study(cx: &Cx, playback: Playback, finding: &Finding) -> Study {
     let halts = plan.events.iter().filter(|event| event.rule.role == Role::Halt);
     let used: HashSet<_> = used_variables(&plan).collect();
     let is_read = |planned: &&Planned| {
-        let is_judged = planned.value.is_some() || planned.substance.is_some() || !planned.boxes.is_empty() || planned.may_throw;
+        let is_judged =
+            planned.value.is_some() || planned.substance.is_some() || !planned.boxes.is_empty() || planned.may_throw;
         is_judged || planned.binds.iter().any(|(_, variable)| used.contains(variable))
     };
     let read: HashSet<_> = plan.commands.iter().filter(is_read).map(|planned| planned.entry).collect();

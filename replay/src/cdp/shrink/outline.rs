@@ -20,7 +20,7 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
         let creator = if kind == "Network.LoaderId" { "Page.navigate" } else { "Target.createTarget" };
         let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
         sources.iter().find(creates).or(sources.first()).and_then(|source| match source {
-Source::Request => None,
+            Source::Request => None,
             Source::Reply(index) => Some(command(index)),
             Source::Event(index) => Some(plan.events[*index].entry),
         })
@@ -31,7 +31,7 @@ Source::Request => None,
         let is_self_sufficient = matches!(methods::domain(&planned.method), "Page" | "Runtime" | "Network" | "DOM");
         let needs = &mut outline.needs[planned.entry];
         needs.extend(planned.aims.iter().map(|aim| command(&aim.source.0)));
-needs.extend(planned.uses.iter().filter_map(|(_, variable)| source(variable)));
+        needs.extend(planned.uses.iter().filter_map(|(_, variable)| source(variable)));
         needs.extend(
             planned
                 .enabler
