@@ -7,6 +7,7 @@ mod command_line;
 mod dap;
 mod deaths;
 mod editors;
+mod following;
 mod import;
 mod imports;
 mod invariants;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         dap::trials(),
         deaths::trials(),
         editors::trials(),
+        following::trials(),
         import::trials(),
         invariants::trials(),
         known::trials(),

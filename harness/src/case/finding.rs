@@ -19,6 +19,8 @@ pub struct Finding {
     /// What tells two findings of one rule apart, such as the field that breaks the schema.
     pub detail: String,
     pub failure: Failure,
+    /// Only a client that is measured to mind it does.
+    pub is_slight: bool,
 }
 
 pub const SCHEMA: &str = "schema";
@@ -26,16 +28,16 @@ pub const SCHEMA: &str = "schema";
 impl Finding {
     pub fn new(rule: &str, subject: Option<&str>, failure: Failure) -> Self {
         let failure = failure.because(CauseKind::Breach, subject).with_detail(rule);
-        Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure }
+        Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure, is_slight: false }
     }
 
     /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
     pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
-        let finding = |Mismatch { field, message, diff }| {
+        let finding = |Mismatch { field, message, diff, is_spare_null }| {
             let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);
             let mut finding = Self::new(SCHEMA, Some(name), failure);
             (finding.failure.cause.detail, finding.detail) = (field.clone(), field);
-            finding
+Self { is_slight: is_spare_null, ..finding }
         };
         model.check(name, fields, object).into_iter().map(finding).collect()
     }

@@ -15,6 +15,8 @@ pub struct Mismatch {
     pub field: String,
     pub message: String,
     pub diff: Diff,
+    /// It is a null in an optional field, which decoders take for no value.
+    pub is_spare_null: bool,
 }
 
 impl Model {
@@ -34,7 +36,8 @@ impl Model {
                     None => format!("the required field {path} is missing"),
                     Some(value) => format!("{path} is {}, expected {wanted}", text::clip(&json::to_string(value), 80)),
                 };
-                breaches.push(Mismatch { field, message, diff: Diff::new(path, wanted, place.value) });
+                let is_spare_null = place.shape.optional && place.value.is_some_and(Value::is_null);
+breaches.push(Mismatch { field, message, diff: Diff::new(path, wanted, place.value), is_spare_null });
             }
         });
         breaches

@@ -227,7 +227,8 @@ impl Driver<'_> {
     }
 
     fn deadline(&self) -> Instant {
-        Instant::now() + self.playback.patience(&self.player.awaited(), self.link.timeout)
+        let patience = self.playback.patience(&self.player.awaited(), self.link.timeout);
+Instant::now() + if self.player.is_overdue() { patience / 10 } else { patience }
     }
 
     async fn request(&mut self, index: usize) {

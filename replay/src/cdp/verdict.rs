@@ -59,11 +59,11 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     Ok(cx.run().add_client(result))
 }
 
-/// Most clients stop at any refusal, so one that is not measured and comes before a sure break is named too.
+/// Most clients stop at anything that a server lacks, so what is not measured and comes before a sure break is named too.
 fn sooner(needs: Option<&Needs>, replayed: &Replayed, sure: &Prediction) -> String {
     let earlier = replayed.departures.iter().filter_map(|it| Some((it, of_departure(needs, replayed, it)?)));
     let mut open = earlier.take_while(|(_, prediction)| prediction.verdict != ClientVerdict::Breaks);
-    match open.find(|(departure, _)| matches!(departure.trouble, Trouble::Refused(_))) {
+    match open.find(|(departure, _)| matches!(departure.trouble, Trouble::Refused(_) | Trouble::NoFirstPage(_))) {
         Some((_, open)) if sure.verdict == ClientVerdict::Breaks && open.because != sure.because => {
             format!("; it may stop sooner, where {}", open.because)
         }
@@ -172,11 +172,11 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
         _ => false,
     };
     let because = finding.failure.message.clone();
-    let Some(needs) = needs else { return Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }) };
-    match needs.needs.iter().find(|need| is_about_it(&need.habit)) {
+    let has_measured_fields = needs.is_some_and(|needs| needs.survives.iter().any(|it| matches!(it, Habit::Field { .. })));
+    match needs.and_then(|needs| needs.needs.iter().find(|need| is_about_it(&need.habit))) {
         Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
-        None if needs.survives.iter().any(|habit| matches!(habit, Habit::Field { .. })) => None,
+        None if has_measured_fields || finding.is_slight => None,
         None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }),
     }
 }

@@ -79,6 +79,8 @@ pub struct Player<'a> {
     diverged: HashSet<Session>,
     /// Events that were waited for in vain. They do not get a second deadline.
     missed: HashSet<&'static str>,
+    /// The commands that set off such events. What else they should have set off has had its time too.
+    overdue: HashSet<usize>,
     /// Likewise the methods that went unanswered, and the events that came with a wrong id, if the client does not mind.
     tolerated: HashSet<&'a str>,
     /// Set once a command has been held back. What a script then gives may be for want of that command.
@@ -113,6 +115,7 @@ impl<'a> Player<'a> {
             inbox: Inbox::new(plan),
             diverged: HashSet::new(),
             missed: HashSet::new(),
+overdue: HashSet::new(),
             tolerated: HashSet::new(),
             lacks_effects: false,
             replayed: Replayed::default(),
@@ -202,6 +205,12 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// Whether a whole deadline has passed already since what is awaited was due.
+    pub fn is_overdue(&self) -> bool {
+        let cause = if let Some(Wait::Event(index)) = self.awaited { self.plan.events[index].causes.last() } else { None };
+        cause.is_some_and(|cause| self.overdue.contains(cause))
+    }
+
     /// The entry of the recording that the conversation waits for, or has come to.
     pub fn entry(&self) -> usize {
         match self.awaited {
@@ -227,6 +236,7 @@ impl<'a> Player<'a> {
                     return self.lack_first_page(entry, method);
                 }
                 self.missed.insert(method);
+self.overdue.extend(self.plan.events[index].causes.last());
                 let cause =
                     self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
                 if let Some(input) = cause.filter(|cause| methods::is_input(cause)) {

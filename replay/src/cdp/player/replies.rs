@@ -24,16 +24,20 @@ impl Player<'_> {
             return;
         };
         let planned = &self.plan.commands[index];
-        let (mut departure, is_as_recorded) = match &reply.result {
+        let mut has_succeeded = false;
+let (mut departure, is_as_recorded) = match &reply.result {
             Ok(result) => {
-                let has_its_ids = self.bind(&planned.binds, result);
-                self.commands[index].boxes = live_boxes(planned, result);
+                
                 self.replayed.results.extend(
                     (self.plan.keeps_results && !planned.added && !planned.may_fail)
                         .then(|| (planned.entry, result.clone())),
                 );
                 let departure = self.judge(planned, result);
-                let is_as_recorded = has_its_ids && departure.is_none();
+                let is_hollow = matches!(departure, Some((Trouble::Hollow { .. }, _)));
+ // What follows from a hollow result would only fail in its turn.
+ let is_as_recorded = !is_hollow && self.bind(&planned.binds, result) && departure.is_none();
+ self.commands[index].boxes = if is_hollow { Vec::new() } else { live_boxes(planned, result) };
+ has_succeeded = !is_hollow;
                 (departure.filter(|_| !planned.added), is_as_recorded)
             }
             Err(refusal) => {
@@ -46,7 +50,7 @@ impl Player<'_> {
         departure.iter_mut().for_each(|(_, stop)| self.add_traffic(stop));
         let state = &mut self.commands[index];
         let has_time = self.time - state.began.unwrap_or_default() < planned.patience.min(self.timeout);
-        state.progress = if reply.result.is_ok() { Progress::Succeeded } else { Progress::Failed };
+        state.progress = if has_succeeded { Progress::Succeeded } else { Progress::Failed };
         (state.departure, state.wants_repeat) = (departure, has_time && !is_as_recorded);
         if !state.wants_repeat {
             self.sample(index, reply.result.map_or_else(Answer::Refused, |_| Answer::Result));
