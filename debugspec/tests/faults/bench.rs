@@ -13,7 +13,7 @@ use debugspec_harness::server::{ServerFile, Target};
 use debugspec_harness::{installed, text};
 use libtest_mimic::{Failed, Trial};
 
-use crate::adapter;
+use crate::{adapter, piped};
 
 /// Many faults show only as silence, and each of those costs a deadline.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ pub struct Planted(pub Plant, pub Vec<&'static str>);
 
 pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
     let need = match good {
-        Good::Engine | Good::Host | Good::Adapter("runner-dap") => None,
+        Good::Engine | Good::Piped | Good::Host | Good::Adapter("runner-dap") => None,
         Good::V8 => Some("node"),
         Good::Browser => Some("chromium"),
         Good::Adapter(preset) => Some(preset),
@@ -70,8 +70,11 @@ impl Bench {
     }
 
     fn prepare(&self, Planted(plant, names): Planted, timeout: Duration) -> Result<(Option<Proxy>, Arc<Run>), Failed> {
-        let proxy = self.server.as_ref().map(|good| Proxy::start(&good.address, plant)).transpose()?;
-        let target = proxy.as_ref().map_or_else(|| adapter::target(self.good, &names), |proxy| Ok(proxy.target()))?;
+        let (target, proxy) = match &self.server {
+            Some(good) if self.good == Good::Piped => (piped::target(good, &names)?, None),
+            Some(good) => Proxy::start(&good.address, plant).map(|proxy| (proxy.target(), Some(proxy)))?,
+            None => (adapter::target(self.good, &names)?, None),
+        };
         let mut settings = Settings { allow_crash: true, ..Settings::new(target) };
         settings.target.timeout = timeout;
         Ok((proxy, Arc::new(Run::new(settings, self.cases.clone()))))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use debugspec_faults::{Good, Plant, dap, plant, variations};
+use debugspec_faults::{Good, Plant, compressions, dap, plant, variations};
 use debugspec_harness::case::verdict::Verdict;
 use libtest_mimic::{Failed, Trial};
 
@@ -39,7 +39,20 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = vec![together, on_an_engine("all_on_an_engine", variations()), on_dap("all", dap::variations())];
     trials.extend(variations().into_iter().map(|variation| on_an_engine(variation.0, vec![variation])));
     trials.extend(dap::variations().into_iter().map(|variation| on_dap(variation.0, vec![variation])));
+    trials.push(bench::trial("harmless::compression::all", Good::Engine, every_way_of_compressing_passes));
     trials
+}
+
+/// No case may be unsupported here, since a fault in compression is proved against a server that has none.
+fn every_way_of_compressing_passes(bench: &mut Bench) -> Result<(), Failed> {
+    bench.cases.retain(|case| case.name.contains("::compression"));
+    assert!(bench.cases.len() > 10);
+    for (name, plant) in compressions() {
+        for result in bench.run_all(Planted(plant, Vec::new()), TIMEOUT)? {
+            assert!(result.verdict == Verdict::Pass, "{name}: {}", bench::describe(&result));
+        }
+    }
+    Ok(())
 }
 
 fn on_cdp(bench: &mut Bench, variations: &[Variation]) -> Result<(), Failed> {

@@ -3,6 +3,7 @@
 mod adapter;
 mod bench;
 mod harmless;
+mod piped;
 mod planted;
 mod waiting;
 
@@ -12,8 +13,8 @@ use debugspec_harness::platform;
 use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
-    if let Some(crashed) = adapter::serve() {
-        return crashed;
+    if let Some(status) = adapter::serve().or_else(piped::serve) {
+        return status;
     }
     let trials = planted::trials().into_iter().chain(harmless::trials()).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);

@@ -12,6 +12,7 @@ mod invariants;
 mod known;
 mod outputs;
 mod protocol;
+mod reaching;
 mod recorder;
 mod released;
 mod replay;
@@ -32,6 +33,9 @@ fn main() -> std::process::ExitCode {
     if let Some(file) = std::env::var_os(known::AS_SUITE) {
         return debugspec::Suite::server(file).main();
     }
+    if let Ok(target) = std::env::var(reaching::AS_SUITE) {
+        return reaching::as_suite(&target);
+    }
     let trials = [
         bad_input::trials(),
         check::trials(),
@@ -45,6 +49,7 @@ fn main() -> std::process::ExitCode {
         known::trials(),
         outputs::trials(),
         protocol::trials(),
+        reaching::trials(),
         recorder::trials(),
         released::trials(),
         replay::trials(),

@@ -48,7 +48,7 @@ impl Link {
         let patience = Instant::now() + GRACE.min(self.timeout);
         loop {
             let mut socket = self.socket().await?;
-            socket.log(Side::Client, &format!("GET {} (WebSocket upgrade)", upgrade.path));
+            socket.log(Side::Client, &format!("{} {} (WebSocket upgrade)", upgrade.method, upgrade.path));
             let answer = match socket.write(upgrade.encode().as_bytes(), self.deadline()).await {
                 Ok(()) => socket.answer(self.deadline()).await,
                 Err(end) => Err(end),

@@ -174,6 +174,18 @@ impl Peer {
         }
     }
 
+    /// Like [`Self::ending`], whatever messages come before the end. Neither the backlog nor the monitor sees any.
+    pub async fn raw_ending(&mut self) -> Outcome<End> {
+        let deadline = self.link.deadline();
+        loop {
+            match self.transport.next(deadline).await {
+                Ok(_) => {}
+                Err(end @ (End::Closed(_) | End::Dropped)) => return Ok(end),
+                Err(end) => return Err(self.link.failure("the end of the connection", &end)),
+            }
+        }
+    }
+
     pub async fn say_goodbye(&mut self) -> Outcome {
         let said = self.transport.say_goodbye(self.link.deadline()).await;
         said.map_err(|end| self.link.failure("its message to be read", &end))

@@ -1,10 +1,13 @@
 //! The cases that no recording can give: one file for each topic.
 
+mod compression;
 mod concurrency;
 mod debugger;
 mod envelope;
 mod http;
+mod letters;
 mod page;
+mod pipe;
 mod profiler;
 mod program;
 mod runtime;
@@ -18,9 +21,10 @@ use crate::server::Wire;
 
 /// A server that was running already is lost to its first crash, so the likeliest causes come early.
 pub fn cases() -> Vec<Case> {
-    let of_sockets = [http::cases(), upgrade::cases(), ws::cases()].concat();
+    let of_sockets = [http::cases(), upgrade::cases(), ws::cases(), compression::cases()].concat();
     [
         of_sockets.into_iter().map(|case| case.on(Wire::Socket)).collect(),
+        pipe::cases().into_iter().map(|case| case.on(Wire::Pipe)).collect(),
         envelope::cases(),
         concurrency::cases(),
         target::cases(),

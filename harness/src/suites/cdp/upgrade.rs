@@ -5,7 +5,7 @@ use crate::case::{Case, Source, advisory, required, suite};
 use crate::protocols::cdp::{Link, Peer};
 use crate::wire::channel::SETTLE;
 use crate::wire::http;
-use crate::wire::ws::{EXTENSIONS, End, Upgrade};
+use crate::wire::ws::{EXTENSIONS, End, SUBPROTOCOL, Upgrade};
 
 pub(super) const FOREIGN_HOST: &str = "debugspec.invalid";
 pub(super) const REBINDING: Source =
@@ -113,6 +113,12 @@ fn offers() -> Vec<Case> {
                 (mut peer, None) => peer.fence().await.map(drop),
             },
         ),
+        advisory(
+            "subprotocol_offer",
+            Source::Rfc6455("4.2.2"),
+            "An offer of subprotocols is answered with one of them or with none.",
+            async |link: &mut Link| connect(link, plain(link).with(SUBPROTOCOL, "x-debugspec, x-debugspec-2")).await,
+        ),
     ]
 }
 
@@ -141,6 +147,20 @@ fn refusals() -> Vec<Case> {
         refused("missing_key", Source::Rfc6455("4.2.1"), "A request with no key is refused.", |upgrade| {
             upgrade.without("Sec-WebSocket-Key")
         })
+        .may_crash(),
+        refused(
+            "malformed_key",
+            Source::Rfc6455("4.2.1"),
+            "A key that is not 16 bytes in base64 is refused.",
+            |upgrade| upgrade.with("Sec-WebSocket-Key", "no key"),
+        )
+        .may_crash(),
+        refused(
+            "not_a_get",
+            Source::Rfc6455("4.2.1"),
+            "An upgrade with another method than GET is refused.",
+            |upgrade| Upgrade { method: "POST", ..upgrade.with("Content-Length", "0") },
+        )
         .may_crash(),
         refused("unknown_version", Source::Rfc6455("4.4"), "A version other than 13 is refused.", |upgrade| {
             upgrade.with("Sec-WebSocket-Version", "99")

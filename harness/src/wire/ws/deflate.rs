@@ -39,6 +39,8 @@ pub struct Deflater {
 pub struct Inflater {
     stream: Decompress,
     terms: Terms,
+    /// As much of the earlier messages as the next may refer to.
+    window: Vec<u8>,
 }
 
 /// An extension's name, and its parameters with their values.
@@ -121,11 +123,14 @@ impl Deflater {
 
 impl Inflater {
     pub fn new(terms: Terms) -> Self {
-        Self { stream: Decompress::new_with_window_bits(false, terms.window_bits.max(SMALLEST_WINDOW)), terms }
+        Self { stream: Decompress::new(false), terms, window: Vec::new() }
     }
 
     /// The error says what was sent that must not be.
     pub fn decompress(&mut self, payload: &[u8]) -> Result<Vec<u8>, String> {
+        // Starting anew holds the sender to its window, and lets a message end with a final block (section 7.2.3.4).
+        self.stream.reset(false);
+        self.stream.set_dictionary(&self.window).expect("a raw stream takes any dictionary");
         let (input, start, mut message) = ([payload, &TAIL].concat(), self.stream.total_in(), Vec::new());
         let mut has_ended = false;
         while message.len() == message.capacity() && !has_ended {
@@ -137,19 +142,20 @@ impl Inflater {
             let status = self.stream.decompress_vec(rest, &mut message, FlushDecompress::Sync);
             has_ended = status.map_err(|cause| self.explain(&cause))? == Status::StreamEnd;
         }
-        if has_ended || !self.terms.takes_context_over {
-            *self = Self::new(self.terms);
-        }
-        // Section 7.2.3.4: a message may end with a final block, and the next may still refer to it.
-        if has_ended && self.terms.takes_context_over {
-            let _ = self.stream.set_dictionary(&message[message.len().saturating_sub(1 << LARGEST_WINDOW)..]);
+        if self.terms.takes_context_over {
+            let size = 1 << self.terms.window_bits;
+            self.window.extend(&message[message.len().saturating_sub(size)..]);
+            self.window.drain(..self.window.len().saturating_sub(size));
         }
         Ok(message)
     }
 
     fn explain(&self, cause: &flate2::DecompressError) -> String {
-        let terms =
-            if self.terms.takes_context_over { "" } else { " on its own, as server_no_context_takeover promises" };
+        let terms = match self.terms {
+            Terms { takes_context_over: false, .. } => " on its own, as server_no_context_takeover promises".into(),
+            Terms { window_bits: LARGEST_WINDOW, .. } => String::new(),
+            Terms { window_bits, .. } => format!(" with the window of {window_bits} bits that was agreed"),
+        };
         format!(
             "a message that cannot be decompressed{terms}: {} (RFC 7692, section 7.2)",
             cause.message().unwrap_or("it is damaged")

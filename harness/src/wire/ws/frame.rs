@@ -161,6 +161,11 @@ impl fmt::Display for Frame {
     }
 }
 
+/// Whether a close frame may have this code (section 7.4, and the codes that have been registered since).
+pub fn is_close_code(code: u16) -> bool {
+    matches!(code, 1000..=1003 | 1007..=1014 | 3000..=4999)
+}
+
 fn shortest_length(length: usize) -> usize {
     match length {
         0..=125 => 0,

@@ -11,7 +11,7 @@ mod upgrade;
 
 pub use assembler::{Assembler, Incoming};
 pub use deflate::{Agreement, COMPRESSED, DEFLATE, Deflater, EXTENSIONS, Inflater, Terms};
-pub use frame::{Frame, Opcode};
+pub use frame::{Frame, Opcode, is_close_code};
 pub use socket::{Blemish, Socket};
 pub use upgrade::{Answer, SUBPROTOCOL, Upgrade, find_header, owned_headers};
 

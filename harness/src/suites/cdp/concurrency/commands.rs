@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::case::outcome::{Outcome, ensure, expect};
 use crate::case::{Case, Source, required};
 use crate::protocols::cdp::{Command, Connection, Peer, Script};
-use crate::suites::cdp::ws::{DEADLINES_FOR_MEBIBYTES, expect_letters};
+use crate::suites::cdp::letters::{DEADLINES_FOR_MEBIBYTES, expect_letters};
 use crate::wire::channel::SETTLE;
 
 const PIPELINES: Source =

@@ -159,6 +159,19 @@ fn spellings() -> Vec<Case> {
             async |peer: &mut Script| peer.call("Runtime.enable", Value::Null).await.map(drop),
         ),
         required(
+            "params_null",
+            Source::Client("the Rust crate headless_chrome, which sends null for a command that has no parameters"),
+            "A command that needs no parameter may have null for params.",
+            async |peer: &mut Script| {
+                let command = peer.command("Runtime.enable", Value::Null);
+                let mut message = command.to_value();
+                message["params"] = Value::Null;
+                peer.announce(&command);
+                peer.send_texts(&[message.to_string()]).await?;
+                peer.result(&command).await.map(drop)
+            },
+        ),
+        required(
             "unknown_parameter",
             Source::Client("every client that is newer than the server"),
             "A parameter that the server does not know is ignored.",

@@ -1,16 +1,16 @@
-//! How a connection ends, by the close handshake or after a frame that no client may send.
+//! The close handshake, with every payload that a close frame may have and some that it may not.
 
 use serde_json::json;
 
 use crate::case::outcome::{Outcome, Stop, ensure};
 use crate::case::{Case, Source, advisory, required};
-use crate::protocols::cdp::{Connection, Link, Peer, Script};
-use crate::wire::ws::{End, Frame, Opcode};
+use crate::protocols::cdp::{Connection, Link, Script};
+use crate::wire::ws::{End, Frame, Opcode, is_close_code};
 
 const WAITS: Source = Source::Client("Puppeteer and Playwright, whose WebSocket library waits 30 seconds for the end");
 
 pub fn cases() -> Vec<Case> {
-    [handshake(), invalid_frames()].concat()
+    [handshake(), payloads(), invalid_payloads()].concat()
 }
 
 fn handshake() -> Vec<Case> {
@@ -38,6 +38,29 @@ fn handshake() -> Vec<Case> {
                     .await?;
                 peer.send(Frame::close(1000)).await?;
                 peer.ending().await.map(drop)
+            },
+        )
+        .may_crash(),
+        required(
+            "close_between_fragments",
+            Source::Rfc6455("5.4"),
+            "A client may close while a fragmented message is unfinished.",
+            async |peer: &mut Connection| {
+                peer.send_all(&[Frame::text(" ").more(), Frame::close(1000)]).await?;
+                // What the server makes of the fragment is for the cases about fragments.
+                peer.raw_ending().await.map(drop)
+            },
+        ),
+        advisory(
+            "frames_after_close",
+            Source::Rfc6455("1.4 and 5.5.2"),
+            "A command or a ping that follows a close frame is not answered.",
+            async |peer: &mut Connection| {
+                let (probe, text) = peer.announced_probe();
+                peer.send_all(&[Frame::close(1000), Frame::text(text), Frame::ping("late")]).await?;
+                peer.ending().await?;
+                ensure(peer.take_reply(&probe).is_none(), "the command was answered")?;
+                ensure(peer.socket()?.pongs.is_empty(), "the ping was answered")
             },
         )
         .may_crash(),
@@ -71,89 +94,96 @@ fn handshake() -> Vec<Case> {
     ]
 }
 
-fn invalid_frames() -> Vec<Case> {
-    let cases = [
-        refused("unmasked_frame", "5.1", "A frame that is not masked ends the connection.", |text| {
-            vec![Frame::text(text).unmasked()]
-        }),
-        refused("reserved_bit", "5.2", "A reserved bit that no extension defines ends the connection.", |text| {
-            vec![Frame { reserved: 2, ..Frame::text(text) }]
-        }),
-        refused("reserved_opcode", "5.2", "An unknown opcode ends the connection.", |text| {
-            vec![Frame::new(Opcode(3), text)]
-        }),
-        refused(
-            "orphan_continuation",
-            "5.4",
-            "A continuation frame with nothing to continue ends the connection.",
-            |text| vec![Frame::continuation(text)],
-        ),
-        refused(
-            "message_inside_fragments",
-            "5.4",
-            "A new message inside a fragmented one ends the connection.",
-            |text| vec![Frame::text(" ").more(), Frame::text(text)],
-        ),
-        refused("long_ping", "5.5", "A control frame of over 125 bytes ends the connection.", |_| {
-            vec![Frame::ping([b'*'; 126])]
-        }),
-        refused("fragmented_ping", "5.5", "A fragmented control frame ends the connection.", |_| {
-            vec![Frame::ping("*").more()]
-        }),
-        refused("invalid_utf8", "8.1", "Text that is not UTF-8 ends the connection.", |_| {
-            vec![Frame::text(*b"{\"id\":99,\"method\":\"Runtime.\xc3\x28\"}")]
-        }),
-        advisory(
-            "close_code_after_invalid_frame",
-            Source::Rfc6455("7.4.1"),
-            "A protocol error is reported with the close code 1002.",
-            async |peer: &mut Connection| match peer.provoke_with_frames(&[Frame::new(Opcode(11), [])]).await?.end {
-                Some(end) => ensure(end == End::Closed(Some(1002)), end),
-                None => Err(Stop::failed("the connection stayed open")),
-            },
-        ),
-        advisory(
-            "binary_frame",
-            Source::Rfc6455("7.4.1"),
-            "A command in a binary frame is answered, or ends the connection.",
-            async |peer: &mut Connection| {
-                let frame = Frame::new(Opcode::BINARY, peer.probe().text());
-                let reaction = peer.provoke_with_frames(&[frame]).await?;
-                ensure(reaction.end.is_some() || !reaction.messages.is_empty(), "the command was ignored")
+fn payloads() -> Vec<Case> {
+    vec![
+        required(
+            "close_with_any_code",
+            Source::Rfc6455("7.4"),
+            "A close frame ends the connection whichever of the defined, registered or private codes it has.",
+            async |link: &mut Link| {
+                for code in [1001, 1002, 1003, 1007, 1008, 1009, 1010, 1011, 3000, 3999, 4000, 4999] {
+                    close_with(link, code, b"").await.map_err(|stop| stop.at(format!("with the code {code}")))?;
+                }
+                Ok(())
             },
         ),
         required(
-            "enormous_length",
-            Source::Rfc6455("10.4"),
-            "A frame that claims to be endless does no harm to other clients.",
-            async |link: &mut Link| {
-                for length in [u64::MAX, u64::MAX >> 1, 1 << 40] {
-                    let mut peer = link.connection().await?;
-                    let (probe, text) = peer.announced_probe();
-                    let bytes =
-                        [&Frame::text(text).encode()[..], &[0x81, 0xff], &length.to_be_bytes(), b"mask and more"]
-                            .concat();
-                    peer.write(&bytes, &format!("a whole frame, then the start of one of {length} bytes")).await?;
-                    // The server is free to hang up on this client.
-                    let _ = peer.settle(&probe).await;
+            "close_with_long_reason",
+            Source::Rfc6455("5.5.1"),
+            "A reason may be 123 bytes of any text, and the close frame that answers it is well formed.",
+            async |link: &mut Link| close_with(link, 1000, "€".repeat(41).as_bytes()).await.map(drop),
+        ),
+        required(
+            "close_code_of_server",
+            Source::Client(
+                "Puppeteer and Playwright, which close with no code, and whose WebSocket library refuses 1005",
+            ),
+            "The server's close frame has no code, or one that may be sent.",
+            async |peer: &mut Connection| {
+                peer.send(Frame::new(Opcode::CLOSE, [])).await?;
+                match peer.ending().await? {
+                    End::Closed(Some(code)) => ensure(
+                        is_close_code(code),
+                        format!("the server sent the close code {code}, which no frame may have"),
+                    ),
+                    _ => Ok(()),
                 }
-                link.connection().await?.fence().await.map(drop)
             },
+        ),
+    ]
+}
+
+fn invalid_payloads() -> Vec<Case> {
+    let cases = [
+        advisory(
+            "close_with_invalid_code",
+            Source::Rfc6455("7.4.2"),
+            "A close code that no frame may have is a protocol error.",
+            async |link: &mut Link| {
+                for code in [0, 999, 1004, 1005, 1006, 1015, 2999, 5000] {
+                    let end = close_with(link, code, b"").await;
+                    end.and_then(reports_error).map_err(|stop| stop.at(format!("with the code {code}")))?;
+                }
+                Ok(())
+            },
+        ),
+        advisory(
+            "close_of_one_byte",
+            Source::Rfc6455("5.5.1"),
+            "A close frame with half a code is a protocol error.",
+            async |peer: &mut Connection| {
+                peer.send(Frame::new(Opcode::CLOSE, [3])).await?;
+                reports_error(peer.ending().await?)
+            },
+        ),
+        advisory(
+            "close_reason_too_long",
+            Source::Rfc6455("5.5"),
+            "A close frame of over 125 bytes is a protocol error.",
+            async |link: &mut Link| reports_error(close_with(link, 1000, &[b'*'; 124]).await?),
+        ),
+        advisory(
+            "close_reason_not_utf8",
+            Source::Rfc6455("5.5.1 and 8.1"),
+            "A reason that is not UTF-8 is an error.",
+            async |link: &mut Link| reports_error(close_with(link, 1000, b"\xc3\x28").await?),
         ),
     ];
     cases.map(Case::may_crash).into()
 }
 
-/// `frames` gets the text of a harmless command.
-fn refused(name: &str, section: &'static str, requirement: &str, frames: fn(String) -> Vec<Frame>) -> Case {
-    advisory(name, Source::Rfc6455(section), requirement, async move |peer: &mut Connection| {
-        ends_connection(peer, frames).await
-    })
+/// How the server ends a new connection that the client closes.
+async fn close_with(link: &Link, code: u16, reason: &[u8]) -> Outcome<End> {
+    let mut peer = link.connection().await?;
+    peer.fence().await?;
+    peer.send(Frame::new(Opcode::CLOSE, [&code.to_be_bytes(), reason].concat())).await?;
+    peer.ending().await
 }
 
-async fn ends_connection(peer: &mut Peer, frames: fn(String) -> Vec<Frame>) -> Outcome {
-    let frames = frames(peer.probe().text());
-    let reaction = peer.provoke_with_frames(&frames).await?;
-    let handled = if reaction.messages.is_empty() { "" } else { "the frame was answered, and " };
-    ensure(reaction.end.is_some(), format!("{handled}the connection stayed open"))
+/// Section 7.1.7 lets a server fail a connection with no close frame.
+fn reports_error(end: End) -> Outcome {
+    ensure(
+        matches!(end, End::Dropped | End::Closed(Some(1002 | 1007 | 1009))),
+        format!("{end}, which reports no error"),
+    )
 }

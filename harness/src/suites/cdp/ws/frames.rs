@@ -2,18 +2,14 @@
 
 use serde_json::json;
 
-use crate::case::outcome::{Outcome, ensure, expect};
+use crate::case::outcome::{Outcome, expect};
 use crate::case::{Case, Source, required};
 use crate::protocols::cdp::{Command, Connection, Peer, Script, rule};
+use crate::suites::cdp::letters::{DEADLINES_FOR_MEBIBYTES, KIB, MIB, fetch_letters, fetch_together, send_letters};
 use crate::wire::ws::{Frame, Opcode};
 
-const KIB: usize = 1 << 10;
-const MIB: usize = 1 << 20;
-/// A message of many MiB takes a correct server seconds, on a busy machine.
-pub const DEADLINES_FOR_MEBIBYTES: u32 = 3;
-
 pub fn cases() -> Vec<Case> {
-    [layout(), lengths(), fragments(), pings(), splits()].concat()
+    [layout(), lengths(), fragments(), splits()].concat()
 }
 
 fn layout() -> Vec<Case> {
@@ -50,6 +46,20 @@ fn layout() -> Vec<Case> {
             },
         ),
         required(
+            "utf8_boundaries",
+            Source::Rfc6455("5.6"),
+            "The first and the last character of each length in UTF-8 are valid text, and so are noncharacters.",
+            async |peer: &mut Script| {
+                let text = "\u{7f}\u{80}\u{7ff}\u{800}\u{d7ff}\u{e000}\u{feff}\u{fffd}\u{ffff}\u{10000}\u{10ffff}";
+                let expression = "[...'TEXT'].map(character => character.codePointAt(0)).join()";
+                let command = peer.command("Runtime.evaluate", json!({"expression": expression}));
+                peer.announce(&command);
+                peer.send_texts(&[command.text().replace("TEXT", text)]).await?;
+                let numbers: Vec<_> = text.chars().map(|character| u32::from(character).to_string()).collect();
+                expect("the result", &peer.result(&command).await?, json!({"result": {"value": numbers.join(",")}}))
+            },
+        ),
+        required(
             "frames_in_one_write",
             Source::Rfc6455("5.2"),
             "One read may bring several frames.",
@@ -66,17 +76,7 @@ fn layout() -> Vec<Case> {
             "one_value_per_message",
             Source::Client("every client, which parses each message by itself"),
             "Large and small replies and events that are ready together come whole, each in a message of its own.",
-            async |peer: &mut Script| {
-                let _ = peer.try_call("Runtime.enable", json!({})).await?;
-                let sizes = [300 * KIB, 1, 1, 20 * KIB].repeat(4);
-                let evaluation =
-                    |letters| json!({"expression": format!("globalThis.console?.debug(1); 'x'.repeat({letters})")});
-                let commands = peer.start_all("Runtime.evaluate", sizes.iter().map(evaluation)).await?;
-                for (command, letters) in commands.iter().zip(sizes) {
-                    expect_letters(peer, command, letters).await?;
-                }
-                Ok(())
-            },
+            async |peer: &mut Script| fetch_together(peer).await,
         ),
     ]
 }
@@ -189,54 +189,6 @@ fn fragments() -> Vec<Case> {
     ]
 }
 
-fn pings() -> Vec<Case> {
-    vec![
-        required(
-            "ping",
-            Source::Rfc6455("5.5.2"),
-            "A ping is answered by a pong, and the session goes on.",
-            async |peer: &mut Connection| {
-                peer.send(Frame::ping([])).await?;
-                peer.pong().await?;
-                peer.fence().await.map(drop)
-            },
-        ),
-        required(
-            "pong_echoes_ping",
-            Source::Rfc6455("5.5.3"),
-            "A pong has the bytes of its ping, which need not be text.",
-            async |peer: &mut Connection| {
-                for payload in [b"hello".to_vec(), vec![0, 0xff, 0xfe, 0x80], vec![b'*'; 125]] {
-                    peer.send(Frame::ping(payload.clone())).await?;
-                    let pong = peer.pong().await?;
-                    ensure(pong == payload, format!("the pong has {pong:02x?}, and the ping had {payload:02x?}"))?;
-                }
-                Ok(())
-            },
-        ),
-        required(
-            "unsolicited_pong",
-            Source::Rfc6455("5.5.3"),
-            "A client may send a pong unasked, as a heartbeat.",
-            async |peer: &mut Connection| {
-                let (probe, text) = peer.announced_probe();
-                peer.deliver(&probe, &[Frame::pong("beat"), Frame::text(text)]).await
-            },
-        ),
-        required(
-            "ping_between_fragments",
-            Source::Rfc6455("5.4"),
-            "A control frame may come between the fragments of a message.",
-            async |peer: &mut Connection| {
-                let (probe, text) = peer.announced_probe();
-                let (head, tail) = text.split_at(20);
-                peer.deliver(&probe, &[Frame::text(head).more(), Frame::ping("hi"), Frame::continuation(tail)]).await?;
-                peer.pong().await.map(drop)
-            },
-        ),
-    ]
-}
-
 fn splits() -> Vec<Case> {
     vec![
         required(
@@ -287,16 +239,6 @@ async fn send_each_cut(peer: &mut Peer, length: usize, cuts: impl IntoIterator<I
     Ok(())
 }
 
-async fn send_letters(peer: &mut Peer, counts: impl IntoIterator<Item = usize>) -> Outcome {
-    for count in counts {
-        let measured =
-            peer.call("Runtime.evaluate", json!({"expression": format!("'{}'.length", "x".repeat(count))})).await;
-        let measured = measured.map_err(|stop| stop.at(format!("with a string of {count} letters")))?;
-        expect("the length of the string", &measured["result"]["value"], json!(count))?;
-    }
-    Ok(())
-}
-
 /// Measures what a reply has besides its string, to make replies of the lengths next to `boundary`.
 async fn fetch_around(peer: &mut Peer, boundary: usize) -> Outcome {
     let command = peer.start("Runtime.evaluate", json!({"expression": "''"})).await?;
@@ -305,16 +247,4 @@ async fn fetch_around(peer: &mut Peer, boundary: usize) -> Outcome {
         fetch_letters(peer, length.saturating_sub(overhead)).await?;
     }
     Ok(())
-}
-
-async fn fetch_letters(peer: &mut Peer, count: usize) -> Outcome {
-    let command = peer.start("Runtime.evaluate", json!({"expression": format!("'x'.repeat({count})")})).await?;
-    expect_letters(peer, &command, count).await
-}
-
-pub async fn expect_letters(peer: &mut Peer, command: &Command, count: usize) -> Outcome {
-    let result = peer.result(command).await.map_err(|stop| stop.at(format!("with a string of {count} letters")))?;
-    let letters = result["result"]["value"].as_str().unwrap_or_default();
-    ensure(letters.len() == count, format!("a string of {count} letters came back with {} bytes", letters.len()))?;
-    ensure(letters == "x".repeat(count), format!("a string of {count} letters came back changed"))
 }

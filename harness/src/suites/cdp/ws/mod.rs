@@ -2,11 +2,11 @@
 
 mod closing;
 mod frames;
-
-pub(super) use frames::{DEADLINES_FOR_MEBIBYTES, expect_letters};
+mod invalid;
+mod pings;
 
 use crate::case::{Case, suite};
 
 pub fn cases() -> Vec<Case> {
-    suite("cdp::ws", [frames::cases(), closing::cases()].concat())
+    suite("cdp::ws", [frames::cases(), pings::cases(), closing::cases(), invalid::cases()].concat())
 }
