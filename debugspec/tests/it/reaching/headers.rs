@@ -35,9 +35,9 @@ fn go_to_the_given_host_alone(folder: &Folder) {
         }
     });
     let proxy = Proxy::start(&engine.address, points_elsewhere).unwrap();
-    let chosen = filters(&["cdp::http::advertised_address", "cdp::http::keep_alive", "replay::playwright::engine"]);
+    let chosen = filters(&["cdp::http::advertised_address", "cdp::http::keep_alive", "cdp::ws::ping"]);
     folder.run(&format!("{CHECK} {chosen} --url {} {HEADER}", proxy.url())).says(1, "advertises");
-    have(folder, "pass", "", &["cdp::http::keep_alive", "replay::playwright::engine::transcript"]);
+    have(folder, "pass", "", &["cdp::http::keep_alive", "cdp::ws::ping"]);
     folder
         .run(&format!("{CHECK} --url {}/moved {HEADER}", proxy.url()))
         .says(2, &format!("redirect to http://{elsewhere}"));
@@ -68,8 +68,9 @@ fn a_replay_makes_its_clients_offer(folder: &Folder) {
     let echo = faults().into_iter().find(|fault| fault.name == "echoes_compression_offer").unwrap();
     let proxy = Proxy::start(&engine.address, echo.plant).unwrap();
     for (name, offer) in [("plain", None), ("offering", Some("permessage-deflate; client_max_window_bits"))] {
+        let program = json!({"name": name, "version": "1"});
         let lines = [
-            json!({"format": 1, "protocol": "cdp", "client": {"name": name, "version": "1"}}),
+            json!({"format": 1, "protocol": "cdp", "client": program, "server": program}),
             json!({"ms": 0, "conn": 1, "open": "/devtools/browser/1", "offer": offer}),
             json!({"ms": 1, "conn": 1, "send": {"id": 1, "method": "Target.setDiscoverTargets", "params": {"discover": false}}}),
             json!({"ms": 2, "conn": 1, "recv": {"id": 1, "result": {}}}),

@@ -42,7 +42,7 @@ fn mistakes_are_named(folder: &Folder) {
         .says(2, "exit status: 4")
         .says(2, "| no such flag");
     let chatty = "debugspec check --pipe -- sh -c 'printf \"starting\\n{}\\0\" >&4; cat <&3 >/dev/null'";
-    folder.run(chatty).says(2, "not JSON").says(2, "starting");
+    folder.run(chatty).says(2, "something other than CDP").says(2, "starting");
     for (file, cause) in [
         ("url = 'http://127.0.0.1:1'\npipe = true", "a pipe needs the server's command"),
         ("command = ['true']\npipe = true\nreuse = true", "cannot be reused"),

@@ -11,6 +11,7 @@ use super::discovery::{self, discover};
 use super::link::{Link, Program};
 use super::surface::Surface;
 use super::{guest, health};
+use crate::case::failure::{CauseKind, Failure};
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::watch::Watch;
 use crate::manifest::Kind;
@@ -33,7 +34,7 @@ impl Server {
     pub async fn start(target: &Target) -> Outcome<Self> {
         let mut server = Self::start_held(target).await?;
         let runs_program = health::greet(&server.link()).await.map_err(|stop| match stop {
-            Stop::Failed(failure) => crate::case::failure::Failure { stderr: server.stderr(), ..*failure }.into(),
+            Stop::Failed(failure) => Failure { stderr: server.stderr(), ..*failure }.into(),
             stop => Stop::Error(format!("{} {}", target.name, stop.message())),
         })?;
         server.link.program.take_if(|_| !runs_program);
@@ -148,6 +149,9 @@ async fn start_on_pipe(launch: &Launch, place: &Arc<Place>, link: &mut Link) -> 
     match version.await {
         Ok(version) => {
             link.surface.product = version.unwrap_or_default()["product"].as_str().map(|it| text::clip(it, 100))
+        }
+        Err(Stop::Failed(failure)) if failure.cause.kind == CauseKind::Breach => {
+            return Err(process.error(format!("writes something other than CDP to descriptor 4: {}", failure.message)));
         }
         Err(stop) => {
             let what = process

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::letters::{DEADLINES_FOR_MEBIBYTES, KIB, MIB, fetch_letters, fetch_together, send_letters};
 use crate::case::outcome::{Outcome, Stop, ensure, expect};
 use crate::case::{Case, Source, advisory, required, suite};
-use crate::protocols::cdp::{Browser, Command, Connection, INVENTED_METHOD, Peer, Script};
+use crate::protocols::cdp::{Command, Connection, INVENTED_METHOD, Peer, Script};
 
 const STREAM: Source = Source::Other("POSIX, by which a pipe carries bytes and keeps no borders between writes");
 const LAUNCH: Source =
@@ -131,7 +131,7 @@ fn ending() -> Vec<Case> {
             "browser_close",
             Source::Client("Playwright, which waits for the end of a browser that it launched and has closed"),
             "After Browser.close the server ends its pipe.",
-            async |browser: &mut Browser| {
+            async |browser: &mut Connection| {
                 let command = browser.start("Browser.close", json!({})).await?;
                 // The pipe may end before the reply is out.
                 if let Ok(Err(refusal)) = browser.reply(&command).await.map(|reply| reply.result) {

@@ -128,9 +128,6 @@ impl Inflater {
 
     /// The error says what was sent that must not be.
     pub fn decompress(&mut self, payload: &[u8]) -> Result<Vec<u8>, String> {
-        // Starting anew holds the sender to its window, and lets a message end with a final block (section 7.2.3.4).
-        self.stream.reset(false);
-        self.stream.set_dictionary(&self.window).expect("a raw stream takes any dictionary");
         let (input, start, mut message) = ([payload, &TAIL].concat(), self.stream.total_in(), Vec::new());
         let mut has_ended = false;
         while message.len() == message.capacity() && !has_ended {
@@ -146,6 +143,11 @@ impl Inflater {
             let size = 1 << self.terms.window_bits;
             self.window.extend(&message[message.len().saturating_sub(size)..]);
             self.window.drain(..self.window.len().saturating_sub(size));
+        }
+        // The library's own window is always the largest, and a final block (section 7.2.3.4) ends its stream.
+        if has_ended || self.terms != (Terms { takes_context_over: true, window_bits: LARGEST_WINDOW }) {
+            self.stream.reset(false);
+            self.stream.set_dictionary(&self.window).expect("a raw stream takes any dictionary");
         }
         Ok(message)
     }
@@ -220,6 +222,17 @@ mod tests {
             assert_eq!([pass(&message), pass(b"")], [Ok(message.clone()), Ok(Vec::new())]);
             assert_eq!(pass(&message).is_ok_and(|again| again == message), receiver || !sender);
         }
+    }
+
+    #[test]
+    fn a_message_may_refer_to_those_before_a_final_block() {
+        let terms = Terms { takes_context_over: true, window_bits: 15 };
+        let (mut deflater, mut inflater) = (Deflater::new(terms), Inflater::new(terms));
+        let (first, _, third) = (deflater.compress(b"a long enough text"), deflater.compress(b"x"), deflater.compress(b"a long enough text"));
+        assert!(third.len() < first.len());
+        inflater.decompress(&first).unwrap();
+        assert_eq!(inflater.decompress(&[1, 1, 0, 0xfe, 0xff, b'x', 0]).unwrap(), b"x");
+        assert_eq!(inflater.decompress(&third).unwrap(), b"a long enough text");
     }
 
     #[test]

@@ -180,10 +180,10 @@ async fn close_with(link: &Link, code: u16, reason: &[u8]) -> Outcome<End> {
     peer.ending().await
 }
 
-/// Section 7.1.7 lets a server fail a connection with no close frame.
+/// Section 7.1.7 lets a server fail a connection with no close frame, or with one that has no code.
 fn reports_error(end: End) -> Outcome {
     ensure(
-        matches!(end, End::Dropped | End::Closed(Some(1002 | 1007 | 1009))),
+        matches!(end, End::Dropped | End::Closed(None | Some(1002 | 1007 | 1009))),
         format!("{end}, which reports no error"),
     )
 }
