@@ -56,7 +56,7 @@ fn every_way_of_compressing_passes(bench: &mut Bench) -> Result<(), Failed> {
 }
 
 fn on_cdp(bench: &mut Bench, variations: &[Variation]) -> Result<(), Failed> {
-    bench.cases.extend(debugspec_replay::cases(&[], &[])?);
+    bench.cases.extend(debugspec_replay::cases(debugspec_harness::Protocol::Cdp, &[], &[])?);
     raises_nothing(bench, variations, 200)
 }
 
