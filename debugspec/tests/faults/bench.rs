@@ -18,11 +18,11 @@ use crate::{adapter, piped};
 /// Many faults show only as silence, and each of those costs a deadline.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 
-const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
+pub const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
 
 pub struct Bench {
     good: Good,
-    /// For CDP. An adapter is started for each session.
+    /// For CDP on a socket. An adapter or a server on a pipe is started for each session.
     server: Option<Server>,
     /// At first, those of the suites, and for DAP those of the replays too.
     pub cases: Vec<Case>,
@@ -48,6 +48,9 @@ pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(),
                 ]
                 .concat();
                 return test(&mut Bench { good, server: None, cases });
+            }
+            (Good::Piped, _) => {
+                return test(&mut Bench { good, server: None, cases: debugspec_harness::suites::cdp::cases() });
             }
             (_, Some(preset)) => ServerFile::named(preset)?.target,
             (_, None) => Target::command(RUNNER.map(Into::into).into())?,
@@ -75,8 +78,8 @@ impl Bench {
 
     fn prepare(&self, Planted(plant, names): Planted, timeout: Duration) -> Result<(Option<Proxy>, Arc<Run>), Failed> {
         let (target, proxy) = match &self.server {
-            Some(good) if self.good == Good::Piped => (piped::target(good, &names)?, None),
             Some(good) => Proxy::start(&good.address, plant).map(|proxy| (proxy.target(), Some(proxy)))?,
+            None if self.good == Good::Piped => (piped::target(&names)?, None),
             None => (adapter::target(self.good, &names)?, None),
         };
         let mut settings = Settings { allow_crash: true, ..Settings::new(target) };

@@ -228,7 +228,11 @@ mod tests {
     fn a_message_may_refer_to_those_before_a_final_block() {
         let terms = Terms { takes_context_over: true, window_bits: 15 };
         let (mut deflater, mut inflater) = (Deflater::new(terms), Inflater::new(terms));
-        let (first, _, third) = (deflater.compress(b"a long enough text"), deflater.compress(b"x"), deflater.compress(b"a long enough text"));
+        let (first, _, third) = (
+            deflater.compress(b"a long enough text"),
+            deflater.compress(b"x"),
+            deflater.compress(b"a long enough text"),
+        );
         assert!(third.len() < first.len());
         inflater.decompress(&first).unwrap();
         assert_eq!(inflater.decompress(&[1, 1, 0, 0xfe, 0xff, b'x', 0]).unwrap(), b"x");
