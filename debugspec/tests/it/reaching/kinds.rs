@@ -16,7 +16,12 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn one_connection_at_a_time(folder: &Folder) {
-    let passed = ["cdp::envelope::key_order", "cdp::concurrency::reconnects", "replay::puppeteer::page::transcript"];
+    let passed = [
+        "cdp::envelope::key_order",
+        "cdp::concurrency::reconnects",
+        "cdp::concurrency::reset_mid_reply",
+        "replay::puppeteer::page::transcript",
+    ];
     let chosen =
         filters(&passed) + &filters(&["cdp::concurrency::second_client", "cdp::concurrency::replies_stay_apart"]);
     let server = "lightpanda serve --host 127.0.0.1 --port {port} --cdp-max-connections 1";

@@ -98,10 +98,16 @@ fn offers() -> Vec<Case> {
             Source::Client("Playwright and the DevTools frontend, which offer permessage-deflate"),
             "An offer of compression is declined, or else compressed messages are understood.",
             async |link: &mut Link| {
-                let (mut peer, _) = offer(link, "permessage-deflate; client_max_window_bits").await?;
-                let (probe, text) = peer.announced_probe();
-                let frame = peer.socket()?.compressed(&text);
-                peer.deliver(&probe, &[frame]).await
+                for extensions in [
+                    "permessage-deflate; client_no_context_takeover; client_max_window_bits",
+                    "permessage-deflate; client_max_window_bits",
+                ] {
+                    let (mut peer, _) = offer(link, extensions).await?;
+                    let (probe, text) = peer.announced_probe();
+                    let frame = peer.socket()?.compressed(&text);
+                    peer.deliver(&probe, &[frame]).await?;
+                }
+                Ok(())
             },
         ),
         required(

@@ -54,7 +54,7 @@ pub fn cases() -> Vec<Case> {
             async |link: &mut Link| {
                 let mut peer = link.script().await?;
                 fill_buffers(&mut peer).await?;
-                peer.transport.reset();
+                depart(peer, true).await?;
                 reconnect(link, async || link.script().await).await?.fence().await.map(drop)
             },
         ),
