@@ -13,16 +13,16 @@ use debugspec_harness::server::{ServerFile, Target};
 use debugspec_harness::{installed, text};
 use libtest_mimic::{Failed, Trial};
 
-use crate::adapter;
+use crate::{adapter, piped};
 
 /// Many faults show only as silence, and each of those costs a deadline.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 
-const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
+pub const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-brk=127.0.0.1:{port}", "{script}"];
 
 pub struct Bench {
     good: Good,
-    /// For CDP. An adapter is started for each session.
+    /// For CDP on a socket. An adapter or a server on a pipe is started for each session.
     server: Option<Server>,
     /// At first, those of the suites, and for DAP those of the replays too.
     pub cases: Vec<Case>,
@@ -34,7 +34,7 @@ pub struct Planted(pub Plant, pub Vec<&'static str>);
 
 pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(), Failed> + Send + 'static) -> Trial {
     let need = match good {
-        Good::Engine | Good::Host | Good::Adapter("runner-dap") => None,
+        Good::Engine | Good::Piped | Good::Host | Good::Adapter("runner-dap") => None,
         Good::V8 => Some("node"),
         Good::Browser => Some("chromium"),
         Good::Adapter(preset) => Some(preset),
@@ -48,6 +48,9 @@ pub fn trial(name: &str, good: Good, test: impl FnOnce(&mut Bench) -> Result<(),
                 ]
                 .concat();
                 return test(&mut Bench { good, server: None, cases });
+            }
+            (Good::Piped, _) => {
+                return test(&mut Bench { good, server: None, cases: debugspec_harness::suites::cdp::cases() });
             }
             (_, Some(preset)) => ServerFile::named(preset)?.target,
             (_, None) => Target::command(RUNNER.map(Into::into).into())?,
@@ -74,8 +77,11 @@ impl Bench {
     }
 
     fn prepare(&self, Planted(plant, names): Planted, timeout: Duration) -> Result<(Option<Proxy>, Arc<Run>), Failed> {
-        let proxy = self.server.as_ref().map(|good| Proxy::start(&good.address, plant)).transpose()?;
-        let target = proxy.as_ref().map_or_else(|| adapter::target(self.good, &names), |proxy| Ok(proxy.target()))?;
+        let (target, proxy) = match &self.server {
+            Some(good) => Proxy::start(&good.address, plant).map(|proxy| (proxy.target(), Some(proxy)))?,
+            None if self.good == Good::Piped => (piped::target(&names)?, None),
+            None => (adapter::target(self.good, &names)?, None),
+        };
         let mut settings = Settings { allow_crash: true, ..Settings::new(target) };
         settings.target.timeout = timeout;
         Ok((proxy, Arc::new(Run::new(settings, self.cases.clone()))))
