@@ -37,7 +37,7 @@ impl Finding {
             let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);
             let mut finding = Self::new(SCHEMA, Some(name), failure);
             (finding.failure.cause.detail, finding.detail) = (field.clone(), field);
-Self { is_slight: is_spare_null, ..finding }
+            Self { is_slight: is_spare_null, ..finding }
         };
         model.check(name, fields, object).into_iter().map(finding).collect()
     }

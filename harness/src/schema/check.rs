@@ -37,7 +37,7 @@ impl Model {
                     Some(value) => format!("{path} is {}, expected {wanted}", text::clip(&json::to_string(value), 80)),
                 };
                 let is_spare_null = place.shape.optional && place.value.is_some_and(Value::is_null);
-breaches.push(Mismatch { field, message, diff: Diff::new(path, wanted, place.value), is_spare_null });
+                breaches.push(Mismatch { field, message, diff: Diff::new(path, wanted, place.value), is_spare_null });
             }
         });
         breaches

@@ -228,7 +228,7 @@ impl Driver<'_> {
 
     fn deadline(&self) -> Instant {
         let patience = self.playback.patience(&self.player.awaited(), self.link.timeout);
-Instant::now() + if self.player.is_overdue() { patience / 10 } else { patience }
+        Instant::now() + if self.player.is_overdue() { patience / 10 } else { patience }
     }
 
     async fn request(&mut self, index: usize) {

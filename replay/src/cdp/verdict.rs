@@ -172,7 +172,8 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
         _ => false,
     };
     let because = finding.failure.message.clone();
-    let has_measured_fields = needs.is_some_and(|needs| needs.survives.iter().any(|it| matches!(it, Habit::Field { .. })));
+    let has_measured_fields =
+        needs.is_some_and(|needs| needs.survives.iter().any(|it| matches!(it, Habit::Field { .. })));
     match needs.and_then(|needs| needs.needs.iter().find(|need| is_about_it(&need.habit))) {
         Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.

@@ -27,7 +27,11 @@ pub fn trials() -> Vec<Trial> {
 fn record(folder: &Folder, url: &str) {
     folder.write("agent.cjs", include_str!("agent.cjs"));
     let library = installed::npm_package("chrome-remote-interface").unwrap();
-    folder.run(&format!("recorder capture --url {url} --timeout 60 -o agent.jsonl -- node agent.cjs {library:?} {{url}} {{origin}}")).says(0, "");
+    folder
+        .run(&format!(
+            "recorder capture --url {url} --timeout 60 -o agent.jsonl -- node agent.cjs {library:?} {{url}} {{origin}}"
+        ))
+        .says(0, "");
 }
 
 fn recorded_browser(folder: &Folder) -> Server {
@@ -39,7 +43,9 @@ fn recorded_browser(folder: &Folder) -> Server {
 /// The report, and the verdict in words.
 fn check(folder: &Folder, target: &str, name: &str) -> (Value, String) {
     let timeout = if target.contains("--timeout") { "" } else { "--timeout 60" };
-    folder.run(&format!("debugspec check {target} {timeout} --recording {name}.jsonl --filter replay::{name}::* --json report.json"));
+    folder.run(&format!(
+        "debugspec check {target} {timeout} --recording {name}.jsonl --filter replay::{name}::* --json report.json"
+    ));
     let report = folder.json("report.json");
     let client = &report["clients"][0];
     let words = format!("{}: {}", client["verdict"].as_str().unwrap(), client["because"].as_str().unwrap_or_default());
@@ -62,12 +68,17 @@ fn ways_of_its_own(folder: &Folder) {
         .reply("DOM.getBoxModel", magnified)
         .command("Input.dispatchMouseEvent", reduced)
         .reply("Accessibility.getFullAXTree", |reply| reply.body()["nodes"].as_array_mut().unwrap().reverse())
-        .reply("DOM.performSearch", |reply| reply.body()["searchId"] = json!(format!("s{}", reply.body()["searchId"].as_str().unwrap())))
-        .command("DOM.getSearchResults", |command| command.body()["searchId"] = json!(command.body()["searchId"].as_str().unwrap()[1..]));
+        .reply("DOM.performSearch", |reply| {
+            reply.body()["searchId"] = json!(format!("s{}", reply.body()["searchId"].as_str().unwrap()))
+        })
+        .command("DOM.getSearchResults", |command| {
+            command.body()["searchId"] = json!(command.body()["searchId"].as_str().unwrap()[1..])
+        });
     let proxy = Proxy::start(&browser.address, plant).unwrap();
     let (report, verdict) = check(folder, &format!("--url {}", proxy.url()), "agent");
     assert_eq!(verdict, "compatible: ");
-    let transcript = report["cases"].as_array().unwrap().iter().find(|case| case["name"] == "replay::agent::transcript");
+    let transcript =
+        report["cases"].as_array().unwrap().iter().find(|case| case["name"] == "replay::agent::transcript");
     assert_eq!(transcript.map(|case| [&case["verdict"], &case["message"]]), Some([&json!("pass"), &json!("")]));
 }
 
@@ -79,9 +90,15 @@ fn each_fault_is_named(folder: &Folder) {
     });
     let garbled = plant().event("Target.receivedMessageFromTarget", |event| event.set("/params/message", ""));
     for (plant, wanted) in [
-        (swallows("Input.insertText"), "breaks: Input.insertText had no effect: `document.getElementById('name').value` gives \"\""),
+        (
+            swallows("Input.insertText"),
+            "breaks: Input.insertText had no effect: `document.getElementById('name').value` gives \"\"",
+        ),
         (swallows("Input.dispatchMouseEvent"), "breaks: Input.dispatchMouseEvent had no effect: "),
-        (nameless, "breaks: the result of Accessibility.getFullAXTree lacks the node textbox \"Name\" that DOM.focus needs"),
+        (
+            nameless,
+            "breaks: the result of Accessibility.getFullAXTree lacks the node textbox \"Name\" that DOM.focus needs",
+        ),
         (unknown("DOMSnapshot.captureSnapshot"), "breaks: DOMSnapshot.captureSnapshot answered -32601"),
         (garbled, "breaks: the server sent Target.receivedMessageFromTarget with \"\" for its message"),
     ] {
@@ -94,14 +111,19 @@ fn each_fault_is_named(folder: &Folder) {
         ("Accessibility.getFullAXTree", "/result/nodes", json!([])),
         ("DOMSnapshot.captureSnapshot", "/result/documents", json!([])),
         ("DOM.querySelectorAll", "/result/nodeIds", json!([])),
-        ("DOM.getBoxModel", "/result/model", json!({"content": vec![0; 8], "padding": vec![0; 8], "border": vec![0; 8], "margin": vec![0; 8], "width": 0, "height": 0})),
+        (
+            "DOM.getBoxModel",
+            "/result/model",
+            json!({"content": vec![0; 8], "padding": vec![0; 8], "border": vec![0; 8], "margin": vec![0; 8], "width": 0, "height": 0}),
+        ),
     ];
     let plants = hollow.iter().map(|(method, pointer, value)| returns(method, pointer, value.clone()));
     let proxy = Proxy::start(&browser.address, plants.fold(plant(), Plant::and)).unwrap();
     let (report, verdict) = check(folder, &format!("--url {}", proxy.url()), "agent");
     assert!(verdict.starts_with("breaks: DOMSnapshot.captureSnapshot gave [] for documents"), "{verdict}");
     let failed = verdicts(&report).into_iter().filter(|(_, verdict)| verdict == "fail").map(|(name, _)| name);
-    let mut wanted: Vec<_> = hollow.iter().map(|it| it.0).chain(["transcript"]).map(|it| format!("replay::agent::{it}")).collect();
+    let mut wanted: Vec<_> =
+        hollow.iter().map(|it| it.0).chain(["transcript"]).map(|it| format!("replay::agent::{it}")).collect();
     wanted.sort();
     assert_eq!(failed.collect::<Vec<_>>(), wanted);
 }
@@ -111,7 +133,10 @@ fn first_page(folder: &Folder) {
     let (report, verdict) = check(folder, "--server chromium --jobs 1", "agent");
     assert_eq!(verdict, "compatible: ", "{report:#}");
     let (_, verdict) = check(folder, "--server lightpanda --jobs 1", "agent");
-    assert!(verdict.contains("the server has no page open at the start (Target.getTargets tells of none)"), "{verdict}");
+    assert!(
+        verdict.contains("the server has no page open at the start (Target.getTargets tells of none)"),
+        "{verdict}"
+    );
 }
 
 /// A proxy that files the commands of all sessions by their ids alone loses one of two that are equal.
@@ -129,7 +154,13 @@ fn equal_ids(folder: &Folder) {
         })
     };
     // PuppeteerSharp counts its ids for each session.
-bundled().find(|bundled| bundled.client == "puppeteersharp").unwrap().load().unwrap().save(&folder.path("sharp.jsonl")).unwrap();
+    bundled()
+        .find(|bundled| bundled.client == "puppeteersharp")
+        .unwrap()
+        .load()
+        .unwrap()
+        .save(&folder.path("sharp.jsonl"))
+        .unwrap();
     assert_eq!(check(folder, &format!("--url http://{}", browser.address), "sharp").1, "compatible: ");
     let proxy = Proxy::start(&browser.address, confused()).unwrap();
     let (_, verdict) = check(folder, &format!("--url {} --timeout 10", proxy.url()), "sharp");
@@ -140,7 +171,10 @@ fn a_failing_case_decides(folder: &Folder) {
     let browser = start("chromium");
     let twice = plant().event("Target.attachedToTarget", |event| event.duplicate());
     let proxy = Proxy::start(&browser.address, twice).unwrap();
-    folder.run(&format!("debugspec check --url {} --timeout 60 --filter client::playwright::page --json report.json", proxy.url()));
+    folder.run(&format!(
+        "debugspec check --url {} --timeout 60 --filter client::playwright::page --json report.json",
+        proxy.url()
+    ));
     let client = &folder.json("report.json")["clients"][0];
     assert!(client["verdict"] == "breaks" && client["case"].as_str().unwrap().starts_with("cdp::target::"), "{client}");
 }

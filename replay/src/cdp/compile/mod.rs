@@ -211,7 +211,7 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
-may_give_nothing: methods::runs_script(method) && has_effect && result["result"]["subtype"] != "node",
+            may_give_nothing: methods::runs_script(method) && has_effect && result["result"]["subtype"] != "node",
             gives_document: is_document(result).filter(|_| method == "DOM.resolveNode"),
             ignores_reply: self.does_without(Habit::Reply { method: method.into() })
                 || (kind == Some(Kind::Page) && self.does_without(Habit::ReplyOnPages { method: method.into() })),

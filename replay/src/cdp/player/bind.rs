@@ -113,10 +113,14 @@ impl Player<'_> {
                 }
                 _ if giver.may_throw => continue,
                 // A client's own script may well give nothing on one server and a list on another.
- (_, Some(path)) if path.is_direct() && giver.may_give_nothing => {
-    (Trouble::Unchecked, Stop::unsupported(format!("a script of {} gave no object, where the recording has one", giver.method)))
- }
- (_, Some(path)) if path.is_direct() => lacks(&format!("the {kind}")),
+                (_, Some(path)) if path.is_direct() && giver.may_give_nothing => (
+                    Trouble::Unchecked,
+                    Stop::unsupported(format!(
+                        "a script of {} gave no object, where the recording has one",
+                        giver.method
+                    )),
+                ),
+                (_, Some(path)) if path.is_direct() => lacks(&format!("the {kind}")),
                 (_, Some(path)) if ids::is_node(kind) && giver.substance.is_some() && self.is_picked_from(index) => {
                     lacks(&path.identity().map_or("the node".into(), |identity| format!("the node {}", identity.key)))
                 }

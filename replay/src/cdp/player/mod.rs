@@ -115,7 +115,7 @@ impl<'a> Player<'a> {
             inbox: Inbox::new(plan),
             diverged: HashSet::new(),
             missed: HashSet::new(),
-overdue: HashSet::new(),
+            overdue: HashSet::new(),
             tolerated: HashSet::new(),
             lacks_effects: false,
             replayed: Replayed::default(),
@@ -207,7 +207,8 @@ overdue: HashSet::new(),
 
     /// Whether a whole deadline has passed already since what is awaited was due.
     pub fn is_overdue(&self) -> bool {
-        let cause = if let Some(Wait::Event(index)) = self.awaited { self.plan.events[index].causes.last() } else { None };
+        let cause =
+            if let Some(Wait::Event(index)) = self.awaited { self.plan.events[index].causes.last() } else { None };
         cause.is_some_and(|cause| self.overdue.contains(cause))
     }
 
@@ -236,7 +237,7 @@ overdue: HashSet::new(),
                     return self.lack_first_page(entry, method);
                 }
                 self.missed.insert(method);
-self.overdue.extend(self.plan.events[index].causes.last());
+                self.overdue.extend(self.plan.events[index].causes.last());
                 let cause =
                     self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
                 if let Some(input) = cause.filter(|cause| methods::is_input(cause)) {

@@ -25,19 +25,18 @@ impl Player<'_> {
         };
         let planned = &self.plan.commands[index];
         let mut has_succeeded = false;
-let (mut departure, is_as_recorded) = match &reply.result {
+        let (mut departure, is_as_recorded) = match &reply.result {
             Ok(result) => {
-                
                 self.replayed.results.extend(
                     (self.plan.keeps_results && !planned.added && !planned.may_fail)
                         .then(|| (planned.entry, result.clone())),
                 );
                 let departure = self.judge(planned, result);
                 let is_hollow = matches!(departure, Some((Trouble::Hollow { .. }, _)));
- // What follows from a hollow result would only fail in its turn.
- let is_as_recorded = !is_hollow && self.bind(&planned.binds, result) && departure.is_none();
- self.commands[index].boxes = if is_hollow { Vec::new() } else { live_boxes(planned, result) };
- has_succeeded = !is_hollow;
+                // What follows from a hollow result would only fail in its turn.
+                let is_as_recorded = !is_hollow && self.bind(&planned.binds, result) && departure.is_none();
+                self.commands[index].boxes = if is_hollow { Vec::new() } else { live_boxes(planned, result) };
+                has_succeeded = !is_hollow;
                 (departure.filter(|_| !planned.added), is_as_recorded)
             }
             Err(refusal) => {

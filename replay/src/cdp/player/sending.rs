@@ -31,8 +31,11 @@ impl Player<'_> {
             }
         }
         // With no box to aim at, a click would land anywhere.
-is_held |= planned.aims.iter().any(|aim| matches!(self.commands[aim.source.0].progress, Progress::Held | Progress::Failed));
-if let Some(url) = self.bounds.foreign_url(&planned.method, &planned.params).filter(|_| !is_held) {
+        is_held |= planned
+            .aims
+            .iter()
+            .any(|aim| matches!(self.commands[aim.source.0].progress, Progress::Held | Progress::Failed));
+        if let Some(url) = self.bounds.foreign_url(&planned.method, &planned.params).filter(|_| !is_held) {
             let url = text::clip(url, 200);
             self.halt(Stop::Error(format!(
                 "the recording loads {url}, which is not a fixture; --allow-navigation lets it"
