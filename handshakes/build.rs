@@ -1,5 +1,5 @@
 //! Cargo cannot see that the embedded folder is an input, so this tells it.
 
 fn main() {
-    println!("cargo::rerun-if-changed=recordings");
+    println!("cargo::rerun-if-changed=clients");
 }

@@ -214,8 +214,9 @@ impl Suite {
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
             Some(evidence) => {
-                settings.target.must_speak(debugspec_smoke::PROTOCOL)?;
-                [cases, debugspec_smoke::Smoke::new(evidence)?.cases()].concat()
+                let smoke = debugspec_smoke::Smoke::new(evidence)?;
+                smoke.must_suit(&settings.target)?;
+                [cases, smoke.cases()].concat()
             }
             None => cases,
         };

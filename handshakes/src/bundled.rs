@@ -1,17 +1,17 @@
-//! The recordings of real clients that come with debugspec.
+//! The real clients that come with debugspec, and their recordings.
 
 use std::path::Path;
 
-use debugspec_harness::Result;
-use include_dir::{Dir, include_dir};
+use debugspec_harness::{Error, Result, json};
+use include_dir::{Dir, File, include_dir};
 use memchr::memmem::Finder;
 
 use crate::needs::Needs;
-use crate::{Header, Names, Reader, Recording};
+use crate::{Entry, Header, Names, Reader, Recording};
 
 const METHOD: &[u8] = b"\"method\":\"";
 
-static RECORDINGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/recordings");
+pub(crate) static CLIENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/clients");
 
 #[derive(Clone, Copy, Debug)]
 pub struct Bundled {
@@ -23,8 +23,8 @@ pub struct Bundled {
 
 /// In the order of their names.
 pub fn bundled() -> impl Iterator<Item = Bundled> {
-    RECORDINGS.files().filter_map(|file| {
-        let (client, scenario) = file.path().to_str()?.strip_suffix(".jsonl")?.split_once('.')?;
+    CLIENTS.dirs().flat_map(Dir::files).filter_map(|file: &'static File| {
+        let (client, scenario) = file.path().to_str()?.strip_suffix(".jsonl")?.split_once('/')?;
         Some(Bundled { client, scenario, path: file.path(), bytes: file.contents() })
     })
 }
@@ -51,14 +51,17 @@ impl Bundled {
         names
     }
 
+    /// The entries that begin steps, without parsing the others.
+    pub(crate) fn steps(&self) -> Result<Vec<Entry>> {
+        let is_step = |line: &&str| line.split_once(',').is_some_and(|(_, rest)| rest.starts_with("\"step\":"));
+        let lines = str::from_utf8(self.bytes).unwrap_or_default().lines().filter(is_step);
+        lines.map(|line| json::parse_as(line).map_err(|cause| Error::in_file(self.path, cause))).collect()
+    }
+
     /// What the client was measured to need in this scenario, if it was.
     pub fn needs(&self) -> Result<Option<Needs>> {
         let path = Needs::beside(self.path);
-        RECORDINGS
-            .get_file(&path)
-            .and_then(|file| file.contents_utf8())
-            .map(|text| Needs::parse(&path, text))
-            .transpose()
+        CLIENTS.get_file(&path).and_then(|file| file.contents_utf8()).map(|text| Needs::parse(&path, text)).transpose()
     }
 
     pub fn load(&self) -> Result<Recording> {

@@ -152,7 +152,7 @@ impl Names {
 
 impl Header {
     pub fn new(client: Software, scenario: Option<String>, server: Software, fixtures: Fixtures) -> Self {
-        let (format, protocol) = (FORMAT, Protocol::Cdp);
+        let (format, protocol) = (FORMAT, Protocol::default());
         Self { format, protocol, client, scenario, server, fixtures, elided: false, finding: None }
     }
 }

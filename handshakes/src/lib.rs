@@ -4,7 +4,7 @@
 
 mod assertions;
 mod bundled;
-mod destination;
+pub mod client;
 pub mod elide;
 mod format;
 pub mod needs;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use debugspec_harness::schema::{Base, Model, Shape};
 use debugspec_harness::{Error, Result, json, text};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub const FORMAT: u32 = 1;
+/// Format 2 has the kinds `value` and `effect` too.
+pub const FORMAT: u32 = 2;
 
 /// Each habit was taken away from a working server on its own. One that is in no list was not measured.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +76,16 @@ pub enum Habit {
         declared: String,
         optional: bool,
     },
+    /// That part of the result or event `message` is not [hollow](is_hollow).
+    Value {
+        message: String,
+        /// As for a field.
+        path: String,
+    },
+    /// It carries the method out, besides answering it.
+    Effect {
+        method: String,
+    },
     /// The id in this field is the one that the same thing has elsewhere.
     Id {
         message: String,
@@ -125,7 +136,7 @@ impl Needs {
         }
         let damaged = |cause| Error::in_file(path, format!("is not a result of `recorder needs`: {cause}"));
         match json::parse_as(text).map_err(damaged)? {
-            Versioned { format: FORMAT } => json::parse_as(text).map_err(damaged),
+            Versioned { format: 1..=FORMAT } => json::parse_as(text).map_err(damaged),
             Versioned { format } => {
                 Err(Error::in_file(path, format!("has format {format}, and this debugspec reads up to {FORMAT}")))
             }
@@ -164,6 +175,8 @@ impl Habit {
             | Self::MethodOnPages { method: subject }
             | Self::ReplyOnPages { method: subject }
             | Self::Wording { method: subject }
+            | Self::Effect { method: subject }
+            | Self::Value { message: subject, .. }
             | Self::EventBeforeEvent { event: subject, .. }
             | Self::Event { event: subject, .. }
             | Self::Id { message: subject, .. }
@@ -182,6 +195,50 @@ pub fn is_id(model: &Model, field: &Shape) -> bool {
     ["Id", "ID", "Identifier", "Handle"].iter().any(|ending| name.ends_with(ending))
         && matches!(shape.base, Base::String | Base::Integer)
         && shape.choices.is_empty()
+}
+
+/// Whether a value is a list with no items, an empty string, or a box with no area.
+///
+/// A box is a quad of eight numbers, or an object with a width and a height.
+pub fn is_hollow(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty() || quad_area(items) == Some(0.0),
+        Value::Object(fields) => sides(fields).is_some_and(|sides| sides.iter().any(|side| fields[*side] == 0.0)),
+        _ => false,
+    }
+}
+
+/// Whether a value is a list, a string or a box.
+pub fn can_be_hollow(value: &Value) -> bool {
+    value.is_string() || value.is_array() || value.as_object().and_then(sides).is_some()
+}
+
+/// Makes a value [hollow](is_hollow), and says whether that changed it.
+pub fn hollow_out(value: &mut Value) -> bool {
+    if is_hollow(value) {
+        return false;
+    }
+    match value {
+        Value::String(text) => text.clear(),
+        Value::Array(items) if quad_area(items).is_some() => items.fill(0.into()),
+        Value::Array(items) => items.clear(),
+        Value::Object(fields) => sides(fields).into_iter().flatten().for_each(|side| fields[side] = 0.into()),
+        _ => {}
+    }
+    is_hollow(value)
+}
+
+fn sides(fields: &Map<String, Value>) -> Option<[&'static str; 2]> {
+    let has = |sides: &[&str; 2]| sides.iter().all(|side| fields.get(*side).is_some_and(Value::is_number));
+    [["width", "height"], ["clientWidth", "clientHeight"]].into_iter().find(has)
+}
+
+/// Half the cross product of the diagonals.
+fn quad_area(items: &[Value]) -> Option<f64> {
+    let numbers: Vec<_> = items.iter().take(9).map(Value::as_f64).collect::<Option<_>>()?;
+    let [x1, y1, x2, y2, x3, y3, x4, y4] = numbers[..] else { return None };
+    Some(((x3 - x1) * (y4 - y2) - (x4 - x2) * (y3 - y1)).abs() / 2.0)
 }
 
 /// The name of the point in a navigation that an event marks, if clients act on that point.
@@ -207,6 +264,8 @@ impl fmt::Display for Habit {
             Self::Event { event, name: None } => write!(formatter, "the event {event}"),
             Self::Event { event, name: Some(name) } => write!(formatter, "the event {event} named {name}"),
             Self::Field { message, path, .. } => write!(formatter, "the field {path} of {message}"),
+            Self::Value { message, path } => write!(formatter, "something in {path} of {message}"),
+            Self::Effect { method } => write!(formatter, "the effect of {method}"),
             Self::EventBeforeReply { event, method } => write!(formatter, "{event} before the reply to {method}"),
             Self::ReplyBeforeEvent { event, method } => write!(formatter, "the reply to {method} before {event}"),
             Self::SingleReply => formatter.write_str("a single reply to each command"),
@@ -237,7 +296,23 @@ mod tests {
 
     #[test]
     fn a_newer_format_is_named() {
-        let error = Needs::parse(Path::new("x"), r#"{"format": 2}"#).unwrap_err();
-        assert_eq!(error.to_string(), "x: has format 2, and this debugspec reads up to 1");
+        let error = Needs::parse(Path::new("x"), r#"{"format": 3}"#).unwrap_err();
+        assert_eq!(error.to_string(), "x: has format 3, and this debugspec reads up to 2");
+    }
+
+    #[test]
+    fn lists_strings_and_boxes_can_be_hollow() {
+        use serde_json::json;
+        for (mut full, hollow) in [
+            (json!("a"), json!("")),
+            (json!([[0, 0, 4, 0, 4, 2, 0, 2]]), json!([])),
+            (json!([1, 1, 4, 1, 4, 2, 1, 2]), json!([0, 0, 0, 0, 0, 0, 0, 0])),
+            (json!({"x": 1, "width": 3, "height": 2.5}), json!({"x": 1, "width": 0, "height": 0})),
+        ] {
+            assert!(!is_hollow(&full) && hollow_out(&mut full) && !hollow_out(&mut full));
+            assert_eq!(full, hollow);
+        }
+        assert!(is_hollow(&json!([1, 1, 4, 1, 4, 1, 1, 1])));
+        assert!(!hollow_out(&mut json!({"id": 1})) && !hollow_out(&mut json!(7)));
     }
 }

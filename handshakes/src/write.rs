@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use debugspec_harness::secrets::Redactor;
+use debugspec_harness::text::Output;
 use debugspec_harness::{Error, Result, json};
 use serde::Serialize;
 
-use crate::destination::Destination;
 use crate::{Content, Entry, Header, Recording, redact};
 
 /// After writing a capture anew, the writer lets this many times as long pass before it does so again. However many
@@ -23,7 +23,7 @@ const REST_FACTOR: u32 = 3;
 #[derive(Debug)]
 pub struct Writer {
     path: PathBuf,
-    destination: Destination,
+    destination: Output,
     header: Header,
     /// None if secrets are kept.
     redactor: Option<Redactor>,
@@ -46,7 +46,7 @@ enum Progress {
 
 impl Writer {
     pub fn create(path: &Path, header: &Header, keep_secrets: bool) -> Result<Self> {
-        let destination = Destination::of(path).map_err(|cause| unwritable(path, cause))?;
+        let destination = Output::open(path).map_err(|cause| unwritable(path, cause))?;
         Ok(Self {
             path: path.into(),
             spool: BufWriter::new(destination.scratch().map_err(|cause| unwritable(path, cause))?),
@@ -86,8 +86,8 @@ impl Writer {
     pub fn keep_up(&mut self) -> Result<bool> {
         let is_due = match (&self.placed, &self.destination) {
             (Some(_), _) => self.redactor.as_ref().is_some_and(Redactor::is_stale),
-            (None, Destination::Stream(_)) => self.redactor.is_none() && self.is_worth_keeping(),
-            (None, Destination::File(_)) => self.is_worth_keeping(),
+            (None, Output::Stream(_)) => self.redactor.is_none() && self.is_worth_keeping(),
+            (None, Output::File(_)) => self.is_worth_keeping(),
         };
         let started = Instant::now();
         if !is_due || started < self.rests_until {
@@ -98,16 +98,11 @@ impl Writer {
         Ok(false)
     }
 
-    /// Whether the client has said anything.
-    pub fn has_heard(&self) -> bool {
-        self.progress > Progress::Silent
-    }
-
     /// Whether a capture that went wrong has enough to be written in place of what is there.
     pub fn is_worth_keeping(&self) -> bool {
         self.placed.is_some()
             || self.progress == Progress::Answered
-            || (self.has_heard() && !self.destination.is_taken())
+            || (self.progress > Progress::Silent && !self.destination.is_taken())
     }
 
     /// Gives the number of entries that were redacted.

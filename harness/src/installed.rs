@@ -22,7 +22,7 @@ pub fn program(name: &str) -> Option<PathBuf> {
     which::which_in(name, Some(search_path()), ".").ok()
 }
 
-/// The folder of a package from `scripts/peers/package.json`.
+/// The folder of a package that `scripts/peers/package.json` or a bundled client pins.
 pub fn npm_package(name: &str) -> Option<PathBuf> {
     Some(peers_folder()?.join("npm/node_modules").join(name)).filter(|folder| folder.exists())
 }

@@ -67,6 +67,18 @@ pub fn with_streams_on_3_and_4(program: &str, arguments: &[String]) -> Vec<Strin
     shell.into_iter().map(String::from).chain(arguments.iter().cloned()).collect()
 }
 
+/// Writes a script that only this user can run.
+pub fn write_script(path: &Path, script: &str) -> io::Result<()> {
+    std::fs::write(path, script)?;
+    std::fs::set_permissions(path, Permissions::from_mode(0o700))
+}
+
+/// Whether this process was started with descriptors 3 and 4 open. Those that it opens itself reach no child.
+pub fn has_inherited_3_and_4() -> bool {
+    let probe = Command::new("/bin/sh").args(["-c", ": <&3 >&4"]).stderr(Stdio::null()).status();
+    probe.is_ok_and(|status| status.success())
+}
+
 /// Ends all children and removes all scratch folders now, rather than a moment after this process has gone.
 pub fn clean_up() {
     WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner).take().into_iter().for_each(Watchdog::finish);

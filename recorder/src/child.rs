@@ -1,28 +1,25 @@
-//! The programs that the recorder runs: npm, Node and the user's own client.
+//! The programs that the recorder runs: installers, drivers and the user's own client.
 
-use std::fs::File;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use debugspec_harness::platform::{self, Group};
-use debugspec_harness::{Error, Result, installed, text};
-use tempfile::TempDir;
+use debugspec_harness::platform::Group;
+use debugspec_harness::server::Output;
+use debugspec_harness::{Error, Result, installed};
 
 /// A child whose standard error is kept, to be shown if it fails.
 pub(crate) struct Logged {
     pub group: Group,
-    folder: TempDir,
+    pub errors: Output,
 }
 
 impl Logged {
     pub fn spawn(command: &mut Command) -> Result<Self> {
-        let folder = platform::scratch().map_err(Error::new)?;
-        let log = File::create(folder.path().join(LOG)).map_err(Error::new)?;
-        Ok(Self { group: spawn(command.stderr(log))?, folder })
-    }
-
-    pub fn stderr(&self) -> String {
-        text::clip(text::read(&self.folder.path().join(LOG)).unwrap_or_default().trim(), 2000)
+        let (errors, pipe) = Output::pipe(None).map_err(Error::new)?;
+        let group = spawn(command.stderr(pipe));
+        // The command holds the pipe open otherwise.
+        command.stderr(Stdio::null());
+        Ok(Self { group: group?, errors })
     }
 }
 
@@ -31,13 +28,19 @@ pub async fn run(command: &mut Command, deadline: Duration, failure: &str) -> Re
     let mut child = Logged::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()))?;
     match tokio::time::timeout(deadline, wait(&mut child.group)).await {
         Ok(status) if status.success() => Ok(()),
-        Ok(_) => Err(Error::new(format!("{failure}:\n{}", child.stderr()))),
+        Ok(_) => {
+            child.errors.wait_for_end();
+            Err(Error::new(format!("{failure}:\n{}", child.errors.tail().join("\n"))))
+        }
         Err(_) => Err(Error::new(format!("{failure}: it did not finish within {deadline:?}"))),
     }
 }
 
 pub fn spawn(command: &mut Command) -> Result<Group> {
-    Group::spawn(command.env("PATH", installed::search_path()))
+    if command.get_envs().all(|(name, _)| name != "PATH") {
+        command.env("PATH", installed::search_path());
+    }
+    Group::spawn(command)
         .map_err(|cause| Error::new(format!("cannot start `{}`: {cause}", command.get_program().display())))
 }
 
@@ -49,5 +52,3 @@ pub async fn wait(group: &mut Group) -> ExitStatus {
         }
     }
 }
-
-const LOG: &str = "stderr";

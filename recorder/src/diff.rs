@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Content, Entry, Part};
-use debugspec_harness::Protocol;
 use debugspec_harness::schema::{Base, Model, Shape};
 use serde_json::Value;
 
@@ -27,12 +26,8 @@ impl Usage {
             }
             Content::Send { .. } => {
                 let Part::Command { name: method, params, .. } = entry.content.part() else { return };
-                let shapes = model.commands.get(method).map_or(&[][..], |command| &command.parameters);
-                // A DAP request has one parameter, which holds them all.
-                let shapes = match (model.protocol, shapes) {
-                    (Protocol::Dap, [arguments]) => &model.resolve(arguments).properties,
-                    _ => shapes,
-                };
+                let dialect = model.protocol.dialect();
+                let shapes = model.commands.get(method).map_or(&[][..], |command| dialect.parameters(model, command));
                 parameters(model, shapes, params, "", &mut self.request(method.into()).parameters);
             }
             _ => {}
@@ -115,13 +110,13 @@ mod tests {
     fn usage_of(commands: &[(&str, Value)]) -> Usage {
         let mut usage = Usage::default();
         usage.add(
-            &debugspec_harness::Protocol::Cdp.model(),
+            &debugspec_harness::Protocol::default().model(),
             &Entry { millis: 0, content: Content::Step("goto".into()) },
         );
         for (method, params) in commands {
             let message = json!({"id": 1, "method": method, "params": params});
             usage.add(
-                &debugspec_harness::Protocol::Cdp.model(),
+                &debugspec_harness::Protocol::default().model(),
                 &Entry { millis: 0, content: Content::Send { connection: 1, message } },
             );
         }

@@ -1,28 +1,42 @@
 //! Takes what the proxy sees to a thread that parses and writes it, so that no message waits for the disk.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use debugspec_handshakes::client::ONLY_STEP;
 use debugspec_handshakes::{Content, Entry, Http, Writer};
-use debugspec_harness::wire::http;
+use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Result, json};
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
-use tokio_tungstenite::tungstenite::Message;
 
-use crate::proxy::MAX_MESSAGE_BYTES;
+/// The largest message that is passed on. A larger one ends its connection.
+pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
 pub struct Journal {
     queue: mpsc::UnboundedSender<Option<Note>>,
     /// Bytes that may wait to be written. When they are used up, the proxy stops reading.
     room: Arc<Semaphore>,
-    connections: Arc<AtomicU32>,
+    tally: Arc<Mutex<Tally>>,
     started: Instant,
+}
+
+/// How far the client has come.
+#[derive(Default)]
+pub struct Tally {
+    /// Whether a visit before any step begins one.
+    pub has_steps: bool,
+    /// The current one, and when it began.
+    pub step: Option<(String, Instant)>,
+    pub was_visited: bool,
+    pub connections: u32,
+    pub has_commands: bool,
+    /// The first thing that the recorder itself denied the client.
+    pub hindrance: Option<Stop>,
 }
 
 /// The writing thread.
@@ -63,7 +77,7 @@ impl Scribe {
         };
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(write).map_err(Error::new)?;
         let room = Arc::new(Semaphore::new(MAX_MESSAGE_BYTES));
-        Ok(Self { journal: Journal { queue, room, connections: Arc::default(), started: Instant::now() }, thread })
+        Ok(Self { journal: Journal { queue, room, tally: Arc::default(), started: Instant::now() }, thread })
     }
 
     pub fn journal(&self) -> &Journal {
@@ -83,31 +97,54 @@ impl Scribe {
 }
 
 impl Journal {
+    pub(crate) fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     pub async fn step(&self, name: &str) {
+        self.tally().step = Some((name.into(), Instant::now()));
         self.note(Seen::Parsed(Content::Step(name.into())), 0).await;
     }
 
-    pub async fn http(&self, method: &str, path: &str, answer: &http::Response) {
-        let http =
-            Http { method: method.into(), path: path.into(), status: answer.status().as_u16(), body: Value::Null };
-        self.note(Seen::Http(http, answer.body().clone()), answer.body().len()).await;
-    }
-
-    /// Gives the new connection its number.
-    pub async fn open(&self, path: &str) -> u32 {
-        let connection = self.connections.fetch_add(1, Ordering::Relaxed) + 1;
-        self.note(Seen::Parsed(Content::Open { offer: None, connection, path: path.into() }), 0).await;
-        connection
-    }
-
-    /// Control frames are not recorded.
-    pub async fn message(&self, connection: u32, from: Side, message: &Message) {
-        if message.is_text() || message.is_binary() {
-            self.bytes(connection, from, message.clone().into_data()).await;
+    /// A client has come, whatever becomes of its request.
+    pub async fn visit(&self) {
+        let begins_step = {
+            let mut tally = self.tally();
+            tally.was_visited = true;
+            tally.has_steps && tally.step.is_none()
+        };
+        if begins_step {
+            self.step(ONLY_STEP).await;
         }
     }
 
-    pub async fn bytes(&self, connection: u32, from: Side, message: Bytes) {
+    /// If the client fails after this, the server is not to blame.
+    pub fn hinder(&self, hindrance: Stop) {
+        self.tally().hindrance.get_or_insert(hindrance);
+    }
+
+    pub async fn http(&self, method: &str, path: &str, status: u16, body: Bytes) {
+        let (http, length) = (Http { method: method.into(), path: path.into(), status, body: Value::Null }, body.len());
+        self.note(Seen::Http(http, body), length).await;
+    }
+
+    /// Gives the new connection its number.
+    pub async fn open(&self, path: &str, offer: Option<String>) -> u32 {
+        let connection = {
+            let mut tally = self.tally();
+            tally.connections += 1;
+            tally.connections
+        };
+        self.note(Seen::Parsed(Content::Open { offer, connection, path: path.into() }), 0).await;
+        connection
+    }
+
+    pub async fn message(&self, connection: u32, from: Side, message: Bytes) {
+        self.tally().has_commands |= from == Side::Client;
         let length = message.len();
         self.note(Seen::Message(connection, from, message), length).await;
     }

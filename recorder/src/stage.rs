@@ -1,90 +1,93 @@
-//! Getting a running server ready for a scenario, over connections that are not recorded.
+//! A server that is ready for a scenario, and the relay that takes a client to it.
 
-use debugspec_handshakes::{Fixtures, Header, Software};
-use debugspec_harness::case::outcome::{Outcome, Stop};
-use debugspec_harness::json;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use debugspec_handshakes::needs::Habit;
+use debugspec_handshakes::{Header, Software};
+use debugspec_harness::Result;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::{Link, Peer};
-use debugspec_harness::server::{Reach, Target};
-use debugspec_harness::wire::http::{self, Address};
-use serde_json::json;
+use futures_util::future::LocalBoxFuture;
+use serde_json::Value;
 
-use crate::clients::Subject;
+use crate::journal::Journal;
+use crate::port::Port;
 
-pub struct Stage {
-    pub address: Address,
-    /// The socket that the client is sent to. Without one, it finds its own way by discovery.
-    pub path: Option<String>,
-    pub server: Software,
-    pub fixtures: Fixtures,
-    /// What is behind `path`, if the stage chose it.
+pub trait Stage {
+    fn header(&self, client: Software, scenario: Option<&str>) -> Header;
+
+    /// Starts taking clients on a port.
+    fn open(&self, port: Port, journal: Journal, conduct: Conduct) -> Result<(Box<dyn Relay>, Endpoint)>;
+}
+
+/// Passes messages between clients and the server, and notes them in a journal.
+pub trait Relay {
+    /// Waits until all that the clients have sent so far is in the journal, or their connections have ended.
+    fn catch_up(&self) -> LocalBoxFuture<'_, ()>;
+
+    /// Ends every connection, and leaves the server free for another client.
+    fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()>;
+}
+
+/// How a relay behaves. By default it changes as little as it can.
+#[derive(Clone, Default)]
+pub struct Conduct {
+    /// The values of the header `Origin` that are let in. `{port}` is the relay's own.
+    pub origins: Vec<String>,
+    /// Whether a command that would end the server ends only the client's connection.
+    pub keeps_server_up: bool,
+    /// Whether the server gets the client's offer of compression, and has to keep to what it agrees.
+    pub passes_offer: bool,
+    pub withholding: Option<Withholding>,
+}
+
+/// Habits to take away from a working server.
+#[derive(Clone, Default)]
+pub struct Withholding {
+    pub habits: Vec<Habit>,
+    /// What to answer to a method that is not passed on.
+    pub results: Arc<BTreeMap<String, Value>>,
+    /// Those that the run has come to, over all its connections.
+    withheld: Arc<Mutex<BTreeSet<Habit>>>,
+}
+
+/// What a client is told.
+#[derive(Clone, Debug, Default)]
+pub struct Endpoint {
+    /// Where to connect, as a user would give it.
+    pub url: String,
+    /// The socket that this leads to.
+    pub socket: String,
+    pub port: u16,
+    /// That of the fixture site.
+    pub origin: String,
+    /// How the fixture program's URL ends. A server that has been used before holds other copies, in other folders.
+    pub program: String,
+    /// What to launch in place of the server. Empty unless the scenario launches one.
+    pub executable: String,
+    /// What is behind the URL, if it is one target's own socket.
     pub kind: Option<Kind>,
-    /// Some servers close a page with the connection that made it.
-    _keeper: Option<Peer>,
 }
 
-impl Stage {
-    /// Leaves the server as it is. `origin` is that of the fixture site.
-    pub fn bare(target: &Target, link: &Link, origin: &str) -> Self {
-        let path = match &target.reach {
-            Reach::Url { path: Some(path), .. } => Some(path.clone()),
-            _ => (!link.surface.has_discovery).then(|| link.surface.main().1.to_owned()),
-        };
-        Self {
-            address: link.address.clone(),
-            path,
-            server: Software::from_product(link.surface.product.as_deref()),
-            fixtures: Fixtures { origin: Some(origin.into()), folder: link.program.clone().map(|it| it.folder) },
-            kind: None,
-            _keeper: None,
-        }
+impl Withholding {
+    pub fn new(habits: Vec<Habit>, results: Arc<BTreeMap<String, Value>>) -> Self {
+        Self { habits, results, withheld: Arc::default() }
     }
 
-    pub fn header(&self, client: Software, scenario: Option<&str>) -> Header {
-        Header::new(client, scenario.map(Into::into), self.server.clone(), self.fixtures.clone())
+    pub fn withheld(&self) -> Vec<Habit> {
+        self.withheld.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
-    /// A page that this opens is noted in the link's watch, for [`debugspec_harness::protocols::cdp::Server::examine`] to close.
-    pub async fn set(target: &Target, link: &Link, origin: &str, subject: Subject) -> Outcome<Self> {
-        let mut stage = Self::bare(target, link, origin);
-        let kind = match subject {
-            Subject::Browser => return Ok(stage),
-            Subject::Engine | Subject::EngineByBrowser => Kind::Engine,
-            Subject::OpenPage => Kind::Page,
-            Subject::AnyScript => link.surface.script_kind(),
-        };
-        if !link.surface.offers(kind) {
-            return Err(Stop::lacks_kind(kind));
-        }
-        let (path, mut peer) = match &link.surface.direct {
-            Some((_, path)) => (path.clone(), link.script().await?),
-            None => new_page(link).await?,
-        };
-        if subject == Subject::OpenPage {
-            peer.call("Page.enable", json!({})).await?;
-            peer.call("Page.navigate", json!({"url": format!("{origin}/")})).await?;
-            peer.event("Page.loadEventFired").await?;
-        } else {
-            stage.fixtures.folder = Some(peer.bring_program().await?.folder);
-        }
-        if matches!(subject, Subject::OpenPage | Subject::AnyScript) {
-            (stage.path, stage.kind) = (Some(path), Some(kind));
-        }
-        // Some servers take one client at a time on a target's own socket.
-        Ok(Self { _keeper: link.surface.direct.is_none().then_some(peer), ..stage })
+    pub fn note(&self, habit: &Habit) {
+        self.withheld.lock().unwrap_or_else(PoisonError::into_inner).insert(habit.clone());
     }
 }
 
-/// A blank page, and the path of its own socket.
-async fn new_page(link: &Link) -> Outcome<(String, Peer)> {
-    let mut peer = link.browser().await?;
-    let target = peer.create_page().await?;
-    let listing = link.request("GET", "/json/list", &[]).await?;
-    let listing = json::parse(&String::from_utf8_lossy(listing.body())).unwrap_or_default();
-    let page = listing.as_array().and_then(|pages| pages.iter().find(|page| page["id"] == target));
-    let path = page.and_then(|page| http::path_of(page["webSocketDebuggerUrl"].as_str()?));
-    let path = path.ok_or_else(|| Stop::unsupported("/json/list gives a page no socket of its own"))?;
-    (peer.session, peer.kind) = (Some(peer.attach(&target).await?), Kind::Page);
-    peer.find_context().await?;
-    Ok((path, peer))
+impl Endpoint {
+    /// The value of each of the placeholders that depend on the server.
+    pub fn values(&self) -> Vec<(&'static str, String)> {
+        let Self { url, socket, port, origin, program, executable, kind: _ } = self.clone();
+        let names = ["url", "socket", "port", "origin", "program", "executable"];
+        names.into_iter().zip([url, socket, port.to_string(), origin, program, executable]).collect()
+    }
 }

@@ -1,61 +1,79 @@
-//! A case for each step of each live client. The steps of one client share one run of it.
+//! A case for each step of each live client. The steps of one scenario share one run of it.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, PoisonError};
 
-use debugspec_handshakes::{Content, bundled};
+use debugspec_handshakes::client::Client;
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::report::{ClientResult, ClientVerdict};
+use debugspec_harness::server::Target;
 use debugspec_harness::{Error, Result};
-use debugspec_recorder::clients::{CLIENTS, Subject};
+use debugspec_recorder::protocols;
 
-use crate::live::{self, Client, Live};
-use crate::typed;
-use crate::walk::WALK;
+use crate::built_in::Step;
+use crate::drivers;
+use crate::run::{Prepared, Ran, ScenarioRun};
 
-/// Every live client with every scenario that it has.
+/// Live clients, with every scenario that they have.
 pub struct Smoke {
-    runs: Vec<Arc<Live>>,
+    runs: Vec<Arc<ScenarioRun>>,
 }
 
 impl Smoke {
-    /// A failed step leaves its screenshot and its traffic in `evidence`.
+    /// The bundled clients. A failed step leaves its screenshot and its traffic in `evidence`.
     pub fn new(evidence: &Path) -> Result<Self> {
-        let live = |client, name, scenario, subject, steps| {
-            let (evidence, screenshots) = (PathBuf::from(evidence), Mutex::default());
-            Arc::new(Live { client, name, scenario, subject, steps, evidence, screenshots, ran: Mutex::default() })
-        };
-        let named = |steps: &[&str]| steps.iter().map(|&step| step.into()).collect();
-        let walk = WALK.iter().map(|step| step.name.into()).collect();
-        let mut runs = vec![live(Client::Frontend, "devtools", "walk", Subject::AnyScript, walk)];
-        for client in CLIENTS {
-            let Some(package) = client.package else { continue };
-            for scenario in client.scenarios {
-                let steps = recorded_steps(client.name, scenario.name)?;
-                runs.push(live(Client::Npm(package), client.name, scenario.name, scenario.subject, steps));
+        Self::with(evidence, Vec::new())
+    }
+
+    /// With clients of the user's own too, each in place of a bundled one of its name.
+    pub fn with(evidence: &Path, own: Vec<Client>) -> Result<Self> {
+        if let Some((_, twin)) = (0..).zip(&own).find(|(at, it)| own[..*at].iter().any(|other| other.name == it.name)) {
+            return Err(Error::new(format!("two clients are called {}: give one another `name`", twin.name)));
+        }
+        let mut clients = Client::bundled()?;
+        clients.retain(|client| client.driver.is_some() && own.iter().all(|other| other.name != client.name));
+        let mut runs = Vec::new();
+        for client in clients.into_iter().chain(own) {
+            protocols::live(client.protocol)?;
+            let of = Arc::new(Prepared { client, driver: Default::default() });
+            for scenario in of.client.scenarios.iter().filter(|scenario| scenario.is_in_smoke) {
+                let (steps, (screenshots, ran)) = (drivers::steps(&of.client, scenario)?, Default::default());
+                let (of, scenario, evidence) = (Arc::clone(&of), scenario.clone(), evidence.into());
+                runs.push(Arc::new(ScenarioRun { of, scenario, steps, evidence, screenshots, ran }));
             }
         }
-        runs.push(live(Client::Typed, "chromiumoxide", "page", Subject::Browser, named(typed::PAGE_STEPS)));
-        runs.push(live(Client::Typed, "chromiumoxide", "engine", Subject::AnyScript, named(typed::ENGINE_STEPS)));
         Ok(Self { runs })
     }
 
+    /// Refuses a server that none of the clients can talk to.
+    pub fn must_suit(&self, target: &Target) -> Result<()> {
+        self.runs.iter().try_for_each(|run| target.must_speak(run.of.client.protocol))
+    }
+
     pub fn cases(&self) -> Vec<Case> {
-        self.runs.iter().flat_map(|live| (0..live.steps.len()).map(|step| case(live, step))).collect()
+        self.runs.iter().flat_map(|run| (0..run.steps.len()).map(|step| case(run, step))).collect()
     }
 
     /// What the results of a run say about each client. One whose steps were not all selected is left out.
     pub fn clients(&self, results: &[CaseResult]) -> Vec<ClientResult> {
-        self.runs.iter().filter_map(|live| client_result(live, results)).collect()
+        self.runs.iter().filter_map(|run| client_result(run, results)).collect()
+    }
+
+    /// The client that came with a program of this machine, and which program that was.
+    pub fn found_elsewhere(&self) -> Option<String> {
+        self.runs.iter().find_map(|run| {
+            let outcome = run.ran.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+            Result::as_ref(&outcome).ok().filter(|ran| ran.whence.is_some()).map(Ran::describe)
+        })
     }
 
     /// Gives the results of a run in this process the screenshots that it took.
     pub fn illustrate(&self, results: &mut [CaseResult]) {
-        for live in &self.runs {
-            for (name, screenshot) in live.screenshots.lock().unwrap_or_else(PoisonError::into_inner).drain() {
+        for run in &self.runs {
+            for (name, screenshot) in run.screenshots.lock().unwrap_or_else(PoisonError::into_inner).drain() {
                 if let Some(result) = results.iter_mut().find(|result| result.name == name) {
                     result.screenshot = Some(screenshot);
                 }
@@ -64,58 +82,46 @@ impl Smoke {
     }
 }
 
-/// The scenarios are JavaScript, and listing the cases must not need Node, so the names come from their recordings.
-fn recorded_steps(client: &str, scenario: &str) -> Result<Vec<String>> {
-    let recording = bundled().find(|recording| (recording.client, recording.scenario) == (client, scenario));
-    let recording = recording.ok_or_else(|| Error::new(format!("{client}.{scenario} has no bundled recording")))?;
-    let entries = recording.load()?.entries.into_iter();
-    Ok(entries.filter_map(|entry| if let Content::Step(name) = entry.content { Some(name) } else { None }).collect())
-}
-
-fn case(live: &Arc<Live>, step: usize) -> Case {
-    let (source, requirement) = match live.client {
-        Client::Frontend => ("the real DevTools frontend", WALK[step].requirement.into()),
-        _ => (
-            "the real client",
-            format!("{} gets through the step `{}` of `{}`.", live.name, live.steps[step], live.scenario),
-        ),
-    };
-    let shared = Arc::clone(live);
+fn case(run: &Arc<ScenarioRun>, number: usize) -> Case {
+    let (step, shared) = (&run.steps[number], Arc::clone(run));
+    let usual = || format!("{} gets through the step `{}` of `{}`.", run.of.client.name, step.name, run.scenario.name);
     let body = async move |cx: &mut Cx| {
-        let ran = cx.shared(&shared.group(), live::run(cx, &shared)).await?;
-        let ran = Result::as_ref(&ran).map_err(Stop::clone);
-        *shared.ran.lock().unwrap_or_else(PoisonError::into_inner) = Some(ran.clone().map(|ran| ran.version.clone()));
-        let ran = ran?;
-        if step == 0 {
-            cx.note(&ran.client);
+        let ran = cx.shared(&shared.group(), shared.run(cx)).await?;
+        *shared.ran.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&ran));
+        let ran = Result::as_ref(&ran).map_err(Stop::clone)?;
+        if number == 0 {
+            cx.note(ran.describe());
         }
-        ran.steps[step].clone()
+        ran.steps[number].clone()
     };
-    let mut case = required(live.case_name(&live.steps[step]), Source::Client(source), requirement, body);
-    case.needs = live.needs().last().copied();
-    case.in_group(&live.group())
+    let requirement = step.requirement.map_or_else(usual, Into::into);
+    let mut case = required(run.case_name(step), Source::Client("the real client"), requirement, body);
+    case.needs = run.kinds().last().copied();
+    case.in_group(&run.group())
 }
 
-fn client_result(live: &Live, results: &[CaseResult]) -> Option<ClientResult> {
-    let result_of = |step: &String| results.iter().find(|result| result.name == live.case_name(step));
-    let results: Vec<_> = live.steps.iter().map(result_of).collect::<Option<_>>()?;
-    let stopped = live.steps.iter().zip(&results).find(|(_, result)| result.verdict != Verdict::Pass);
+fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResult> {
+    let result_of = |step: &Step| results.iter().find(|result| result.name == run.case_name(step));
+    let results: Vec<_> = run.steps.iter().map(result_of).collect::<Option<_>>()?;
+    let (mut failed, mut other) = (run.steps.iter().zip(&results), run.steps.iter().zip(&results));
+    let stopped = failed.find(|(_, result)| result.verdict == Verdict::Fail);
+    let stopped = stopped.or_else(|| other.find(|(_, result)| result.verdict != Verdict::Pass));
     let verdict = match stopped.map(|(_, result)| result.verdict) {
         None => ClientVerdict::Compatible,
         Some(Verdict::Error | Verdict::Unsupported) => ClientVerdict::Unknown,
         Some(_) => ClientVerdict::Breaks,
     };
-    let ran = live.ran.lock().unwrap_or_else(PoisonError::into_inner).clone();
-    let version = ran.as_ref().and_then(|ran| ran.as_deref().ok()).unwrap_or("unknown");
+    let outcome = run.ran.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let ran = outcome.as_deref().and_then(|outcome| outcome.as_ref().ok());
     Some(ClientResult {
-        client: live.name.into(),
-        version: version.into(),
-        scenario: live.scenario.into(),
+        client: run.of.client.name.clone(),
+        version: ran.map_or("unknown", |ran| &ran.client.version).into(),
+        scenario: run.scenario.name.clone(),
         verdict,
-        step: stopped.map(|(step, _)| step.clone()),
+        step: stopped.map(|(step, _)| ran.and_then(|ran| ran.stopped_at.clone()).unwrap_or(step.name.clone())),
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
         case: stopped.map(|(_, result)| result.name.clone()),
-        inapplicable: ran.as_ref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
+        inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
         missing_methods: Vec::new(),
     })
 }

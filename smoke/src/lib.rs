@@ -1,18 +1,14 @@
-//! Drives the real DevTools frontend against a live server, for debugspec.
+//! Runs real clients against a live server, for debugspec.
 //!
 //! This crate is internal: depend on `debugspec` instead.
 
+mod built_in;
 mod cases;
-mod chrome;
-mod devtools;
-mod frontend;
-mod live;
-mod typed;
-mod walk;
+mod cdp;
+mod drivers;
+mod evidence;
+mod run;
 
 pub use cases::Smoke;
-pub use devtools::Devtools;
-pub use live::spare_pages_in_use;
-
-/// The only one that the live clients speak.
-pub const PROTOCOL: debugspec_harness::Protocol = debugspec_harness::Protocol::Cdp;
+pub use drivers::prepare;
+pub use run::spare_pages_in_use;

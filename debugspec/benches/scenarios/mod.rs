@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use debugspec_handshakes::client::{self, Client};
 use debugspec_harness::run::site::Site;
 use debugspec_harness::{installed, platform};
 use tempfile::TempDir;
@@ -25,9 +26,8 @@ impl Scenarios {
             return None;
         };
         let folder = platform::scratch().unwrap();
-        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../recorder/scenarios")).unwrap().flatten()
-        {
-            std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+        for client in Client::bundled().unwrap() {
+            client::unpack(&client.home, folder.path()).unwrap();
         }
         std::os::unix::fs::symlink(peers.join("npm/node_modules"), folder.path().join("node_modules")).unwrap();
         Some(Self { node, folder, site: Site::start(None).unwrap() })
@@ -36,7 +36,12 @@ impl Scenarios {
     /// The time from the client's start to its last step's end, or else how it broke.
     pub fn visit_page(&self, client: &str, url: &str) -> Result<Duration, String> {
         let mut command = Command::new(&self.node);
-        command.arg(self.folder.path().join("run.js")).args([client, "page", url, self.site.origin()]);
+        command.arg(self.folder.path().join(client).join("driver.mjs"));
+        command.envs([
+            ("DEBUGSPEC_SCENARIO", "page"),
+            ("DEBUGSPEC_URL", url),
+            ("DEBUGSPEC_ORIGIN", self.site.origin()),
+        ]);
         // It waits for a line before each step, and gets them all in advance.
         let (input, mut lines) = std::io::pipe().unwrap();
         lines.write_all(&[b'\n'; 100]).unwrap();

@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use debugspec_handshakes::client::{Client, Driver, Home};
 use debugspec_handshakes::needs::Needs;
 use debugspec_harness::server::{Launch, Reach, ServerFile};
 
@@ -16,6 +17,18 @@ pub fn of_server(server: &ServerFile) -> Vec<PathBuf> {
         .chain(of_recordings(&server.recordings))
         .chain(command.into_iter().chain(helpers).flat_map(of_command))
         .collect()
+}
+
+/// The client file, and the files in the client's command.
+pub fn of_client(client: &Client) -> Vec<PathBuf> {
+    let file = match &client.home {
+        Home::Bundled(_) => return Vec::new(),
+        Home::File(file) => file.clone(),
+        Home::Nowhere => PathBuf::new(),
+    };
+    let words = if let Some(Driver::Command(command)) = &client.driver { &command.words[..] } else { &[] };
+    let named = words.iter().map(|word| file.with_file_name("").join(word.trim_start_matches("{folder}/")));
+    named.chain([file.clone()]).filter(|file| file.is_file()).collect()
 }
 
 /// The recordings in these files and folders, and the needs that are beside them.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use debugspec_handshakes::client::Client;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::case::verdict::Verdict;
 use debugspec_harness::report::{Report, terminal};
@@ -18,12 +19,17 @@ use crate::{FAILED, elsewhere};
 
 const EXAMPLES: &str = "Examples:
   debugspec smoke --server node --html smoke.html
-  debugspec smoke --filter smoke::puppeteer::page --url http://127.0.0.1:9222";
+  debugspec smoke --filter smoke::puppeteer::page --url http://127.0.0.1:9222
+  debugspec smoke --client mine/client.toml --server lightpanda";
 
 /// Run the real DevTools frontend and real clients against a server
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Smoke {
+    /// A client file, or a bundled client. Without --filter, only these run; may be repeated
+    #[arg(long, value_name = "FILE|NAME[@VERSION]")]
+    client: Vec<String>,
+
     /// Only the cases that match, such as smoke::devtools
     #[arg(long, value_name = "GLOB")]
     filter: Vec<String>,
@@ -45,26 +51,29 @@ pub struct Smoke {
 
 impl Smoke {
     pub fn run(self) -> Result<ExitCode> {
-        let smoke = debugspec_smoke::Smoke::new(&self.evidence)?;
+        let clients = self.client.iter().map(|name| Client::named(name)).collect::<Result<Vec<_>>>()?;
+        let of_clients = clients.iter().map(|client| format!("smoke::{}", client.name));
+        let filters = if self.filter.is_empty() { of_clients.collect() } else { self.filter.clone() };
+        let smoke = debugspec_smoke::Smoke::with(&self.evidence, clients.clone())?;
         let server = self.target.resolve()?;
-        let inputs: Vec<_> = files::of_server(&server).into_iter().chain(self.known_failures.clone()).collect();
+        let mut inputs = files::of_server(&server);
+        inputs.extend(clients.iter().flat_map(files::of_client).chain(self.known_failures.clone()));
         text::refuse_clashes(&self.files.paths().chain([&*self.evidence]).collect::<Vec<_>>(), &inputs)?;
         let mut known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
         elsewhere::set_aside(&mut known, &smoke.cases());
         let settings = Settings { known_failures: known, ..Settings::new(server.target) };
-        settings.target.must_speak(debugspec_smoke::PROTOCOL)?;
+        smoke.must_suit(&settings.target)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
         if let Err(Stop::Error(cause)) = schedule::with_context(&run, debugspec_smoke::spare_pages_in_use) {
             return Err(Error::new(cause));
         }
-        let mut results = running::with_progress(&run, &select_with_gates(&run.cases, &self.filter)?, 1)?;
+        let mut results = running::with_progress(&run, &select_with_gates(&run.cases, &filters)?, 1)?;
         smoke.illustrate(&mut results);
         let clients = smoke.clients(&results);
         results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
         let report = Report { clients, ..Report::new(&run, results) }.with_reruns(|name| self.rerun(name));
 
-        let frontend = report.cases.iter().find(|case| case.name == FIRST_CASE && case.verdict == Verdict::Pass);
-        let frontend = frontend.map(|case| format!("Frontend: {}\n", text::printable(&case.message)));
+        let frontend = smoke.found_elsewhere().map(|client| format!("Frontend: {}\n", text::printable(&client)));
         let cases = terminal::render(&report);
         super::print(&format!("{cases}\n{}{}\n", frontend.unwrap_or_default(), terminal::summary(&report)));
         self.files.write(&report)?;
@@ -83,8 +92,8 @@ impl Smoke {
     }
 
     fn rerun(&self, case: &str) -> String {
-        self.target.command_line(["debugspec", "smoke", "--filter", case].map(String::from).into())
+        let clients = self.client.iter().flat_map(|client| ["--client", client]);
+        let words = ["debugspec", "smoke"].into_iter().chain(clients).chain(["--filter", case]);
+        self.target.command_line(words.map(String::from).collect())
     }
 }
-
-const FIRST_CASE: &str = "smoke::devtools::walk::connect";

@@ -26,7 +26,7 @@ fn attaches(folder: &Folder, editor: &str, picture: &str) {
     let mut printed = BufReader::new(runner.leader.stderr.take().unwrap()).lines();
     let banner = printed.next().unwrap().unwrap();
     let mut driver = Command::new(installed::program("node").unwrap());
-    driver.arg(format!("{ROOT}/recorder/scenarios/{editor}.js")).arg("--program").arg(program);
+    driver.arg(format!("{ROOT}/handshakes/clients/{editor}/driver.mjs")).arg("--program").arg(program);
     driver.args(["--line", "9", "--evaluate", "price * count", "--request", "attach"]);
     driver.args(["--port", banner.rsplit(':').next().unwrap()]);
     driver.arg("--screenshot").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join(picture));

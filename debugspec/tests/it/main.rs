@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod client_files;
 mod clients;
 mod command_line;
 mod dap;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         bad_input::trials(),
         check::trials(),
+        client_files::trials(),
         clients::trials(),
         command_line::trials(),
         dap::trials(),

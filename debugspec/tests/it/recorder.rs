@@ -5,12 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use debugspec_handshakes::Bundled;
+use debugspec_handshakes::client::Client;
 use debugspec_harness::installed;
 use debugspec_harness::platform::Group;
 use debugspec_harness::protocols::cdp::Server;
 use debugspec_harness::run::schedule;
 use debugspec_harness::server::Target;
-use debugspec_recorder::clients::{CLIENTS, Client, Scenario};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -32,14 +33,14 @@ pub fn trials() -> Vec<Trial> {
         test("recorder::a_script_of_ones_own", &browser, a_script_of_ones_own),
         test("recorder::needs_are_told_from_habits", &browser, needs_are_told_from_habits),
     ];
-    for client in CLIENTS {
-        for &scenario in client.scenarios {
-            let program = if client.package.is_some() { "node" } else { "chromium" };
-            let mut needs = vec![program, client.package.map_or(program, |package| package.name), scenario.server];
-            needs.retain(|need| *need != "runner");
-            let name = format!("recorder::captures_what_is_bundled::{}::{}", client.name, scenario.name);
-            trials.push(test(&name, &needs, move |folder| captures_what_is_bundled(folder, client, scenario)));
-        }
+    let clients = Client::bundled().unwrap();
+    for Bundled { client, scenario, .. } in debugspec_handshakes::bundled() {
+        let Some(own) = clients.iter().find(|own| own.name == client && own.driver.is_some()) else { continue };
+        let packages: Vec<_> = own.packages.iter().map(|package| package.name.as_str()).collect();
+        let (name, is_pinned) =
+            (format!("recorder::captures_what_is_bundled::{client}::{scenario}"), !packages.is_empty());
+        let body = move |folder: &Folder| captures_what_is_bundled(folder, client, scenario, is_pinned);
+        trials.push(test(&name, &[&["node", "chromium"], &packages[..]].concat(), body));
     }
     trials
 }
@@ -48,15 +49,14 @@ const HEADER: &str =
     r#"{"format":1,"protocol":"cdp","client":{"name":"c","version":"1"},"server":{"name":"s","version":"2"}}"#;
 
 fn bundled(name: &str) -> String {
-    format!("'{}/../handshakes/recordings/{name}.jsonl'", env!("CARGO_MANIFEST_DIR"))
+    format!("'{}/../handshakes/clients/{}.jsonl'", env!("CARGO_MANIFEST_DIR"), name.replacen('.', "/", 1))
 }
 
 fn summary(folder: &Folder, file: &str) -> Value {
     serde_json::from_str(&folder.run(&format!("recorder show --json {file}")).says(0, "").stdout).unwrap()
 }
 
-fn captures_what_is_bundled(folder: &Folder, client: &Client, scenario: Scenario) {
-    let (client_name, name) = (client.name, scenario.name);
+fn captures_what_is_bundled(folder: &Folder, client_name: &str, name: &str, is_pinned: bool) {
     folder
         .run(&format!("recorder capture --client {client_name} --scenario {name} --elide -o new.jsonl"))
         .says(0, "Wrote");
@@ -64,7 +64,7 @@ fn captures_what_is_bundled(folder: &Folder, client: &Client, scenario: Scenario
     assert_eq!(summary(folder, "new.jsonl")["steps"], summary(folder, &old)["steps"]);
     assert!(!folder.read("new.jsonl").contains(env!("CARGO_MANIFEST_DIR").trim_end_matches("/debugspec")));
     // The frontend is whichever the browser brings, so it is not pinned.
-    if client.package.is_some() {
+    if is_pinned {
         folder.run(&format!("recorder diff {old} new.jsonl")).says(0, "No difference.");
     }
 }
@@ -109,7 +109,7 @@ fn bad_input_is_named(folder: &Folder) {
         ("show missing.jsonl", "missing.jsonl: No such file"),
         ("show damaged.jsonl", "damaged.jsonl:2: damaged"),
         ("capture -o x", "name a client with --client"),
-        ("capture --client selenium -o x", "the clients are puppeteer, playwright"),
+        ("capture --client selenium -o x", "is neither a client file nor a bundled client (chrome-remote-interface, "),
         ("capture --client puppeteer --scenario walk -o x", "it has page, tour, engine"),
         ("capture --client puppeteer --server node -o x -- node", "one too many"),
         ("capture --url ftp://x -o x", "must start with http://"),
@@ -194,7 +194,7 @@ fn a_false_start_loses_nothing(folder: &Folder) {
     for (arguments, status, cause) in [
         (format!("{engine} -- ./no-such-client"), 2, "cannot start"),
         (format!("{engine} --elide -- false"), 1, "the client `false` failed"),
-        (format!("{engine} -- true"), 0, "was not written"),
+        (format!("{engine} -- true"), 2, "no command was recorded: the client never came to the recorder"),
         (format!("{engine} -- sh ./earlier.jsonl"), 2, "is also an input"),
         ("--server runner-dap --listen 0 -- ./no-such-client".into(), 2, "cannot start"),
         ("--dap -- ./no-such-adapter".into(), 2, "no-such-adapter"),

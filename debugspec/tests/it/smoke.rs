@@ -32,7 +32,7 @@ fn the_runner_passes(folder: &Folder) {
     let report = folder.json("report.json");
     let compatible = report["clients"].as_array().unwrap().iter().filter(|client| client["verdict"] == "compatible");
     let compatible: Vec<_> = compatible.map(|client| &client["client"]).collect();
-    assert_eq!(compatible, ["devtools", "puppeteer", "playwright", "chrome-remote-interface", "chromiumoxide"]);
+    assert_eq!(compatible, ["chrome-remote-interface", "chromiumoxide", "devtools", "playwright", "puppeteer"]);
 }
 
 /// Runs smoke against a server with a fault in it, and gives the report.

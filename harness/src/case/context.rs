@@ -115,6 +115,11 @@ impl Cx {
         Ok(())
     }
 
+    /// Has a server that debugspec started replaced after this attempt, which has left it as no other should find it.
+    pub fn spend_server(&self) {
+        self.slot.borrow_mut().spent = true;
+    }
+
     /// Starts the server, if it is not up.
     pub async fn warm_up(&self) -> Outcome {
         if self.slot.borrow().server.is_some() {

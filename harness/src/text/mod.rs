@@ -7,5 +7,5 @@ mod terminal;
 
 pub use display::{clip, printable};
 pub use files::{check_encoding, check_format, parse_toml, read, read_up_to};
-pub use output::{append, is_same_file, refuse_clashes, write};
+pub use output::{Output, append, is_same_file, refuse_clashes, write};
 pub use terminal::{inert_json, say};

@@ -1,8 +1,10 @@
 //! Writing the files of a user: each whole or not at all, and never over an input.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Seek, Write};
+use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result, platform};
 
@@ -14,7 +16,7 @@ const MAX_LINKS: usize = 40;
 /// A pipe, a device or an open descriptor, such as `/dev/stdout`, is written to where it stands.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let written = destination(path).and_then(|destination| match destination {
-        Destination::File(file) => replace(&file, contents.as_ref()),
+        Destination::File(file) => replace(&file, &mut Cursor::new(contents.as_ref())).map(drop),
         Destination::Stream => write_to_stream(path, contents.as_ref()),
     });
     written.map_err(|cause| unwritable(path, cause))
@@ -51,6 +53,46 @@ pub fn is_same_file(output: &Path, other: &Path) -> bool {
     }
 }
 
+/// Where a long output goes, which is replaced as [`write`] would do it but is never held in memory.
+#[derive(Debug)]
+pub enum Output {
+    File(PathBuf),
+    /// A pipe or a device, which cannot take back what it was given.
+    Stream(File),
+}
+
+impl Output {
+    /// Fails if nothing can be written there, and changes no file.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        match destination(path)? {
+            Destination::Stream => open_stream(path).map(Self::Stream),
+            Destination::File(file) if open_old(&file)?.is_some() => Ok(Self::File(file)),
+            Destination::File(file) => beside(&file).map(|_| Self::File(file)),
+        }
+    }
+
+    /// A file with no name, if possible on the disk that the output goes to.
+    pub fn scratch(&self) -> io::Result<File> {
+        match self {
+            Self::File(file) => tempfile::tempfile_in(file.with_file_name("")).or_else(|_| tempfile::tempfile()),
+            Self::Stream(_) => tempfile::tempfile(),
+        }
+    }
+
+    pub fn is_taken(&self) -> bool {
+        matches!(self, Self::File(file) if file.exists())
+    }
+
+    /// Gives the new file, to which more can be added.
+    pub fn replace(&self, mut contents: File) -> io::Result<File> {
+        contents.rewind()?;
+        match self {
+            Self::File(file) => replace(file, &mut contents),
+            Self::Stream(stream) => io::copy(&mut contents, &mut &*stream).and_then(|_| stream.try_clone()),
+        }
+    }
+}
+
 enum Destination {
     /// With no link left in its path.
     File(PathBuf),
@@ -84,12 +126,8 @@ fn real_folder(folder: &Path) -> PathBuf {
     })
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    // A rename alone would also replace a file that is protected against writing.
-    let old = match File::options().write(true).open(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-        opened => Some(opened?),
-    };
+fn replace(path: &Path, contents: &mut (impl Read + Seek)) -> io::Result<File> {
+    let old = open_old(path)?;
     match (rename_over(path, old.as_ref(), contents), old) {
         // The folder is read-only, or the file is mounted into a container by itself.
         (Err(cause), Some(mut old))
@@ -98,22 +136,36 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
                 ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy
             ) =>
         {
-            overwrite(&mut old, contents)
+            let mut whole = Vec::new();
+            contents.rewind().and_then(|()| contents.read_to_end(&mut whole))?;
+            overwrite(&mut old, &whole).and_then(|()| old.seek(io::SeekFrom::End(0))).map(|_| old)
         }
         (renamed, _) => renamed,
     }
 }
 
-fn rename_over(path: &Path, old: Option<&File>, contents: &[u8]) -> io::Result<()> {
+/// A rename alone would also replace a file that is protected against writing.
+fn open_old(path: &Path) -> io::Result<Option<File>> {
+    match File::options().write(true).open(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().expect("the path is absolute, and has a name");
     fs::create_dir_all(folder)?;
-    let mut new = tempfile::Builder::new().prefix(".debugspec-").make_in(folder, |path| File::create_new(path))?;
+    tempfile::Builder::new().prefix(".debugspec-").make_in(folder, |path| File::create_new(path))
+}
+
+fn rename_over(path: &Path, old: Option<&File>, contents: &mut impl Read) -> io::Result<File> {
+    let mut new = beside(path)?;
     if let Some(old) = old {
         platform::copy_access(&old.metadata()?, new.as_file())?;
     }
-    new.as_file_mut().write_all(contents)?;
+    io::copy(contents, new.as_file_mut())?;
     new.as_file().sync_data()?;
-    new.persist(path).map(drop).map_err(|failure| failure.error)
+    new.persist(path).map_err(|failure| failure.error)
 }
 
 /// The part that needs new room comes first, so that a full disk leaves the old contents.
@@ -130,12 +182,13 @@ fn extend(file: &mut File, contents: &[u8]) -> io::Result<()> {
     file.write_all(contents).inspect_err(|_| drop(file.set_len(length)))
 }
 
-fn write_to_stream(path: &Path, contents: &[u8]) -> io::Result<()> {
+fn open_stream(path: &Path) -> io::Result<File> {
     // Opened anew, a file that the shell has redirected to would have two positions, and one would overwrite the other.
-    let Some(mut stream) = platform::standard_stream(&path.metadata()?) else {
-        return File::options().append(true).open(path)?.write_all(contents);
-    };
-    match stream.write_all(contents) {
+    platform::standard_stream(&path.metadata()?).map_or_else(|| File::options().append(true).open(path), Ok)
+}
+
+fn write_to_stream(path: &Path, contents: &[u8]) -> io::Result<()> {
+    match open_stream(path)?.write_all(contents) {
         Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

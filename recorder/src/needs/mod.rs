@@ -1,31 +1,30 @@
 //! Measures what a real client needs, by running it against a working server from which one habit or a few are withheld.
 
-mod habits;
-mod navigation;
-mod pages;
 mod search;
-mod withhold;
 mod worker;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
+use debugspec_handshakes::client::Scenario;
 use debugspec_handshakes::needs::{FORMAT, Habit, Needs};
-use debugspec_harness::run::site::Site;
+use debugspec_harness::run::{Run, Settings};
 use debugspec_harness::server::Target;
 use debugspec_harness::{Error, Result};
 use futures_util::future::try_join_all;
 use wildmatch::WildMatch;
 
-use crate::capture::Driver;
-use crate::clients::Scenario;
+use crate::driver::Driver;
+use crate::live::Observed;
+use crate::protocols;
 use search::{Findings, Purpose, Trial};
 use worker::Worker;
 
 pub struct Plan<'a> {
     pub driver: &'a dyn Driver,
-    pub scenario: Scenario,
+    pub scenario: &'a Scenario,
     pub target: Target,
     /// How many servers run side by side.
     pub jobs: usize,
@@ -51,13 +50,15 @@ pub enum Sort {
     Replies,
     Events,
     Fields,
+    Values,
+    Effects,
     Ids,
     Orders,
     Envelope,
 }
 
 pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
-    let (client, scenario) = (plan.driver.client(), plan.scenario.name);
+    let (client, scenario) = (plan.driver.client(), &*plan.scenario.name);
     let mut findings = Findings::default();
     if let Some(Needs { client: name, version, scenario: measured, needs, survives, .. }) = plan.earlier.clone() {
         if (&name, &version, &*measured) != (&client.name, &client.version, scenario) {
@@ -65,11 +66,15 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
         }
         (findings.needs, findings.survives) = (needs, survives);
     }
-    let site = Site::start(plan.target.fixture_host.as_deref())?;
+    let (live, run) =
+        (protocols::live(plan.target.protocol)?, Run::new(Settings::new(plan.target.clone()), Vec::new()));
     // Clients that attach to every new page would get in each other's way on one server.
     let jobs = if plan.target.is_launched() { plan.jobs } else { 1 };
-    let workers: Vec<_> = (0..jobs).map(|_| Worker::new(plan, site.origin())).collect();
-    let Baseline { habits, patience, server } = baseline(plan, &workers).await?;
+    let mut workers: Vec<_> =
+        (0..jobs).map(|_| Worker { plan, live, cx: run.context(), results: Arc::default() }).collect();
+    let Baseline { observed: Observed { habits, results }, patience, server } = baseline(plan, &workers).await?;
+    let results = Arc::new(results);
+    workers.iter_mut().for_each(|worker| worker.results = Arc::clone(&results));
 
     let run = async |groups: &[Vec<Habit>], purpose| {
         (plan.progress)(Progress::Planned(groups.len()));
@@ -106,6 +111,8 @@ impl Plan<'_> {
             Habit::Reply { .. } | Habit::ReplyOnPages { .. } => Sort::Replies,
             Habit::Event { .. } => Sort::Events,
             Habit::Field { .. } => Sort::Fields,
+            Habit::Value { .. } => Sort::Values,
+            Habit::Effect { .. } => Sort::Effects,
             Habit::Id { .. } => Sort::Ids,
             Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } | Habit::EventBeforeEvent { .. } => {
                 Sort::Orders
@@ -123,7 +130,7 @@ const BASELINE_RUNS: usize = 4;
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
 
 struct Baseline {
-    habits: BTreeSet<Habit>,
+    observed: Observed,
     /// How long a step may take before the client is said to hang.
     patience: Duration,
     server: String,
@@ -131,21 +138,20 @@ struct Baseline {
 
 /// Runs the client undisturbed, as many at once as later, to learn the server's habits and this machine's pace.
 async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
-    let mut baseline = Baseline { habits: BTreeSet::new(), patience: LEAST_PATIENCE, server: String::new() };
+    let mut baseline = Baseline { observed: Observed::default(), patience: LEAST_PATIENCE, server: String::new() };
     for _ in 0..BASELINE_RUNS.div_ceil(workers.len()) {
         (plan.progress)(Progress::Planned(workers.len()));
         for ran in try_join_all(workers.iter().map(|worker| worker.run(&[], plan.target.timeout))).await? {
             if let Some((step, symptom)) = &ran.trial.broke {
                 return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));
             }
-            habits::collect(&debugspec_harness::Protocol::Cdp.model(), &ran.entries, &mut baseline.habits);
-            baseline.habits.extend(navigation::orders(&ran.entries).into_iter().chain(pages::habits(&ran.entries)));
+            workers[0].live.observe(&ran.entries, &mut baseline.observed);
             baseline.patience = baseline.patience.max(ran.slowest_step() * 3);
             baseline.server = ran.server;
         }
     }
-    baseline.habits.retain(|habit| plan.selects(habit));
-    if baseline.habits.is_empty() {
+    baseline.observed.habits.retain(|habit| plan.selects(habit));
+    if baseline.observed.habits.is_empty() {
         return Err(Error::new("the filter matches no method or event of this scenario"));
     }
     Ok(baseline)
@@ -162,6 +168,7 @@ fn groups(mut habits: BTreeSet<Habit>, known: &Findings) -> Vec<Vec<Habit>> {
     for habit in habits {
         let size_and_kind = match &habit {
             Habit::Field { message, path, .. } => (12, format!("{message} {}", path.matches('.').count())),
+            Habit::Value { message, path } => (12, format!("values of {message} {}", path.matches('.').count())),
             Habit::EventBeforeReply { .. } => (6, "early".into()),
             Habit::ReplyBeforeEvent { .. } => (6, "late".into()),
             Habit::EventBeforeEvent { later, .. } => (4, format!("before {later}")),

@@ -1,28 +1,31 @@
 //! One server, and the runs of the client against it.
 
-use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use debugspec_handshakes::needs::Habit;
 use debugspec_handshakes::{Content, Entry};
+use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
-use debugspec_harness::protocols::cdp::{Link, Server};
 use debugspec_harness::{Error, Result, text};
+use serde_json::Value;
 
 use super::search::Trial;
-use super::withhold::{Withheld, Withholder};
 use super::{Plan, Progress};
-use crate::capture::{Capture, Options, listen};
-use crate::stage::Stage;
+use crate::capture::Capture;
+use crate::live::Live;
+use crate::stage::Withholding;
 
 const MOST_PATIENCE: Duration = Duration::from_secs(600);
 
 pub struct Worker<'a> {
-    plan: &'a Plan<'a>,
-    origin: &'a str,
-    /// Kept between runs if it is fit for another.
-    server: Cell<Option<Server>>,
+    pub plan: &'a Plan<'a>,
+    pub live: &'static dyn Live,
+    /// It keeps the server between runs, if that is fit for another.
+    pub cx: Cx,
+    /// What the methods were answered with in the undisturbed runs.
+    pub results: Arc<BTreeMap<String, Value>>,
 }
 
 pub struct Ran {
@@ -34,24 +37,11 @@ pub struct Ran {
     stillness: Duration,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(plan: &'a Plan<'a>, origin: &'a str) -> Self {
-        Self { plan, origin, server: Cell::new(None) }
-    }
-
+impl Worker<'_> {
     pub async fn run(&self, without: &[Habit], patience: Duration) -> Result<Ran> {
-        let trouble = |stop: Stop| Error::new(stop.message());
-        let mut server = match self.server.take() {
-            Some(server) => server,
-            None => Server::start(&self.plan.target).await.map_err(trouble)?,
-        };
-        let link = server.link();
-        let ran = self.run_on(&link, without, patience).await.map_err(trouble)?;
-        close_afterwards(&ran.entries, &link);
-        // Nothing undoes what a broken run did to an engine.
-        if server.examine(&link.watch).await.is_none() && server.surface.direct.is_none() {
-            self.server.set(Some(server));
-        }
+        let attempt =
+            self.cx.attempt("a run of the client", async |cx| self.run_in(&cx, without, patience).await).await;
+        let ran = attempt.value.map_err(|stop| Error::new(stop.message()))?;
         (self.plan.progress)(Progress::RunEnded);
         Ok(ran)
     }
@@ -79,28 +69,25 @@ impl<'a> Worker<'a> {
         ))
     }
 
-    async fn run_on(&self, link: &Link, without: &[Habit], patience: Duration) -> Outcome<Ran> {
-        let Plan { driver, scenario, target, .. } = self.plan;
-        let stage = Stage::set(target, link, self.origin, scenario.subject).await?;
-        let (habits, withheld) = (without.to_vec(), Withheld::default());
-        let notes = withheld.clone();
-        let options = Options {
-            file: None,
-            client_origin: driver.origin(),
-            tampering: Some(Arc::new(move || Box::new(Withholder::new(habits.clone(), notes.clone())))),
-        };
-        let capture = Capture::start(&stage, listen(0).await?, options)?;
-        let started = Instant::now();
-        let broke = match driver.run(scenario.name, &capture, patience).await {
+    async fn run_in(&self, cx: &Cx, without: &[Habit], patience: Duration) -> Outcome<Ran> {
+        let Plan { driver, scenario, .. } = self.plan;
+        let (stage, origin) = (self.live.stage(cx, scenario.subject).await?, cx.run().origin()?);
+        let (withholding, mut options) =
+            (Withholding::new(without.to_vec(), Arc::clone(&self.results)), driver.options());
+        options.conduct.withholding = Some(withholding.clone());
+        let capture = Capture::start(&*stage, options).await?;
+        let broke = match driver.drive(&scenario.name, &capture, patience).await {
             Ok(()) => None,
             Err(Stop::Failed(failure)) => {
-                let symptom = failure.message.lines().next().unwrap_or_default().replace(self.origin, "");
+                let symptom = failure.message.lines().next().unwrap_or_default().replace(origin, "");
                 Some((capture.current_step().unwrap_or_default(), text::clip(&symptom, 200)))
             }
             Err(stop) => return Err(stop),
         };
-        let (trial, server) = (Trial { withheld: withheld.habits(), broke }, stage.server.clone());
-        let (lasted, entries) = (started.elapsed(), capture.finish().await?);
+        let (trial, server) =
+            (Trial { withheld: withholding.withheld(), broke }, stage.header(driver.client(), None).server);
+        let (lasted, entries) = (capture.elapsed(), capture.finish().await?);
+        self.live.tidy(cx, &entries).await?;
         let since_last = |counts: fn(&Content) -> bool| {
             let last = entries.iter().rfind(|entry| counts(&entry.content));
             lasted.saturating_sub(Duration::from_millis(last.map_or(0, |entry| entry.millis)))
@@ -116,16 +103,5 @@ impl Ran {
         let steps = self.entries.iter().filter(|entry| matches!(entry.content, Content::Step(_)));
         let marks: Vec<_> = steps.chain(self.entries.last()).map(|entry| entry.millis).collect();
         Duration::from_millis(marks.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap_or_default())
-    }
-}
-
-/// A client that broke has left its pages open, and the next run would attach to them.
-fn close_afterwards(entries: &[Entry], link: &Link) {
-    for entry in entries {
-        if let Content::Receive { message, .. } = &entry.content
-            && let Some(target) = message["result"]["targetId"].as_str()
-        {
-            link.close_afterwards(target);
-        }
     }
 }

@@ -26,6 +26,8 @@ pub fn what_went_wrong(habit: &Habit) -> String {
         Habit::Field { .. } => format!("{habit} is missing or empty"),
         Habit::EventBeforeReply { event, method } => format!("{event} came after the reply to {method}"),
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
+        Habit::Value { message, path } => format!("{path} of {message} is empty"),
+        Habit::Effect { method } => format!("{method} had no effect"),
         Habit::SingleReply => "a command got a second reply".into(),
         Habit::SessionInReply => "a reply lacks its sessionId".into(),
     }

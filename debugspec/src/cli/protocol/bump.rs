@@ -35,7 +35,7 @@ pub struct Bump {
 
 const MANIFEST: &str = "runner/manifest.toml";
 const LAYER: &str = "runner/src/cdp/protocol";
-const RECORDINGS: &str = "handshakes/recordings";
+const CLIENTS: &str = "handshakes/clients";
 
 impl Bump {
     pub fn run(self) -> Result<ExitCode> {
@@ -133,11 +133,16 @@ fn pinned(root: &Path, protocol: Protocol) -> Result<String> {
 
 fn recordings(root: &Path) -> Result<Vec<(PathBuf, Recording)>> {
     let load = |file: PathBuf| Recording::load(&file).map(|recording| (file, recording));
-    catalogue::files(&[root.join(RECORDINGS)])?.into_iter().map(load).collect()
+    let entries = root.join(CLIENTS).read_dir().map_err(|cause| Error::in_file(CLIENTS.as_ref(), cause))?;
+    let mut folders: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    catalogue::files(&folders)?.into_iter().map(load).collect()
 }
 
+/// `CLIENT.SCENARIO`.
 fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().display().to_string()
+    let client = file.parent().and_then(Path::file_name).unwrap_or_default();
+    format!("{}.{}", client.display(), file.file_stem().unwrap_or_default().display())
 }
 
 /// Leaves alone the files that are right, so that Cargo does not rebuild for them.

@@ -1,33 +1,35 @@
 //! `recorder capture`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
-use debugspec_handshakes::{Header, Reader, Software, Writer, elide};
+use debugspec_handshakes::client::{Client, Scenario};
+use debugspec_handshakes::{Reader, Writer, elide};
+use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
-use debugspec_harness::protocols::cdp::Server;
-use debugspec_harness::run::site::Site;
-use debugspec_harness::server::Target;
-use debugspec_harness::{Error, Protocol, Result, platform, text};
+use debugspec_harness::run::{Run, Settings};
+use debugspec_harness::server::quoted;
+use debugspec_harness::{Error, Result, text};
 use debugspec_recorder::capture::{self, Options};
-use debugspec_recorder::child;
-use debugspec_recorder::clients::Release;
+use debugspec_recorder::driver::Driver;
 use debugspec_recorder::import::refuse_same_file;
+use debugspec_recorder::protocols;
 use debugspec_recorder::show::{Summary, title};
-use debugspec_recorder::stage::Stage;
-use debugspec_recorder::wiretap::Wiretap;
 
-use super::wiretap;
+use super::ending::{Captured, Ending, until_the_end};
+use super::own::{self, OwnClient};
 use crate::FAILED;
 use crate::cli::target::{DEFAULT_FILE, TargetArgs};
+use crate::cli::{files, tooling};
 
 const EXAMPLES: &str =
-    "Without --client, COMMAND is the client to record: {url} is the address to connect to and {origin}
-a site with pages to visit. With no COMMAND either, the recorder listens until Ctrl-C.
-With --dap, COMMAND is an adapter, and an editor starts the recorder in its place.
+    "Without --client, COMMAND is the client to record: {url} is the address to connect to, {executable}
+what to launch in place of a browser, and {origin} a site with pages to visit. With no COMMAND either, the recorder
+listens until Ctrl-C. With --dap or --pipe, COMMAND is the server, and a client starts the recorder in its place.
 
 Examples:
   recorder capture --client puppeteer@latest --scenario tour -o tour.jsonl
+  recorder capture --client mine/client.toml -o mine/main.jsonl
   recorder capture --url http://127.0.0.1:9222 -o mine.jsonl -- node my-script.js {url}
   recorder capture --url http://127.0.0.1:9222 --listen 9223 -o mine.jsonl
   recorder capture --url tcp://127.0.0.1:4711 --listen 4712 -o editor.jsonl
@@ -39,11 +41,11 @@ Examples:
 #[command(mut_arg("server", |server| server.conflicts_with("url")))]
 #[command(mut_args = super::under_target_heading)]
 pub struct Capture {
-    /// puppeteer, playwright or chrome-remote-interface, with an npm version or tag if you like, or devtools
-    #[arg(long, value_name = "NAME[@VERSION]")]
-    client: Option<Release>,
+    /// A bundled client, such as puppeteer, or a client file; with another version or tag of its package if you like
+    #[arg(long, value_name = "NAME|FILE[@VERSION]")]
+    client: Option<String>,
 
-    /// page, tour or engine; for devtools, debug or startup [default: page, or debug]
+    /// One of the client's scenarios, such as page, tour or engine [default: its first]
     #[arg(long, value_name = "NAME", requires = "client")]
     scenario: Option<String>,
 
@@ -58,6 +60,10 @@ pub struct Capture {
     /// The proxy's port on 127.0.0.1 [default: any free one]
     #[arg(long, value_name = "PORT")]
     listen: Option<u16>,
+
+    /// Let in a client that sends this Origin, in which {port} is the proxy's; may be repeated
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
 
     /// Keep passwords, tokens, cookies and environments, and the tabs that the client never worked in
     #[arg(long)]
@@ -78,7 +84,7 @@ impl Capture {
             return Err(Error::in_file(&self.output, "is not a file, and --elide rewrites the recording at the end"));
         }
         let Captured { ending, file } = match self.client.take() {
-            Some(release) => self.record_scenario(&release).await?,
+            Some(client) => self.record_scenario(&Client::named(&client)?).await?,
             None => self.record_own_client().await?,
         };
         match file {
@@ -87,7 +93,7 @@ impl Capture {
         }
         match ending {
             Ending::Client(Ok(())) => Ok(ExitCode::SUCCESS),
-            Ending::Client(Err(Stop::Error(cause))) => Err(Error::new(cause)),
+            Ending::Client(Err(stop @ (Stop::Error(_) | Stop::Unsupported(_)))) => Err(Error::new(stop.message())),
             Ending::Client(Err(stop)) => {
                 text::say(text::printable(stop.message()));
                 Ok(ExitCode::from(FAILED))
@@ -96,77 +102,51 @@ impl Capture {
         }
     }
 
-    async fn record_scenario(&self, release: &Release) -> Result<Captured> {
-        let scenario = release.client.scenario(self.scenario.as_deref())?;
-        if !self.target.command.is_empty() && (self.target.url.is_some() || self.target.server.is_some()) {
-            return Err(Error::new(
-                "with --client, `-- COMMAND` starts the server, so --url or --server is one too many",
-            ));
-        }
-        let target = super::resolve(&self.target, scenario)?;
-        let driver = super::driver(release).await?;
-        let site = Site::start(target.fixture_host.as_deref())?;
-        let mut server = Server::start(&target).await.map_err(|stop| Error::new(stop.message()))?;
-        let link = server.link();
-        let record = async {
-            let stage = Stage::set(&target, &link, site.origin(), scenario.subject).await;
-            let stage = stage.map_err(|stop| Error::new(stop.at(format!("scenario {}", scenario.name)).message()))?;
-            let header = stage.header(driver.client(), Some(scenario.name));
-            let capture = self.start(&stage, &header, driver.origin()).await?;
-            until_the_end(capture, false, async |capture| {
-                let outcome = driver.run(scenario.name, capture, target.timeout).await;
-                outcome
-                    .map_err(|stop| capture.current_step().iter().fold(stop, |it, step| it.at(format!("step {step}"))))
-            })
-            .await
-        };
-        let ending = record.await;
-        if let Some(death) = server.examine(&link.watch).await {
-            text::say(text::printable(&[vec![death], server.stderr()].concat().join("\n  | ")));
-        }
-        ending
+    async fn record_scenario(&self, client: &Client) -> Result<Captured> {
+        let scenario = client.scenario(self.scenario.as_deref())?;
+        let inputs = files::of_client(client);
+        inputs.iter().try_for_each(|input| refuse_same_file(input, &self.output, "is also an input"))?;
+        let target = super::server(&self.target, client, scenario)?.target;
+        let driver = debugspec_smoke::prepare(client, target.timeout).await?;
+        let cx = Run::new(Settings::new(target), Vec::new()).context();
+        let attempt = cx.attempt("the capture", async |cx| self.drive(&cx, &*driver, scenario).await).await;
+        attempt.death.inspect(|death| text::say(text::printable(&format!("{death}{}", quoted(&attempt.stderr)))));
+        attempt.value.map_err(|stop| match stop {
+            Stop::Unsupported(_) => Error::new(stop.at(format!("scenario {}", scenario.name)).message()),
+            stop => Error::new(stop.message()),
+        })
+    }
+
+    async fn drive(&self, cx: &Cx, driver: &dyn Driver, scenario: &Scenario) -> Outcome<Captured> {
+        let target = &cx.run().settings.target;
+        let stage = protocols::live(target.protocol)?.stage(cx, scenario.subject).await?;
+        let file =
+            Writer::create(&self.output, &stage.header(driver.client(), Some(&scenario.name)), self.keep_secrets)?;
+        let mut options = Options { file: Some(file), port: self.listen, ..driver.options() };
+        options.conduct.origins.extend_from_slice(&self.allow_origin);
+        let captured = until_the_end(capture::Capture::start(&*stage, options).await?, false, async |capture| {
+            let outcome = driver.drive(&scenario.name, capture, target.timeout).await;
+            outcome.map_err(|stop| capture.current_step().iter().fold(stop, |it, step| it.at(format!("step {step}"))))
+        });
+        Ok(captured.await?)
     }
 
     async fn record_own_client(&mut self) -> Result<Captured> {
-        let words = if self.target.dap { Vec::new() } else { std::mem::take(&mut self.target.command) };
-        let unnamed = || Err(Error::new("name a client with --client, or the server of your own client with --url"));
-        let target = self.target.resolve_or(unnamed)?.target;
-        let named = self.client_name.as_ref().map(|name| Software::from_product(Some(&name.replacen('@', "/", 1))));
-        if target.protocol == Protocol::Dap {
-            let is_wrapper = wiretap::is_wrapper(&target, self.listen, &words);
-            if is_wrapper && self.elide {
-                return Err(Error::new("--elide works at the end, and an editor kills its adapter: use --listen"));
-            }
-            let listener = if is_wrapper { None } else { Some(capture::listen(self.listen.unwrap_or(0)).await?) };
-            let tap = Wiretap::new(target, self.output.clone(), self.keep_secrets, named)?;
-            return wiretap::record(tap, listener, &words).await;
-        }
-        let site = Site::start(target.fixture_host.as_deref())?;
-        let server = start_for_own_client(&target).await?;
-        let stage = Stage::bare(&target, &server.link(), site.origin());
-        let program = words.first().and_then(|program| Path::new(program).file_name()?.to_str());
-        let capture =
-            self.start(&stage, &stage.header(named.unwrap_or(Software::from_product(program)), None), None).await?;
-        if !words.is_empty() {
-            let (url, origin) = (capture.endpoint.clone(), capture.origin.clone());
-            let fill = |word: &String| word.replace("{url}", &url).replace("{origin}", &origin);
-            return until_the_end(capture, false, async |_| run_command(&words, fill).await).await;
-        }
-        let listened = until_the_end(capture, true, async |capture| {
-            text::say(format!(
-                "Listening on {} for a client of {}. Ctrl-C ends the recording.",
-                capture.endpoint, target.name
-            ));
-            text::say(format!("A replay can visit the pages at {}/", capture.origin));
-            std::future::pending().await
+        let may_wrap = self.target.dap || self.target.pipe;
+        let words = if may_wrap { Vec::new() } else { std::mem::take(&mut self.target.command) };
+        let target = self.target.resolve_or(super::no_server)?.target;
+        let recording = tooling::of(target.protocol).record(OwnClient {
+            target,
+            words,
+            name: self.client_name.as_deref().map(own::named),
+            output: &self.output,
+            port: self.listen,
+            origins: &self.allow_origin,
+            keep_secrets: self.keep_secrets,
+            elide: self.elide,
+            may_wrap,
         });
-        listened.await
-    }
-
-    async fn start(&self, stage: &Stage, header: &Header, client_origin: Option<String>) -> Result<capture::Capture> {
-        let port = capture::listen(self.listen.unwrap_or(0)).await?;
-        let file = Writer::create(&self.output, header, self.keep_secrets)?;
-        capture::Capture::start(stage, port, Options { file: Some(file), client_origin, tampering: None })
+        recording.await
     }
 
     /// A slip of the hand must not put the recording in place of the client's script or the server file.
@@ -190,53 +170,5 @@ impl Capture {
             text::say(format!("Wrote {}: {}: {}", self.output.display(), title(&reader.header), summary.counts()));
         }
         Ok(())
-    }
-}
-
-pub(super) struct Captured {
-    pub ending: Ending,
-    /// None if what is at the output is to stay.
-    pub file: Option<Writer>,
-}
-
-pub(super) enum Ending {
-    Client(Outcome),
-    /// With the exit status for the signal.
-    Interrupted(u8),
-}
-
-/// A server that was running is left as it is: if it waits for a debugger, that is for the client to see.
-async fn start_for_own_client(target: &Target) -> Result<Server> {
-    if target.is_launched() {
-        return Server::start(target).await.map_err(|stop| Error::new(stop.message()));
-    }
-    Server::start_held(target).await
-}
-
-/// `is_listening` says that Ctrl-C is how it is meant to end.
-async fn until_the_end(
-    capture: capture::Capture,
-    is_listening: bool,
-    client: impl AsyncFnOnce(&capture::Capture) -> Outcome,
-) -> Result<Captured> {
-    let ending = tokio::select! {
-        // The signals are taken over before the client is told where to connect.
-        biased;
-        status = platform::interrupted() => if is_listening { Ending::Client(Ok(())) } else { Ending::Interrupted(status) },
-        outcome = client(&capture) => Ending::Client(outcome),
-        () = capture.failure() => Ending::Client(Ok(())),
-    };
-    let went_well = matches!(ending, Ending::Client(Ok(())));
-    let file = capture.into_file().await?.filter(|file| file.is_worth_keeping() || (went_well && file.has_heard()));
-    Ok(Captured { ending, file })
-}
-
-pub(super) async fn run_command(words: &[String], fill: impl Fn(&String) -> String) -> Outcome {
-    let mut command = Command::new(&words[0]);
-    // In a process group of its own, a child that read from the terminal would be stopped.
-    let mut client = child::spawn(command.args(words[1..].iter().map(fill)).stdin(Stdio::null()))?;
-    match child::wait(&mut client).await {
-        status if status.success() => Ok(()),
-        status => Err(Stop::failed(format!("the client `{}` failed ({status})", words[0]))),
     }
 }

@@ -20,7 +20,7 @@ pub struct Import {
     output: PathBuf,
 
     /// The messages to take from a log that has both, as js-debug's does [default: cdp]
-    #[arg(long, value_parser = PossibleValuesParser::new(["cdp", "dap"]).map(protocol))]
+    #[arg(long, value_parser = protocols())]
     protocol: Option<Protocol>,
 
     /// Keep passwords, tokens, cookies and environments, and the tabs that the client never worked in
@@ -37,6 +37,8 @@ impl Import {
     }
 }
 
-fn protocol(name: String) -> Protocol {
-    if name == "dap" { Protocol::Dap } else { Protocol::Cdp }
+fn protocols() -> impl TypedValueParser<Value = Protocol> {
+    let names = Protocol::ALL.map(|protocol| protocol.facts().title.to_lowercase());
+    let named = |name: String| Protocol::ALL.into_iter().find(|it| it.facts().title.eq_ignore_ascii_case(&name));
+    PossibleValuesParser::new(names.map(|name| &*name.leak())).map(move |name| named(name).unwrap_or_default())
 }

@@ -1,24 +1,24 @@
 //! The command line of `recorder`.
 
 mod capture;
+pub mod cdp;
+pub mod dap;
 mod diff;
+pub mod ending;
 mod import;
 mod needs;
+pub mod own;
 mod show;
-mod wiretap;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use debugspec_handshakes::client::{Client, Scenario};
 use debugspec_harness::run::schedule;
-use debugspec_harness::server::{ServerFile, Target};
-use debugspec_harness::{Protocol, Result};
-use debugspec_recorder::capture::Driver;
-use debugspec_recorder::clients::{Release, Scenario};
-use debugspec_recorder::npm;
-use debugspec_recorder::script::Script;
-use debugspec_smoke::Devtools;
+use debugspec_harness::server::ServerFile;
+use debugspec_harness::{Error, Result};
+use debugspec_recorder::protocols;
 
 use super::runner;
 use super::target::TargetArgs;
@@ -79,25 +79,20 @@ fn under_target_heading(argument: clap::Arg) -> clap::Arg {
     }
 }
 
-fn server(arguments: &TargetArgs, scenario: Scenario) -> Result<ServerFile> {
-    arguments.resolve_or(|| runner::named(scenario.server))
-}
-
-fn resolve(arguments: &TargetArgs, scenario: Scenario) -> Result<Target> {
-    let mut target = server(arguments, scenario)?.target;
-    target.must_speak(Protocol::Cdp)?;
-    if arguments.timeout.is_none() {
-        target.timeout = target.timeout.max(STEP_TIMEOUT);
+/// The server for a client that the recorder drives.
+fn server(arguments: &TargetArgs, client: &Client, scenario: &Scenario) -> Result<ServerFile> {
+    if !arguments.command.is_empty() && (arguments.url.is_some() || arguments.server.is_some()) {
+        return Err(Error::new("with --client, `-- COMMAND` starts the server, so --url or --server is one too many"));
     }
-    Ok(target)
+    let usual = protocols::live(client.protocol)?.usual_server(scenario.subject);
+    let mut server = arguments.resolve_or(|| runner::named(scenario.server.as_deref().unwrap_or(usual)))?;
+    server.target.must_speak(client.protocol)?;
+    if arguments.timeout.is_none() {
+        server.target.timeout = server.target.timeout.max(STEP_TIMEOUT);
+    }
+    Ok(server)
 }
 
-async fn driver(Release { client, version }: &Release) -> Result<Box<dyn Driver>> {
-    Ok(match client.package {
-        Some(package) => {
-            let installed = npm::install(package.name, version.as_deref().unwrap_or(package.pinned)).await?;
-            Box::new(Script::new(client.name, installed)?)
-        }
-        None => Box::new(Devtools::start().await?),
-    })
+fn no_server() -> Result<ServerFile> {
+    Err(Error::new("name a client with --client, or the server of your own client with --url"))
 }

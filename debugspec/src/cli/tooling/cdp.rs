@@ -6,11 +6,16 @@ use debugspec_harness::{Error, Result, text};
 use serde_json::{Map, Value};
 
 use super::json::for_each_object;
-use super::protocol::{Extraction, Tooling};
+use super::protocol::{Extraction, Recording, Tooling};
+use crate::cli::recorder::own::OwnClient;
 
 pub struct Cdp;
 
 impl Tooling for Cdp {
+    fn record<'a>(&self, client: OwnClient<'a>) -> Recording<'a> {
+        Box::pin(crate::cli::recorder::cdp::record(client))
+    }
+
     fn runner(&self) -> &'static str {
         "runner"
     }

@@ -11,11 +11,16 @@ use debugspec_recorder::{child, npm};
 use serde_json::Value;
 
 use super::json::for_each_object;
-use super::protocol::{Extraction, Tooling};
+use super::protocol::{Extraction, Recording, Tooling};
+use crate::cli::recorder::own::OwnClient;
 
 pub struct Dap;
 
 impl Tooling for Dap {
+    fn record<'a>(&self, client: OwnClient<'a>) -> Recording<'a> {
+        Box::pin(crate::cli::recorder::dap::record(client))
+    }
+
     fn runner(&self) -> &'static str {
         "runner-dap"
     }

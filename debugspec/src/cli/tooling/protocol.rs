@@ -7,9 +7,17 @@ use debugspec_harness::Result;
 use debugspec_harness::manifest::Manifest;
 use serde_json::Value;
 
+use crate::cli::recorder::ending::Captured;
+use crate::cli::recorder::own::OwnClient;
+
 pub type Extraction<'a> = Pin<Box<dyn Future<Output = Result<String>> + 'a>>;
 
+pub type Recording<'a> = Pin<Box<dyn Future<Output = Result<Captured>> + 'a>>;
+
 pub trait Tooling {
+    /// What `recorder capture` does without `--client`.
+    fn record<'a>(&self, client: OwnClient<'a>) -> Recording<'a>;
+
     /// The preset that starts the runner as a server of this protocol.
     fn runner(&self) -> &'static str;
 

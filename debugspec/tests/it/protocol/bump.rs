@@ -31,9 +31,11 @@ fn sources(root: &Path) -> BTreeMap<PathBuf, String> {
 /// With those recordings whose names start so.
 fn check_out(folder: &Folder, recordings: &str) {
     sources(&in_repository("")).iter().for_each(|(name, text)| folder.write(name.to_str().unwrap(), text));
-    for entry in in_repository("handshakes/recordings").read_dir().unwrap().map(Result::unwrap) {
-        if let Some(name) = entry.file_name().to_str().filter(|name| name.starts_with(recordings)) {
-            folder.write(&format!("handshakes/recordings/{name}"), std::fs::read(entry.path()).unwrap());
+    let entries = |path: PathBuf| path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    for file in entries(in_repository("handshakes/clients")).flat_map(entries).filter(|file| file.is_file()) {
+        let name = file.strip_prefix(in_repository("handshakes/clients")).unwrap().to_str().unwrap();
+        if name.replacen('/', ".", 1).starts_with(&recordings.replacen('/', ".", 1)) {
+            folder.write(&format!("handshakes/clients/{name}"), std::fs::read(&file).unwrap());
         }
     }
 }
@@ -57,7 +59,7 @@ fn nothing_has_drifted_from_the_pin(folder: &Folder) {
 fn each_drift_is_noticed(folder: &Folder) {
     let (runtime, dap) = (&*format!("{LAYER}/runtime.rs"), "harness/protocol/dap.json");
     let (cdp_recording, dap_recording) =
-        ("handshakes/recordings/puppeteer.engine.jsonl", "handshakes/recordings/helix.debug.jsonl");
+        ("handshakes/clients/puppeteer/engine.jsonl", "handshakes/clients/helix/debug.jsonl");
     for (file, from, to, status, words) in [
         (MODEL, r#""revision":"0."#, r#""revision":"9."#, 2, "cdp.json: is not what its revision and checksum say"),
         (MODEL, r#""name":"loaderId""#, r#""name":"loader""#, 2, "cdp.json: is not what"),

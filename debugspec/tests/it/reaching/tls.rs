@@ -19,6 +19,11 @@ pub fn trials() -> Vec<Trial> {
     vec![
         test("reaching::tls::chromium_passes", &["node", "chromium"], chromium_passes),
         test("reaching::tls::every_command_gets_through", &["node"], every_command_gets_through),
+        test(
+            "reaching::tls::real_clients_get_through",
+            &["node", "chromium", "playwright-core"],
+            real_clients_get_through,
+        ),
         test("reaching::tls::what_keeps_a_client_out_is_named", &["node"], what_keeps_a_client_out_is_named),
     ]
 }
@@ -63,6 +68,20 @@ fn every_command_gets_through(folder: &Folder) {
     let mut check = folder.command(CHECK);
     check.env("TOKEN", TOKEN).env_remove("KEY");
     front.finish(check).says(2, "the variable KEY is not set");
+}
+
+fn real_clients_get_through(folder: &Folder) {
+    let front = Front::start(folder, "chromium");
+    let target = format!("--timeout 60 {}", front.target());
+    front.run(&format!("debugspec smoke --filter smoke::playwright::page {target}")).says(0, "7 pass");
+    let socket = main_socket(&front.good).replace(&format!("ws://{}", front.good.address), "");
+    let socket =
+        format!("--timeout 60 --url wss://localhost:{}/tenant{socket}?token={TOKEN} --header '{HEADER}'", front.port);
+    for target in [target, socket] {
+        let capture = format!("recorder capture --client chromiumoxide --keep-secrets -o page.jsonl {target}");
+        let shown = front.run(&capture).says(0, "Wrote").stderr + &folder.read("page.jsonl");
+        assert!(!shown.contains(TOKEN) && !shown.contains(KEY), "{shown}");
+    }
 }
 
 fn what_keeps_a_client_out_is_named(folder: &Folder) {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use debugspec_faults::study::{lacks, late, unknown};
 use debugspec_faults::{Plant, Proxy, Sort, plant};
+use debugspec_handshakes::client::{self, Client};
 use debugspec_harness::run::site::Site;
 use debugspec_harness::{installed, platform};
 use libtest_mimic::Trial;
@@ -184,16 +185,15 @@ fn finds_a_fault_in_a_tail(folder: &Folder) {
 
 /// Writes all that the client prints to `client.log`. Its pages are gone by the time that the log is replayed.
 fn log_a_run(folder: &Folder, client: &str, scenario: &str, url: &str, until: &str) {
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../recorder/scenarios")).unwrap().flatten() {
-        std::fs::copy(file.path(), folder.0.path().join(file.file_name())).unwrap();
-    }
+    client::unpack(&Client::named(client).unwrap().home, folder.0.path()).unwrap();
     let modules = installed::peers_folder().unwrap().join("npm/node_modules");
     std::os::unix::fs::symlink(modules, folder.path("node_modules")).unwrap();
     // It waits for a line before each step, and gets them all in advance.
     let ((input, mut steps), (output, printed)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
     steps.write_all(&[b'\n'; 100]).unwrap();
     let (site, mut node) = (Site::start(None).unwrap(), Command::new(installed::program("node").unwrap()));
-    node.arg(folder.path("run.js")).args([client, scenario, url, site.origin()]);
+    node.arg(folder.path(client).join("driver.mjs"));
+    node.envs([("DEBUGSPEC_SCENARIO", scenario), ("DEBUGSPEC_URL", url), ("DEBUGSPEC_ORIGIN", site.origin())]);
     node.env("DEBUG", "pw:protocol").env("NODE_DEBUG", "puppeteer:*");
     let _node = platform::Group::spawn(node.stdin(input).stdout(printed.try_clone().unwrap()).stderr(printed)).unwrap();
     let (sender, lines) = mpsc::channel();

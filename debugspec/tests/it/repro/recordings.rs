@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{commands, tells_apart};
 use crate::support::{ENGINE, Folder, start, test};
 
-const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../handshakes/recordings");
+const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../handshakes/clients");
 const TO_A_FILE: &str = "--shrink -o bugs/bug.jsonl";
 
 pub fn trials() -> Vec<Trial> {
@@ -27,7 +27,7 @@ fn shrink_on_an_engine(folder: &Folder, plant: Plant, finding: &str) {
     let good = start(ENGINE);
     let faulty = Proxy::start(&good.address, plant).unwrap();
     let on_faulty = format!("--url {}", faulty.url());
-    let shrunk = folder.run(&format!("debugspec repro {RECORDINGS}/devtools.debug.jsonl {TO_A_FILE} {on_faulty}"));
+    let shrunk = folder.run(&format!("debugspec repro {RECORDINGS}/devtools/debug.jsonl {TO_A_FILE} {on_faulty}"));
     println!("{}{}", shrunk.says(1, finding).says(1, "Shrunk from").stdout, folder.read("bugs/bug.jsonl"));
     tells_apart(folder, &on_faulty, finding, "");
 }
@@ -66,7 +66,7 @@ fn shrinks_an_editors_session(folder: &Folder) {
     has_begun.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
     let file = "protocol = 'dap'\ndebuggee = 'javascript'\nlaunch.program = '{script}'";
     folder.write("faulty.toml", format!("url = 'tcp://127.0.0.1:{port}'\n{file}"));
-    let repro = format!("debugspec repro {RECORDINGS}/vscode.debug.jsonl");
+    let repro = format!("debugspec repro {RECORDINGS}/vscode/debug.jsonl");
     folder.run(&repro).says(0, "No finding");
     let shrunk = folder.run(&format!("{repro} {TO_A_FILE} --server faulty.toml"));
     println!("{}{}", shrunk.says(1, "out of memory").stdout, folder.read("bugs/bug.jsonl"));
@@ -79,7 +79,7 @@ fn leaves_secrets_out(folder: &Folder) {
     let good = start(ENGINE);
     let faulty =
         Proxy::start(&good.address, plant().reply("Network.setExtraHTTPHeaders", |it| it.duplicate())).unwrap();
-    let header = std::fs::read_to_string(format!("{RECORDINGS}/devtools.debug.jsonl")).unwrap();
+    let header = std::fs::read_to_string(format!("{RECORDINGS}/devtools/debug.jsonl")).unwrap();
     let params = json!({"headers": {"Authorization": "Bearer hunter2"}});
     let command = json!({"send": {"id": 1, "method": "Network.setExtraHTTPHeaders", "params": params}});
     folder.write("report.jsonl", format!("{}\n{command}\n", header.lines().next().unwrap()));
@@ -91,11 +91,11 @@ fn leaves_secrets_out(folder: &Folder) {
 }
 
 fn mistakes_are_named(folder: &Folder) {
-    std::fs::copy(format!("{RECORDINGS}/helix.debug.jsonl"), folder.path("helix.jsonl")).unwrap();
+    std::fs::copy(format!("{RECORDINGS}/helix/debug.jsonl"), folder.path("helix.jsonl")).unwrap();
     folder.run("debugspec repro nowhere.log").says(2, "nowhere.log");
     folder.run("debugspec repro helix.jsonl --server runner").says(2, "is of DAP, and the server speaks CDP");
     folder.run("debugspec repro helix.jsonl -o ./helix.jsonl").says(2, "is the log itself");
     folder
-        .run(&format!("debugspec repro {RECORDINGS}/puppeteer.page.jsonl --finding 99"))
+        .run(&format!("debugspec repro {RECORDINGS}/puppeteer/page.jsonl --finding 99"))
         .says(2, "there is no finding 99");
 }

@@ -1,0 +1,5 @@
+//! Recording the Debug Adapter Protocol.
+
+mod wiretap;
+
+pub use wiretap::Wiretap;
