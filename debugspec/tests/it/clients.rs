@@ -118,7 +118,7 @@ fn only_a_required_client_fails_the_run(folder: &Folder) {
     let check = format!("debugspec check --server {ENGINE} --timeout 60 --json report.json");
     folder
         .run(&format!("{check} --filter replay::devtools::startup::transcript"))
-        .says(0, "startup  breaks at connect: ");
+        .says(0, "startup  n/a: the server offers no page session");
     let client = &folder.json("report.json")["clients"][0];
     assert_eq!(
         [&client["client"], &client["scenario"], &client["verdict"]],

@@ -115,7 +115,7 @@ impl Cx {
         Ok(())
     }
 
-    /// Has a server that debugspec started replaced after this attempt, which leaves it as no later case should find it.
+    /// Has a server that debugspec started replaced after this attempt, which has left it as no other should find it.
     pub fn spend_server(&self) {
         self.slot.borrow_mut().spent = true;
     }

@@ -108,11 +108,12 @@ impl Recorded {
         let load = || {
             let own =
                 if let Body::Bundled(bundled) = &self.body { bundled.needs()? } else { self.needs_beside.clone() };
-            match (own, &self.body) {
-                (None, Body::Own(recording)) => Ok((of_bundled_client(recording)?, false)),
-                (own, _) => Ok((own, true)),
-            }
-        };
+            match own {
+ // What a client needs of a browser says little of what it needs of an engine.
+ None if self.header.fixtures.folder.is_none() => Ok((of_bundled_client(&*self.recording()?)?, false)),
+ own => Ok((own, true)),
+ }
+};
         self.needs.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 

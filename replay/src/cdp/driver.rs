@@ -276,7 +276,7 @@ impl Driver<'_> {
             let stop = Stop::unsupported(
                 "the server's only page is its owner's, and a recording runs in it only with --allow-crash",
             );
-            self.player.give_up(stop);
+            self.player.end_with(Trouble::Declined, stop);
             return Ok(());
         }
         if let (Some(url), Kind::Page) = (&self.plan.connections[connection].url, live.peer.kind) {

@@ -21,7 +21,7 @@ pub async fn find(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
     for (index, Departure { entry, trouble, stop, .. }) in replayed.departures.iter().enumerate() {
         let (message, is_tolerated) = (log.at(*entry), matches!(trouble, Trouble::Tolerated(_)));
         let (kind, failure, is_harmless) = match (trouble, stop) {
-            (Trouble::Unchecked, _) if index == 0 && replayed.samples.is_empty() => return Err(stop.clone()),
+            (Trouble::Declined, _) => return Err(stop.clone()),
             (Trouble::Unchecked | Trouble::NoFirstPage(_), _) => continue,
             (Trouble::HeldBack(_), _) => (FindingKind::HeldBack, Failure::new(stop.message()), true),
             (Trouble::MissingEvent(event), _) if replayed.unawaited.contains(event) => continue,

@@ -73,6 +73,8 @@ pub enum Trouble {
     NoSuchSession,
     /// The method was not sent, because it would have reached beyond what the run made in somebody's server.
     HeldBack(String),
+    /// The conversation was not begun, because its page would be the owner's.
+    Declined,
     /// The replay cannot vouch for what follows. An earlier departure may say why.
     Unchecked,
     Other,

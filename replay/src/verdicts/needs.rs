@@ -1,6 +1,7 @@
 //! Reading what a client was measured to need.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Recording, Transcript};
@@ -33,6 +34,23 @@ pub fn of_bundled_client(recording: &Recording) -> Result<Option<Needs>> {
         }
     }
     Ok(None)
+}
+
+/// Whether the bundled clients that get a field of the schema, such as `Page.Frame.mimeType`, all do without it.
+pub fn is_unread_by_all(field: &str) -> bool {
+    static IS_READ: LazyLock<HashMap<String, bool>> = LazyLock::new(|| {
+        let mut is_read = HashMap::new();
+        for needs in debugspec_handshakes::bundled().filter_map(|bundled| bundled.needs().ok()?) {
+            let needed = needs.needs.into_iter().map(|need| need.habit).chain(needs.unsettled).map(|habit| (habit, true));
+            for (habit, is_needed) in needed.chain(needs.survives.into_iter().map(|habit| (habit, false))) {
+                if let Habit::Field { declared, .. } = habit {
+                    *is_read.entry(declared).or_default() |= is_needed;
+                }
+            }
+        }
+        is_read
+    });
+    IS_READ.get(field) == Some(&false)
 }
 
 fn begins_like(conversation: &Transcript, known: &Transcript) -> bool {

@@ -19,13 +19,13 @@ async function main() {
   await send("Page.navigate", { url: `${origin}/form.html` });
   await until(send, "document.title === 'Form' && document.readyState === 'complete'");
 
-  await send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
   const { nodes } = await send("Accessibility.getFullAXTree");
   const field = nodes.find((node) => node.role?.value === "textbox");
   await send("DOM.focus", { backendNodeId: field.backendDOMNodeId });
   await send("Input.insertText", { text: "Ada" });
   await value(send, "document.getElementById('name').value");
 
+  await send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
   const { root } = await send("DOM.getDocument");
   await send("DOM.querySelectorAll", { nodeId: root.nodeId, selector: "li" });
   const { searchId } = await send("DOM.performSearch", { query: "#agree" });

@@ -120,7 +120,7 @@ fn each_fault_is_named(folder: &Folder) {
     let plants = hollow.iter().map(|(method, pointer, value)| returns(method, pointer, value.clone()));
     let proxy = Proxy::start(&browser.address, plants.fold(plant(), Plant::and)).unwrap();
     let (report, verdict) = check(folder, &format!("--url {}", proxy.url()), "agent");
-    assert!(verdict.starts_with("breaks: DOMSnapshot.captureSnapshot gave [] for documents"), "{verdict}");
+    assert!(verdict.starts_with("breaks: Accessibility.getFullAXTree gave [] for nodes"), "{verdict}");
     let failed = verdicts(&report).into_iter().filter(|(_, verdict)| verdict == "fail").map(|(name, _)| name);
     let mut wanted: Vec<_> =
         hollow.iter().map(|it| it.0).chain(["transcript"]).map(|it| format!("replay::agent::{it}")).collect();

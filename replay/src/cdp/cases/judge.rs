@@ -122,8 +122,7 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
     }
     if let Some(needs) = recorded.needs()?.filter(|_| !recorded.has_own_needs()) {
         cx.note(format!(
-            "weighed by the needs of {} {}, whose conversations begin as this one does",
-            needs.client, needs.version
+            "weighed by what {} {} needs in its scenario {}", needs.client, needs.version, needs.scenario
         ));
     }
     if recorded.header.elided {

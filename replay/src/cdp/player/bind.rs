@@ -140,7 +140,7 @@ impl Player<'_> {
         is_explained
     }
 
-    fn is_picked_from(&self, giver: usize) -> bool {
+    pub(super) fn is_picked_from(&self, giver: usize) -> bool {
         let is_used = |(_, variable): &&(Path, usize)| self.plan.variables[*variable].is_used;
         self.plan.commands[giver].binds.iter().filter(is_used).count() <= PICKED_NODES
     }

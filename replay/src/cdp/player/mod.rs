@@ -273,11 +273,6 @@ impl<'a> Player<'a> {
         self.halt_at(self.entry(), stop);
     }
 
-    /// Ends the conversation here, through no fault of the server's.
-    pub fn give_up(&mut self, stop: Stop) {
-        self.end_with(Trouble::Unchecked, stop);
-    }
-
     pub fn end_with(&mut self, trouble: Trouble, stop: Stop) {
         self.departure(trouble, stop);
         self.end();

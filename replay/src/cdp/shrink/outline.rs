@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use debugspec_handshakes::{Message, Transcript};
+use debugspec_harness::json::items;
 use debugspec_harness::protocols::cdp::methods;
 
 use crate::cdp::events::{self, ATTACHED, CONTEXT_CREATED, Role};
@@ -14,6 +15,7 @@ use crate::shrink::outline::Outline;
 pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     let mut outline = Outline::new(log);
     add_sessions(&mut outline, log);
+add_listings(&mut outline, log);
     let command = |index: &usize| plan.commands[*index].entry;
     let source = |variable: &usize| {
         let Variable { kind, sources, .. } = &plan.variables[*variable];
@@ -60,6 +62,18 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     }
     add_documents_and_halts(&mut outline, log, culprit);
     outline
+}
+
+/// A target that the client found needs the list that it was found in.
+fn add_listings(outline: &mut Outline, log: &Transcript) {
+    let mut listings = HashMap::new();
+    for message in log.in_order() {
+        outline.needs[message.entry].extend(message.body.get("targetId").and_then(|target| listings.get(target)));
+        listings.extend(message.result().get("targetId").map(|created| (created, message.entry)));
+        for info in items(&message.result()["targetInfos"]) {
+            listings.entry(&info["targetId"]).or_insert(message.entry);
+        }
+    }
 }
 
 /// A session needs its announcement, that needs what asked for it, and a target that waits has to be let run.
