@@ -1,13 +1,14 @@
 //! How often the verdict of `check` for the scenario `page` agrees with what real Puppeteer and Playwright then do.
 //!
-//! Each argument selects the rows whose names contain it, such as `real/` or `2/lightpanda/`.
+//! Each argument selects the rows whose names contain it, such as `real/` or `2/lightpanda/`. The rows `case/` are
+//! the faults that the written cases are tested with: a miss there is a feature that the case should name as broken.
 
 mod scenarios;
 
 use std::process::Command;
 use std::sync::Mutex;
 
-use debugspec_faults::{Plant, Proxy, study};
+use debugspec_faults::{Good, Plant, Proxy, study};
 use debugspec_harness::protocols::cdp::Server;
 use debugspec_harness::run::schedule;
 use debugspec_harness::server::{Reach, ServerFile};
@@ -61,6 +62,9 @@ fn rows() -> Vec<Row> {
             let row = |preset| Row { name: format!("{round}/{preset}/{name}"), preset, fault: Some(plant.clone()) };
             rows.extend(BROWSERS.map(row));
         }
+    }
+    for fault in debugspec_faults::faults().into_iter().filter(|fault| fault.good == Good::Browser) {
+        rows.push(Row { name: format!("case/{}/{}", fault.caught_by[0], fault.name), preset: "chromium", fault: Some(fault.plant) });
     }
     rows
 }

@@ -91,7 +91,8 @@ impl ClientResult {
     /// Such as `breaks at new_page: Audits.enable answered -32601`.
     pub fn describe(&self) -> String {
         let verdict = self.standing();
-let step = self.step.as_ref().filter(|_| !self.inapplicable).map(|step| format!(" at {step}")).unwrap_or_default();
+        let step =
+            self.step.as_ref().filter(|_| !self.inapplicable).map(|step| format!(" at {step}")).unwrap_or_default();
         let because = self.because.as_ref().map(|because| format!(": {because}")).unwrap_or_default();
         format!("{verdict}{step}{because}")
     }

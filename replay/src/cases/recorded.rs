@@ -109,11 +109,11 @@ impl Recorded {
             let own =
                 if let Body::Bundled(bundled) = &self.body { bundled.needs()? } else { self.needs_beside.clone() };
             match own {
- // What a client needs of a browser says little of what it needs of an engine.
- None if self.header.fixtures.folder.is_none() => Ok((of_bundled_client(&*self.recording()?)?, false)),
- own => Ok((own, true)),
- }
-};
+                // What a client needs of a browser says little of what it needs of an engine.
+                None if self.header.fixtures.folder.is_none() => Ok((of_bundled_client(&*self.recording()?)?, false)),
+                own => Ok((own, true)),
+            }
+        };
         self.needs.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 

@@ -75,11 +75,11 @@ fn kind_at<'a>(model: &'a Model, place: &Place<'_, 'a>) -> Option<&'a str> {
         // The schema gives these no type of their own.
         let can_be_id = matches!(place.shape.base, Base::String | Base::Integer) && place.shape.choices.is_empty();
         return match (place.owner, place.field) {
-            (_, "uniqueId" | "uniqueContextId" | "executionContextUniqueId") => Some(UNIQUE_CONTEXT),
+            (_, "uniqueId" | "uniqueIds" | "uniqueContextId" | "executionContextUniqueId") => Some(UNIQUE_CONTEXT),
             ("Page.NavigationEntry", "id") | ("Page.navigateToHistoryEntry", "entryId") => Some("a history entry's id"),
             // The client numbers its own fingers.
             ("Input.TouchPoint", _) => None,
-            (_, field) if can_be_id && (matches!(field, "id" | "guid") || field.ends_with("Id")) => Some(OPAQUE),
+            (_, field) if can_be_id && (matches!(field, "id" | "guid") || field.trim_end_matches('s').ends_with("Id")) => Some(OPAQUE),
             _ => None,
         };
     };

@@ -47,7 +47,9 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     };
     let first = predictions.iter().min_by_key(|it| (it.verdict != ClientVerdict::Breaks, position(&it.step)));
     let verdict = first.map_or(ClientVerdict::Compatible, |first| first.verdict);
-    let step = first.and_then(|first| first.step.clone()).filter(|step| recorded.has_own_needs() || replayed.steps.contains(step));
+    let step = first
+        .and_then(|first| first.step.clone())
+        .filter(|step| recorded.has_own_needs() || replayed.steps.contains(step));
     let because = first.map(|first| first.because.clone() + &sooner(needs, replayed, first));
     let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
@@ -111,7 +113,9 @@ pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Depa
         Trouble::HeldBack(method) if is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false) => {
             return None;
         }
-        Trouble::Declined | Trouble::Unchecked | Trouble::HeldBack(_) => return Some(prediction(ClientVerdict::Unknown, departure)),
+        Trouble::Declined | Trouble::Unchecked | Trouble::HeldBack(_) => {
+            return Some(prediction(ClientVerdict::Unknown, departure));
+        }
         Trouble::Other if matches!(departure.stop, Stop::Error(_)) => {
             return Some(prediction(ClientVerdict::Unknown, departure));
         }
@@ -178,7 +182,7 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
         Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
         None if has_measured_fields || finding.is_slight => None,
-None if finding.rule == SCHEMA && is_unread_by_all(&finding.detail) => None,
+        None if finding.rule == SCHEMA && is_unread_by_all(&finding.detail) => None,
         None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }),
     }
 }

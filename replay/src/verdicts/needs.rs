@@ -41,7 +41,8 @@ pub fn is_unread_by_all(field: &str) -> bool {
     static IS_READ: LazyLock<HashMap<String, bool>> = LazyLock::new(|| {
         let mut is_read = HashMap::new();
         for needs in debugspec_handshakes::bundled().filter_map(|bundled| bundled.needs().ok()?) {
-            let needed = needs.needs.into_iter().map(|need| need.habit).chain(needs.unsettled).map(|habit| (habit, true));
+            let needed =
+                needs.needs.into_iter().map(|need| need.habit).chain(needs.unsettled).map(|habit| (habit, true));
             for (habit, is_needed) in needed.chain(needs.survives.into_iter().map(|habit| (habit, false))) {
                 if let Habit::Field { declared, .. } = habit {
                     *is_read.entry(declared).or_default() |= is_needed;

@@ -121,9 +121,7 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
         ));
     }
     if let Some(needs) = recorded.needs()?.filter(|_| !recorded.has_own_needs()) {
-        cx.note(format!(
-            "weighed by what {} {} needs in its scenario {}", needs.client, needs.version, needs.scenario
-        ));
+        cx.note(format!("weighed by what {} {} needs in its scenario {}", needs.client, needs.version, needs.scenario));
     }
     if recorded.header.elided {
         cx.note("stand-ins ran in place of the client's own scripts");

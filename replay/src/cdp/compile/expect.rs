@@ -314,8 +314,9 @@ impl Compiler<'_> {
             RESPONSE => params["type"] == "Document" && self.bounds.is_fixture(url),
             _ => params["frame"].get("parentId").is_none(),
         };
-        let history =
-            self.state.histories.get_mut(&session).filter(|_| counts && !self.state.child_frames.contains(frame))?;
+        let is_bystander = self.is_bystander(session);
+let history =
+ self.state.histories.get_mut(&session).filter(|_| counts && !self.state.child_frames.contains(frame))?;
         let (first, (last, in_flight)) = (history.first_action?, history.last_action.clone()?);
         let cause = history.navigation.unwrap_or(last);
         // A load that the client asked for cannot come before it asked.
@@ -325,7 +326,17 @@ impl Compiler<'_> {
         }
         self.excuse(session, cause, &in_flight, false);
         // Servers spell other URLs, such as those of error pages, in their own ways.
-        (rule.role == Role::Load || self.bounds.is_fixture(url)).then_some((first, cause))
+        ((rule.role == Role::Load || self.bounds.is_fixture(url)) && !is_bystander).then_some((first, cause))
+    }
+
+    /// A client that has several sessions on a page waits on the one that it acts on.
+    fn is_bystander(&self, session: Session) -> bool {
+        let histories = &self.state.histories;
+        let target = histories.get(&session).and_then(|history| history.target.as_ref());
+        let sessions = target.and_then(|target| histories.get(&(session.0, None))?.sessions.get(target));
+        let last_action = sessions.into_iter().flatten().filter_map(|it| Some(histories.get(it)?.last_action.as_ref()?.0)).max();
+        let actor = last_action.map(|command| self.state.plan.commands[command].session);
+        actor.is_some_and(|actor| actor != session && self.hears_loads(actor))
     }
 
     /// Commands that overlap the end of their document or session succeed or fail by a race.

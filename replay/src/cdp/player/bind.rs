@@ -129,12 +129,13 @@ impl Player<'_> {
             self.departure_at(giver.entry, trouble, stop);
             is_explained = true;
         }
-        if *target == Some(Listed::FirstPage) && sources.iter().all(|source| !matches!(source, Source::Reply(_))) {
-            let source = match sources.first() {
-                Some(Source::Event(index)) => self.plan.events[*index].rule.method,
-                _ => "/json/list",
-            };
-            self.lack_first_page(self.entry(), source);
+        if *target == Some(Listed::FirstPage) {
+ let source = match sources.first() {
+    Some(Source::Reply(index)) => &self.plan.commands[*index].method,
+    Some(Source::Event(index)) => self.plan.events[*index].rule.method,
+    Some(Source::Request) | None => "/json/list",
+ };
+self.lack_first_page(self.entry(), source);
             return true;
         }
         is_explained

@@ -37,7 +37,7 @@ impl Player<'_> {
                 let is_as_recorded = !is_hollow && self.bind(&planned.binds, result) && departure.is_none();
                 self.commands[index].boxes = if is_hollow { Vec::new() } else { live_boxes(planned, result) };
                 has_succeeded = !is_hollow;
-let departure = departure.or_else(|| self.doubt_of_nodes(index, result));
+                let departure = departure.or_else(|| self.doubt_of_nodes(index, result));
                 (departure.filter(|_| !planned.added), is_as_recorded)
             }
             Err(refusal) => {
@@ -75,11 +75,18 @@ let departure = departure.or_else(|| self.doubt_of_nodes(index, result));
     /// A node that one tree lacks may be known from another, and nothing shows which of them the client read.
     fn doubt_of_nodes(&self, index: usize, result: &Value) -> Option<(Trouble, Stop)> {
         let (planned, mut lists) = (&self.plan.commands[index], Lists::new(result));
-        let is_picked = |variable: usize| self.plan.variables[variable].is_used && ids::is_node(&self.plan.variables[variable].kind);
-        let mut picked = planned.binds.iter().filter(|(_, variable)| is_picked(*variable) && self.values[*variable].is_some());
+        let is_picked = |variable: usize| {
+            self.plan.variables[variable].is_used && ids::is_node(&self.plan.variables[variable].kind)
+        };
+        let mut picked =
+            planned.binds.iter().filter(|(_, variable)| is_picked(*variable) && self.values[*variable].is_some());
         let node = picked.find(|(path, _)| path.find(&mut lists).is_none())?.0.identity()?;
-        let stop = Stop::unsupported(format!("the result of {} lacks the node {}, which the client goes on to use", planned.method, node.key));
-        (planned.substance.is_some() && !planned.may_fail && self.is_picked_from(index)).then_some((Trouble::Unchecked, stop))
+        let stop = Stop::unsupported(format!(
+            "the result of {} lacks the node {}, which the client goes on to use",
+            planned.method, node.key
+        ));
+        (planned.substance.is_some() && !planned.may_fail && self.is_picked_from(index))
+            .then_some((Trouble::Unchecked, stop))
     }
 
     /// What has to be mended is the command that did nothing, and not the script that saw it.

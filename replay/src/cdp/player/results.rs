@@ -101,7 +101,7 @@ fn script(planned: &Planned) -> Option<String> {
     let asserted =
         texts.iter().find_map(|text| Some(text.split_once(elide::ASSERT)?.1)).filter(|rest| !rest.trim().is_empty());
     let words: Vec<_> = asserted.or(texts.first().copied())?.split_whitespace().take(40).collect();
-    Some(format!("`{}`", text::clip(&words.join(" "), 100)))
+    Some(format!("`{}`", text::clip(&words.join(" "), 200)))
 }
 
 fn is_a_handle_for_a_value(planned: &Planned, result: &Value) -> bool {

@@ -15,7 +15,7 @@ use crate::shrink::outline::Outline;
 pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     let mut outline = Outline::new(log);
     add_sessions(&mut outline, log);
-add_listings(&mut outline, log);
+    add_listings(&mut outline, log);
     let command = |index: &usize| plan.commands[*index].entry;
     let source = |variable: &usize| {
         let Variable { kind, sources, .. } = &plan.variables[*variable];
