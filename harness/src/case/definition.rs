@@ -70,6 +70,8 @@ pub struct Case {
     pub breaks: Vec<String>,
     /// The `CLIENT::FEATURE` whose verdict it gives.
     pub feature: Option<String>,
+/// The method or event that it is about, which is the cause of a wrong value unless the case names another.
+pub subject: Option<&'static str>,
     pub(crate) body: Body,
 }
 
@@ -110,6 +112,10 @@ impl Case {
     pub fn in_group(self, group: &str) -> Self {
         Self { group: Some(group.into()), ..self }
     }
+
+pub fn about(self, subject: &'static str) -> Self {
+Self { subject: Some(subject), ..self }
+}
 
     pub fn owning(mut self, topic: &str) -> Self {
         self.topics.push(topic.into());

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::failure::{Diff, Failure};
+use super::failure::{CauseKind, Diff, Failure};
 use crate::manifest::Kind;
 use crate::{json, text};
 
@@ -89,7 +89,16 @@ impl Stop {
         self
     }
 
-    /// The server's death explains this, and is the cause.
+/// Names the method or event to mend, unless the failure names one already.
+pub fn blaming(mut self, subject: &str) -> Self {
+if let Self::Failed(failure) = &mut self && failure.cause.kind == CauseKind::WrongValue && failure.cause.subject.is_none() {
+failure.cause.subject = Some(subject.into());
+failure.cause.summary = format!("{subject} misbehaves: {}", failure.cause.summary);
+}
+self
+}
+
+/// The server's death explains this, and is the cause.
     pub fn after_death(mut self, death: &str) -> Self {
         if let Self::Failed(failure) = &mut self {
             failure.cause = Failure::death(death).cause;

@@ -63,6 +63,7 @@ async fn judge_alone(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
     let started = Instant::now();
     let mut attempt = attempt(cx, case).await;
     let mut outcome = hold_to_manifest(&cx.run().settings, std::mem::replace(&mut attempt.value, Ok(())));
+    outcome = outcome.map_err(|stop| name_cause(stop, case, &attempt.findings));
     if !matches!(outcome, Err(Stop::Error(_))) {
         let own = own_findings(run, cx, case, &mut attempt).await;
         outcome = add_findings(outcome, own);
@@ -120,6 +121,17 @@ async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
         outcome
     };
     cx.attempt(&case.name, body).await
+}
+
+/// An event that should not have come is the cause of what went wrong after it.
+fn name_cause(stop: Stop, case: &Case, findings: &[Finding]) -> Stop {
+let unwanted = findings.iter().map(|finding| &finding.failure).find(|it| it.cause.kind == CauseKind::UnwantedEvent);
+match (stop, unwanted) {
+(Stop::Failed(failure), Some(unwanted)) if failure.cause.kind != CauseKind::UnwantedEvent => {
+Failure { message: format!("{}\nAfter that, {}", unwanted.message, failure.message), ..unwanted.clone() }.into()
+}
+(stop, _) => case.subject.into_iter().fold(stop, Stop::blaming),
+}
 }
 
 /// A server that was running already gets longer, because its death cannot be looked into afterwards.

@@ -8,6 +8,7 @@ mod inquest;
 pub mod judge;
 pub mod known;
 mod plan;
+pub(crate) mod routes;
 mod runtime;
 pub mod schedule;
 mod shared;

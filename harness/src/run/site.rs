@@ -23,6 +23,7 @@ use crate::{Error, Result};
 /// - `/redirect` leads to `/second.html`.
 /// - `/empty` has the status 204.
 /// - `/headers` gives the headers of the request as text.
+/// - Those under `/cases/` are in the module `routes`.
 #[derive(Debug)]
 pub struct Site {
     origin: String,
@@ -64,7 +65,8 @@ async fn accept(listener: TcpListener, host: Arc<str>) -> std::io::Result<()> {
         let (stream, _) = listener.accept().await?;
         let host = Arc::clone(&host);
         let service = service_fn(move |request| answer(request, Arc::clone(&host)));
-        tokio::spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        let connection = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+tokio::spawn(connection.with_upgrades());
     }
 }
 
@@ -72,7 +74,8 @@ async fn answer(request: Request<Incoming>, host: Arc<str>) -> Result<Response<F
     let trusted = |name: &str| {
         http::is_loopback(name) || name.rsplit_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(&host))
     };
-    let path = match request.uri().path() {
+    let uri = request.uri().clone();
+let path = match uri.path() {
         "/" => "index.html",
         path => path.trim_start_matches('/'),
     };
@@ -88,7 +91,8 @@ async fn answer(request: Request<Incoming>, host: Arc<str>) -> Result<Response<F
         ("empty", _) => text.status(StatusCode::NO_CONTENT).body(Full::default()),
         ("headers", _) => text.body(format!("{:?}", request.headers()).into()),
         (_, Some(page)) => typed(mime_guess::from_path(path).first_raw().unwrap_or("text/plain")).body(page.into()),
-        (_, None) => text.status(StatusCode::NOT_FOUND).body("Not found".into()),
+        (_, None) if path.starts_with("cases/") => super::routes::answer(&path["cases/".len()..], request).await,
+(_, None) => text.status(StatusCode::NOT_FOUND).body("Not found".into()),
     };
     response.map_err(Error::new)
 }

@@ -50,6 +50,13 @@ impl Cx {
     }
 }
 
+impl Page {
+/// `peer` is turned to a page already.
+pub fn new(peer: Peer, cx: &Cx) -> Outcome<Self> {
+Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
+}
+}
+
 impl Fixture for Link {
     async fn open(cx: &Cx) -> Outcome<Self> {
         cx.link().await
@@ -81,7 +88,7 @@ impl Fixture for Page {
 
     async fn open(cx: &Cx) -> Outcome<Self> {
         let peer = cx.link_offering(Kind::Page).await?.session(Kind::Page).await?;
-        Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
+Self::new(peer, cx)
     }
 }
 

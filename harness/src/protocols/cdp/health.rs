@@ -89,7 +89,7 @@ pub async fn tidy(link: &Link, watch: &Watch) -> Outcome {
             still_listens(link).await
         };
     }
-    for (removal, key, id) in watch.state::<super::Belongings>().leftovers() {
+    for (removal, key, id) in watch.state::<super::CaseState>().belongings.leftovers() {
         if remove(&mut peer, removal, key, &id).await.is_err() {
             break;
         }

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::clients::Clients;
 use super::confinement::Belongings;
 use super::surface::Surface;
+use super::variation::Varied;
 use crate::case::failure::Awaited;
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::watch::Watch;
@@ -41,6 +42,13 @@ pub struct Link {
     pub timeout: Duration,
     pub model: Arc<Model>,
     pub watch: Watch,
+}
+
+/// What all the connections of one case share.
+#[derive(Default)]
+pub(crate) struct CaseState {
+pub belongings: Belongings,
+pub varied: Varied,
 }
 
 /// The place of the fixture program.
@@ -113,8 +121,12 @@ impl Link {
     }
 
     pub(crate) fn belongings(&self) -> &Belongings {
-        self.watch.state()
+        &self.watch.state::<CaseState>().belongings
     }
+
+    pub(crate) fn varied(&self) -> &Varied {
+&self.watch.state::<CaseState>().varied
+}
 
     /// The same server, asked whatever it is known to take. For the cases that are about that.
     pub fn insisting(&self) -> Self {

@@ -1,5 +1,6 @@
 //! The Chrome DevTools Protocol: finding a server's sockets, talking to them, and watching what comes back.
 
+mod clearing;
 mod clients;
 mod confinement;
 mod connect;
@@ -19,8 +20,9 @@ mod server;
 mod sessions;
 
 mod surface;
+mod variation;
 
-pub(crate) use confinement::Belongings;
+pub(crate) use link::CaseState;
 pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
 
 pub(super) use dialect::Cdp;
@@ -31,5 +33,6 @@ pub use monitor::{Monitor, rule};
 pub use peer::{Peer, Submitted};
 pub use server::Server;
 pub use surface::Surface;
+pub use variation::Variation;
 
 pub use crate::case::watch::Watch;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::clearing::Clearing;
 use super::{Command, Event, Message, Refusal, Reply};
 use crate::case::failure::{Diff, Failure};
 use crate::case::finding::Finding;
@@ -22,6 +23,7 @@ pub mod rule {
     pub const WRONG_SESSION: &str = "wrong_session";
     pub const SESSION_LIFE: &str = "session_life";
     pub const CONTEXT_LIFE: &str = "context_life";
+pub const CLEARED_FOR_CHILD: &str = "cleared_for_child";
 }
 
 /// Chromium's code for a session that it does not know. That reply cannot be on the session.
@@ -38,7 +40,8 @@ pub struct Monitor {
     sessions: HashMap<String, bool>,
     /// The `uniqueId` of each live execution context, by session and id.
     contexts: HashMap<(Option<String>, i64), Value>,
-    received: u64,
+    clearing: Clearing,
+received: u64,
     findings: Vec<Finding>,
 }
 
@@ -50,8 +53,8 @@ struct Sent {
 
 impl Monitor {
     pub fn new(model: Arc<Model>) -> Self {
-        let (outstanding, answered, sessions, contexts) = Default::default();
-        Self { model, outstanding, answered, sessions, contexts, received: 0, findings: Vec::new() }
+        let (outstanding, answered, sessions, contexts, clearing) = Default::default();
+        Self { model, outstanding, answered, sessions, contexts, clearing, received: 0, findings: Vec::new() }
     }
 
     pub fn sent(&mut self, command: &Command) {
@@ -160,7 +163,11 @@ impl Monitor {
         if self.sessions.len() + self.contexts.len() < MAX_TRACKED_IDS {
             self.follow_sessions(&event);
             self.follow_contexts(&event);
-        }
+}
+if self.clearing.is_shown_wrong_by(&event) {
+let message = "Runtime.executionContextsCleared came when only a child frame navigated, so a client drops the contexts of the whole page";
+self.findings.push(Finding::unwanted(rule::CLEARED_FOR_CHILD, "Runtime.executionContextsCleared", message));
+}
         event
     }
 

@@ -130,7 +130,8 @@ impl Peer {
         {
             params.entry("contextId").or_insert(json!(context));
         }
-        self.last_id += 1;
+        let params = self.link.varied().shape(method, params);
+self.last_id += 1;
         Command { id: self.last_id, method: method.into(), params, session: self.session.clone() }
     }
 
@@ -254,7 +255,13 @@ impl Peer {
         self.backlog_bytes -= self.events.drain(..).map(|event| event_weight(&event)).sum::<usize>();
     }
 
-    /// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
+pub fn drop_events_of(&mut self, domain: &str) {
+let is_dropped = |event: &Event| super::methods::domain(&event.method) == domain;
+self.backlog_bytes -= self.events.iter().filter(|event| is_dropped(event)).map(event_weight).sum::<usize>();
+self.events.retain(|event| !is_dropped(event));
+}
+
+/// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
     pub async fn read_to_end(&mut self) -> End {
         let deadline = self.link.deadline();
         loop {
@@ -339,7 +346,10 @@ impl Peer {
         {
             self.link.belongings().leave((removal, key, created.into()));
         }
-        match (&mut self.confinement, &message) {
+        if let Some(Message::Event(event)) = &message {
+self.link.varied().count(event);
+}
+match (&mut self.confinement, &message) {
             (Some(confinement), Some(Message::Reply(reply))) => {
                 confinement.replied(reply.id, reply.result.as_ref().unwrap_or(&Value::Null))
             }

@@ -7,14 +7,18 @@ use tokio::time::{Duration, Instant};
 
 pub(super) use crate::case::Source::{Client, Schema};
 use crate::case::context::Cx;
+use crate::case::failure::{CauseKind, Failure};
 pub(super) use crate::case::outcome::{Outcome, Stop, ensure, expect};
 pub(super) use crate::case::{Case, advisory, required, suite};
 pub(super) use crate::json::{items, merged};
 pub(super) use crate::manifest::Kind;
-pub(super) use crate::protocols::cdp::{Browser, Command, Event, Link, Page, Peer, Reply, Script, rule};
+pub(super) use crate::protocols::cdp::{Browser, Command, Event, Link, Page, Peer, Reply, Script, Variation, rule};
 
 /// The start of the URL of each script that a case brings.
 pub(super) const OWN_SCRIPTS: &str = "file:///debugspec/";
+
+const A_WHILE: Duration = Duration::from_millis(1200);
+const COMMANDS_IN_A_WHILE: usize = 130;
 
 /// An identifier that no earlier case has left in a server that outlives it.
 pub(super) fn unique_name() -> String {
@@ -34,6 +38,11 @@ pub(super) fn field(what: &str, object: &Value, key: &str) -> Outcome<Value> {
 pub(super) fn expect_text(what: &str, actual: &Value, part: &str) -> Outcome {
     let holds = actual.as_str().is_some_and(|text| text.contains(part));
     ensure(holds, format!("{what} is {actual}, expected it to contain {part:?}"))
+}
+
+/// The failure of an event that should not have come.
+pub(super) fn unwanted(event: &str, when: &str) -> Stop {
+Failure::new(format!("{event} came {when}")).because(CauseKind::UnwantedEvent, Some(event)).with_detail(when).into()
 }
 
 /// The `result` of an evaluation that must not throw.
@@ -86,11 +95,56 @@ pub(super) fn expect_order(messages: &[&dyn Placed]) -> Outcome {
 
 impl Peer {
     pub(super) async fn enable(&mut self, domain: &str) -> Outcome {
-        self.call(&format!("{domain}.enable"), json!({})).await.map(drop)
-    }
+self.enable_with(domain, json!({})).await
+}
 
-    /// The whole result of `Runtime.evaluate`.
+pub(super) async fn enable_with(&mut self, domain: &str, params: Value) -> Outcome {
+let method = format!("{domain}.enable");
+self.act(&method, params.clone()).await?;
+if self.varies(Variation::Reenabled) {
+self.act(&format!("{domain}.disable"), json!({})).await?;
+self.fence().await?;
+self.drop_events_of(domain);
+}
+if self.varies(Variation::Reenabled) || self.varies(Variation::EnabledTwice) {
+self.act(&method, params).await?;
+self.fence().await?;
+self.link.varied().forget(domain);
+}
+Ok(())
+}
+
+pub(super) fn varies(&self, variation: Variation) -> bool {
+self.link.varied().is(variation)
+}
+
+/// Uses the session for many commands, and then leaves it alone.
+pub(super) async fn age(&mut self) -> Outcome {
+for _ in 0..COMMANDS_IN_A_WHILE {
+self.fence().await?;
+}
+// The idle time is what is tested.
+tokio::time::sleep(A_WHILE).await;
+Ok(())
+}
+
+/// Like [`Self::call`], for a command whose result says nothing.
+pub(super) async fn act(&mut self, method: &str, params: Value) -> Outcome {
+self.call(method, params).await.map(drop)
+}
+
+/// Like [`Self::call`], on the connection's own session, which is the browser's.
+pub(super) async fn call_browser(&mut self, method: &str, params: Value) -> Outcome<Value> {
+let command = self.command(method, params).on(None);
+self.submit(&command).await?;
+self.result(&command).await
+}
+
+/// The whole result of `Runtime.evaluate`.
     pub(super) async fn evaluate(&mut self, expression: &str, options: Value) -> Outcome<Value> {
+if self.link.varied().is_due_to_age() {
+self.age().await?;
+}
         self.call("Runtime.evaluate", merged(json!({"expression": expression}), options)).await
     }
 
@@ -203,7 +257,7 @@ impl Peer {
     /// Requires that no such event comes before the end of a round trip.
     pub(super) async fn expect_no_event(&mut self, method: &str, when: &str, is: impl Fn(&Value) -> bool) -> Outcome {
         self.fence().await?;
-        ensure(!self.has_seen(method, is), format!("{method} came {when}"))
+        if self.has_seen(method, is) { Err(unwanted(method, when)) } else { Ok(()) }
     }
 
     /// An event, or the reply to `command` if that comes first, so that a missing event costs no deadline.

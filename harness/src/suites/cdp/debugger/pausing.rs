@@ -124,11 +124,11 @@ pub fn cases() -> Vec<Case> {
             "A `debugger` statement does nothing while no client has enabled the debugger.",
             async |peer: &mut Script| {
                 let running = peer.start("Runtime.evaluate", json!({"expression": "debugger; 1"})).await?;
-                ensure(
-                    peer.event_or_reply(PAUSED, &running).await?.is_err(),
-                    "Debugger.paused came without Debugger.enable",
-                )
-            },
+                match peer.event_or_reply(PAUSED, &running).await? {
+Ok(_) => Err(unwanted(PAUSED, "without Debugger.enable")),
+Err(_) => Ok(()),
+}
+},
         ),
         required(
             "disable_resumes",

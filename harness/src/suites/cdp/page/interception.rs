@@ -1,7 +1,6 @@
 //! Requests that the client holds, answers or fails.
 
-use super::network::request;
-use super::tab::*;
+use crate::suites::cdp::requests::*;
 
 const PAUSED: &str = "Fetch.requestPaused";
 
@@ -55,7 +54,7 @@ const TITLE_MADE_UP: &str = "PHRpdGxlPk1hZGUgdXA8L3RpdGxlPg==";
 /// Starts a navigation, and gives it with the parameters of its paused request.
 async fn intercept(tab: &mut Tab) -> Outcome<(Command, Value)> {
     tab.enable("Network").await?;
-    tab.call("Fetch.enable", json!({"patterns": [{"urlPattern": "*"}]})).await?;
+    tab.enable_with("Fetch", json!({"patterns": [{"urlPattern": "*"}]})).await?;
     let navigation = tab.start_navigation("/second.html").await?;
     Ok((navigation, tab.event(PAUSED).await?.params))
 }

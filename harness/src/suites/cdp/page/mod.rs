@@ -8,12 +8,14 @@ mod interception;
 mod lifecycle;
 mod navigation;
 mod network;
-mod tab;
+mod capture;
+mod documents;
+mod subframes;
 mod worlds;
 
-pub(super) use tab::Tab;
 
 use super::steps::{Case, suite};
+use super::tab;
 
 pub fn cases() -> Vec<Case> {
     let topics = [
@@ -25,7 +27,7 @@ pub fn cases() -> Vec<Case> {
         frames::cases(),
         network::cases(),
         interception::cases(),
-        effects::cases(),
+        effects::cases(), subframes::cases(), documents::cases(), capture::cases(),
     ];
     suite("cdp::page", topics.concat())
 }

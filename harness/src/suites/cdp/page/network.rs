@@ -1,10 +1,6 @@
 //! The requests of a page.
 
-use super::tab::*;
-
-const SENT: &str = "Network.requestWillBeSent";
-const RECEIVED: &str = "Network.responseReceived";
-const FINISHED: &str = "Network.loadingFinished";
+use crate::suites::cdp::requests::*;
 
 pub fn cases() -> Vec<Case> {
     vec![
@@ -132,14 +128,3 @@ impl Tab {
     }
 }
 
-/// The next request for a path.
-pub(super) async fn request(tab: &mut Tab, path: &str) -> Outcome<Event> {
-    let url = tab.url(path);
-    tab.event_where(SENT, |sent| sent["request"]["url"] == url).await.map_err(|stop| stop.at(path))
-}
-
-/// The next event of this name about the request that was `sent`.
-async fn follow(tab: &mut Tab, sent: &Event, method: &str) -> Outcome<Event> {
-    let event = tab.event_where(method, |event| event["requestId"] == sent.params["requestId"]).await;
-    event.map_err(|stop| stop.at(format!("for the request {}", sent.params["requestId"])))
-}

@@ -2,7 +2,7 @@
 //!
 //! An exception that nothing catches ends a program, and rightly, so only pages are given one.
 
-use crate::suites::cdp::page::Tab;
+use crate::suites::cdp::tab::Tab;
 use crate::suites::cdp::steps::*;
 
 pub fn cases() -> Vec<Case> {

@@ -6,7 +6,7 @@
 use tokio::time::Instant;
 
 use super::targets::*;
-use crate::suites::cdp::page::Tab;
+use crate::suites::cdp::tab::Tab;
 
 pub fn cases() -> Vec<Case> {
     let on_browser = [
@@ -62,7 +62,7 @@ pub fn cases() -> Vec<Case> {
                 auto_attach(peer, json!({"waitForDebuggerOnStart": true})).await?;
                 peer.fence().await?;
                 let again = peer.backlog().any(|event| event.method == ATTACHED && about(&target)(&event.params));
-                ensure(!again, "the target was attached a second time")
+                if again { Err(unwanted(ATTACHED, "a second time for one target")) } else { Ok(()) }
             },
         ),
         required(
@@ -148,11 +148,3 @@ pub fn cases() -> Vec<Case> {
     on_browser.into_iter().map(Case::may_crash).chain([on_page]).collect()
 }
 
-async fn auto_attach(peer: &mut Peer, options: Value) -> Outcome {
-    let usual = json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true});
-    peer.call("Target.setAutoAttach", merged(usual, options)).await.map(drop)
-}
-
-fn session_of(attached: Event) -> String {
-    attached.params["sessionId"].as_str().unwrap_or_default().into()
-}

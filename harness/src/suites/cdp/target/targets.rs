@@ -60,6 +60,15 @@ impl Peer {
     }
 }
 
+pub(super) async fn auto_attach(peer: &mut Peer, options: Value) -> Outcome {
+    let usual = json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true});
+    peer.act("Target.setAutoAttach", merged(usual, options)).await
+}
+
+pub(super) fn session_of(attached: Event) -> String {
+    attached.params["sessionId"].as_str().unwrap_or_default().into()
+}
+
 /// Picks the events whose `targetInfo` is that of `target`.
 pub(super) fn about(target: &str) -> impl Fn(&Value) -> bool {
     move |params| params["targetInfo"]["targetId"] == target

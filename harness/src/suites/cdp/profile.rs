@@ -1,0 +1,53 @@
+//! The fixture for cases that change cookies, storage, permissions or downloads.
+
+use super::tab::*;
+use crate::case::context::Cx;
+use crate::case::Fixture;
+
+/// A tab in a browser context of its own if the server has those, so that no later case finds what this one leaves.
+pub(super) struct Profile {
+    tab: Tab,
+    context: Option<Value>,
+}
+
+impl Fixture for Profile {
+    const NEEDS: Option<Kind> = Some(Kind::Page);
+
+    async fn open(cx: &Cx) -> Outcome<Self> {
+        let link = cx.link_offering(Kind::Page).await?;
+        if link.surface.direct.is_some() {
+            return Ok(Self { tab: Tab::open(cx).await?, context: None });
+        }
+        let mut peer = link.browser().await?;
+        let created = peer.try_call("Target.createBrowserContext", json!({})).await?.unwrap_or_default();
+        let context = created.get("browserContextId").cloned();
+        let page = peer.call("Target.createTarget", in_context(&context, json!({"url": "about:blank"}))).await?;
+        peer.enter_page(page["targetId"].as_str().unwrap_or_default()).await?;
+        Ok(Self { tab: Tab::on(Page::new(peer, cx)?).await?, context })
+    }
+}
+
+impl Profile {
+    /// Sends the browser a command that takes a `browserContextId`.
+    pub async fn call_for_context(&mut self, method: &str, params: Value) -> Outcome<Value> {
+        self.tab.call_browser(method, in_context(&self.context, params)).await
+    }
+}
+
+fn in_context(context: &Option<Value>, params: Value) -> Value {
+    merged(params, context.as_ref().map_or(json!({}), |id| json!({"browserContextId": id})))
+}
+
+impl std::ops::Deref for Profile {
+    type Target = Tab;
+
+    fn deref(&self) -> &Tab {
+        &self.tab
+    }
+}
+
+impl std::ops::DerefMut for Profile {
+    fn deref_mut(&mut self) -> &mut Tab {
+        &mut self.tab
+    }
+}
