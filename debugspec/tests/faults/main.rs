@@ -2,6 +2,8 @@
 
 mod adapter;
 mod bench;
+mod front;
+mod general;
 mod harmless;
 mod planted;
 mod waiting;
@@ -12,10 +14,10 @@ use debugspec_harness::platform;
 use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
-    if let Some(crashed) = adapter::serve() {
+    if let Some(crashed) = adapter::serve().or_else(front::serve) {
         return crashed;
     }
-    let trials = planted::trials().into_iter().chain(harmless::trials()).collect();
+    let trials = planted::trials().into_iter().chain(general::trials()).chain(harmless::trials()).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();
     conclusion.exit_code()

@@ -109,18 +109,18 @@ impl Cx {
     /// Ends the server, and has the one that `start` gives serve until the end of the attempt.
     pub(crate) async fn use_once(&self, start: impl Future<Output = crate::Result<impl Running>>) -> Outcome {
         self.give_up_server();
-let server = Box::new(start.await?);
+        let server = Box::new(start.await?);
         self.slot.replace(Slot { server: Some(server), spent: true, ..Slot::default() });
         Ok(())
     }
 
-/// Ends the server unexamined, for a case in which it is meant to end.
-pub(crate) fn give_up_server(&self) {
-self.slot.take();
-self.record.borrow_mut().gave_up_a_server = true;
-}
+    /// Ends the server unexamined, for a case in which it is meant to end.
+    pub(crate) fn give_up_server(&self) {
+        self.slot.take();
+        self.record.borrow_mut().gave_up_a_server = true;
+    }
 
-/// Starts the server, if it is not up.
+    /// Starts the server, if it is not up.
     pub async fn warm_up(&self) -> Outcome {
         if self.slot.borrow().server.is_some() {
             return Ok(());

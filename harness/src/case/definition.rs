@@ -70,8 +70,8 @@ pub struct Case {
     pub breaks: Vec<String>,
     /// The `CLIENT::FEATURE` whose verdict it gives.
     pub feature: Option<String>,
-/// The method or event that it is about, which is the cause of a wrong value unless the case names another.
-pub subject: Option<&'static str>,
+    /// The method or event that it is about, which is the cause of a wrong value unless the case names another.
+    pub subject: Option<&'static str>,
     pub(crate) body: Body,
 }
 
@@ -113,9 +113,9 @@ impl Case {
         Self { group: Some(group.into()), ..self }
     }
 
-pub fn about(self, subject: &'static str) -> Self {
-Self { subject: Some(subject), ..self }
-}
+    pub fn about(self, subject: &'static str) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
 
     pub fn owning(mut self, topic: &str) -> Self {
         self.topics.push(topic.into());

@@ -40,8 +40,8 @@ pub struct Cause {
 pub enum CauseKind {
     NoReply,
     NoEvent,
-/// An event came that should not have, or came twice.
-UnwantedEvent,
+    /// An event came that should not have, or came twice.
+    UnwantedEvent,
     Refused,
     Disconnected,
     Died,

@@ -29,14 +29,14 @@ impl Finding {
         Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure }
     }
 
-/// Of an event that should not have come.
-pub fn unwanted(rule: &str, event: &str, message: &str) -> Self {
-let mut finding = Self::new(rule, Some(event), Failure::new(message));
-finding.failure.cause.kind = CauseKind::UnwantedEvent;
-finding
-}
+    /// Of an event that should not have come.
+    pub fn unwanted(rule: &str, event: &str, message: &str) -> Self {
+        let mut finding = Self::new(rule, Some(event), Failure::new(message));
+        finding.failure.cause.kind = CauseKind::UnwantedEvent;
+        finding
+    }
 
-/// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
+    /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
     pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
         let finding = |Mismatch { field, message, diff }| {
             let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);

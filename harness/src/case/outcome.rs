@@ -89,16 +89,19 @@ impl Stop {
         self
     }
 
-/// Names the method or event to mend, unless the failure names one already.
-pub fn blaming(mut self, subject: &str) -> Self {
-if let Self::Failed(failure) = &mut self && failure.cause.kind == CauseKind::WrongValue && failure.cause.subject.is_none() {
-failure.cause.subject = Some(subject.into());
-failure.cause.summary = format!("{subject} misbehaves: {}", failure.cause.summary);
-}
-self
-}
+    /// Names the method or event to mend, unless the failure names one already.
+    pub fn blaming(mut self, subject: &str) -> Self {
+        if let Self::Failed(failure) = &mut self
+            && failure.cause.kind == CauseKind::WrongValue
+            && failure.cause.subject.is_none()
+        {
+            failure.cause.subject = Some(subject.into());
+            failure.cause.summary = format!("{subject} misbehaves: {}", failure.cause.summary);
+        }
+        self
+    }
 
-/// The server's death explains this, and is the cause.
+    /// The server's death explains this, and is the cause.
     pub fn after_death(mut self, death: &str) -> Self {
         if let Self::Failed(failure) = &mut self {
             failure.cause = Failure::death(death).cause;

@@ -125,13 +125,14 @@ async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
 
 /// An event that should not have come is the cause of what went wrong after it.
 fn name_cause(stop: Stop, case: &Case, findings: &[Finding]) -> Stop {
-let unwanted = findings.iter().map(|finding| &finding.failure).find(|it| it.cause.kind == CauseKind::UnwantedEvent);
-match (stop, unwanted) {
-(Stop::Failed(failure), Some(unwanted)) if failure.cause.kind != CauseKind::UnwantedEvent => {
-Failure { message: format!("{}\nAfter that, {}", unwanted.message, failure.message), ..unwanted.clone() }.into()
-}
-(stop, _) => case.subject.into_iter().fold(stop, Stop::blaming),
-}
+    let unwanted = findings.iter().map(|finding| &finding.failure).find(|it| it.cause.kind == CauseKind::UnwantedEvent);
+    match (stop, unwanted) {
+        (Stop::Failed(failure), Some(unwanted)) if failure.cause.kind != CauseKind::UnwantedEvent => {
+            Failure { message: format!("{}\nAfter that, {}", unwanted.message, failure.message), ..unwanted.clone() }
+                .into()
+        }
+        (stop, _) => case.subject.into_iter().fold(stop, Stop::blaming),
+    }
 }
 
 /// A server that was running already gets longer, because its death cannot be looked into afterwards.

@@ -66,7 +66,7 @@ async fn accept(listener: TcpListener, host: Arc<str>) -> std::io::Result<()> {
         let host = Arc::clone(&host);
         let service = service_fn(move |request| answer(request, Arc::clone(&host)));
         let connection = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service);
-tokio::spawn(connection.with_upgrades());
+        tokio::spawn(connection.with_upgrades());
     }
 }
 
@@ -75,7 +75,7 @@ async fn answer(request: Request<Incoming>, host: Arc<str>) -> Result<Response<F
         http::is_loopback(name) || name.rsplit_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(&host))
     };
     let uri = request.uri().clone();
-let path = match uri.path() {
+    let path = match uri.path() {
         "/" => "index.html",
         path => path.trim_start_matches('/'),
     };
@@ -92,7 +92,7 @@ let path = match uri.path() {
         ("headers", _) => text.body(format!("{:?}", request.headers()).into()),
         (_, Some(page)) => typed(mime_guess::from_path(path).first_raw().unwrap_or("text/plain")).body(page.into()),
         (_, None) if path.starts_with("cases/") => super::routes::answer(&path["cases/".len()..], request).await,
-(_, None) => text.status(StatusCode::NOT_FOUND).body("Not found".into()),
+        (_, None) => text.status(StatusCode::NOT_FOUND).body("Not found".into()),
     };
     response.map_err(Error::new)
 }

@@ -51,10 +51,10 @@ impl Cx {
 }
 
 impl Page {
-/// `peer` is turned to a page already.
-pub fn new(peer: Peer, cx: &Cx) -> Outcome<Self> {
-Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
-}
+    /// `peer` is turned to a page already.
+    pub fn new(peer: Peer, cx: &Cx) -> Outcome<Self> {
+        Ok(Self { peer, origin: cx.run().origin()?.to_owned() })
+    }
 }
 
 impl Fixture for Link {
@@ -88,7 +88,7 @@ impl Fixture for Page {
 
     async fn open(cx: &Cx) -> Outcome<Self> {
         let peer = cx.link_offering(Kind::Page).await?.session(Kind::Page).await?;
-Self::new(peer, cx)
+        Self::new(peer, cx)
     }
 }
 

@@ -47,8 +47,8 @@ pub struct Link {
 /// What all the connections of one case share.
 #[derive(Default)]
 pub(crate) struct CaseState {
-pub belongings: Belongings,
-pub varied: Varied,
+    pub belongings: Belongings,
+    pub varied: Varied,
 }
 
 /// The place of the fixture program.
@@ -125,8 +125,8 @@ impl Link {
     }
 
     pub(crate) fn varied(&self) -> &Varied {
-&self.watch.state::<CaseState>().varied
-}
+        &self.watch.state::<CaseState>().varied
+    }
 
     /// The same server, asked whatever it is known to take. For the cases that are about that.
     pub fn insisting(&self) -> Self {

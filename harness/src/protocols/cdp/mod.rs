@@ -22,8 +22,8 @@ mod sessions;
 mod surface;
 mod variation;
 
-pub(crate) use link::CaseState;
 pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
+pub(crate) use link::CaseState;
 
 pub(super) use dialect::Cdp;
 pub use fixtures::{Browser, Connection, Page, Script};

@@ -23,7 +23,7 @@ pub mod rule {
     pub const WRONG_SESSION: &str = "wrong_session";
     pub const SESSION_LIFE: &str = "session_life";
     pub const CONTEXT_LIFE: &str = "context_life";
-pub const CLEARED_FOR_CHILD: &str = "cleared_for_child";
+    pub const CLEARED_FOR_CHILD: &str = "cleared_for_child";
 }
 
 /// Chromium's code for a session that it does not know. That reply cannot be on the session.
@@ -41,7 +41,7 @@ pub struct Monitor {
     /// The `uniqueId` of each live execution context, by session and id.
     contexts: HashMap<(Option<String>, i64), Value>,
     clearing: Clearing,
-received: u64,
+    received: u64,
     findings: Vec<Finding>,
 }
 
@@ -163,11 +163,11 @@ impl Monitor {
         if self.sessions.len() + self.contexts.len() < MAX_TRACKED_IDS {
             self.follow_sessions(&event);
             self.follow_contexts(&event);
-}
-if self.clearing.is_shown_wrong_by(&event) {
-let message = "Runtime.executionContextsCleared came when only a child frame navigated, so a client drops the contexts of the whole page";
-self.findings.push(Finding::unwanted(rule::CLEARED_FOR_CHILD, "Runtime.executionContextsCleared", message));
-}
+        }
+        if self.clearing.is_shown_wrong_by(&event) {
+            let message = "Runtime.executionContextsCleared came when only a child frame navigated, so a client drops the contexts of the whole page";
+            self.findings.push(Finding::unwanted(rule::CLEARED_FOR_CHILD, "Runtime.executionContextsCleared", message));
+        }
         event
     }
 

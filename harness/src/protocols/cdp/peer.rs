@@ -131,7 +131,7 @@ impl Peer {
             params.entry("contextId").or_insert(json!(context));
         }
         let params = self.link.varied().shape(method, params);
-self.last_id += 1;
+        self.last_id += 1;
         Command { id: self.last_id, method: method.into(), params, session: self.session.clone() }
     }
 
@@ -255,13 +255,13 @@ self.last_id += 1;
         self.backlog_bytes -= self.events.drain(..).map(|event| event_weight(&event)).sum::<usize>();
     }
 
-pub fn drop_events_of(&mut self, domain: &str) {
-let is_dropped = |event: &Event| super::methods::domain(&event.method) == domain;
-self.backlog_bytes -= self.events.iter().filter(|event| is_dropped(event)).map(event_weight).sum::<usize>();
-self.events.retain(|event| !is_dropped(event));
-}
+    pub fn drop_events_of(&mut self, domain: &str) {
+        let is_dropped = |event: &Event| super::methods::domain(&event.method) == domain;
+        self.backlog_bytes -= self.events.iter().filter(|event| is_dropped(event)).map(event_weight).sum::<usize>();
+        self.events.retain(|event| !is_dropped(event));
+    }
 
-/// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
+    /// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
     pub async fn read_to_end(&mut self) -> End {
         let deadline = self.link.deadline();
         loop {
@@ -347,9 +347,9 @@ self.events.retain(|event| !is_dropped(event));
             self.link.belongings().leave((removal, key, created.into()));
         }
         if let Some(Message::Event(event)) = &message {
-self.link.varied().count(event);
-}
-match (&mut self.confinement, &message) {
+            self.link.varied().count(event);
+        }
+        match (&mut self.confinement, &message) {
             (Some(confinement), Some(Message::Reply(reply))) => {
                 confinement.replied(reply.id, reply.result.as_ref().unwrap_or(&Value::Null))
             }

@@ -8,34 +8,58 @@ const DOWNLOADS: &str = "Browser.setDownloadBehavior";
 
 pub fn cases() -> Vec<Case> {
     let cases = [
-        required("version_names_the_browser", Client("Playwright reads the version after the slash of `product`, and the platform from `userAgent`"),
+        required(
+            "version_names_the_browser",
+            Client("Playwright reads the version after the slash of `product`, and the platform from `userAgent`"),
             "The version has a product as a name, a slash and a version, and a user agent.",
             async |peer: &mut Browser| {
                 let version = peer.call("Browser.getVersion", json!({})).await?;
                 expect_text("the product", &version["product"], "/")?;
                 ensure(version["userAgent"].as_str().is_some_and(|agent| !agent.is_empty()), "the userAgent is empty")
             },
-        ).about("Browser.getVersion"),
-        advisory("window_has_its_bounds", Schema("Browser.setWindowBounds"),
+        )
+        .about("Browser.getVersion"),
+        advisory(
+            "window_has_its_bounds",
+            Schema("Browser.setWindowBounds"),
             "The window of a page has the size that was set for it.",
             async |tab: &mut Profile| {
                 let window = tab.call("Browser.getWindowForTarget", json!({})).await?["windowId"].take();
                 let (bounds, window) = (json!({"bounds": {"width": 700, "height": 500}}), json!({"windowId": window}));
                 tab.act("Browser.setWindowBounds", merged(window.clone(), bounds.clone())).await?;
-                expect_effect("Browser.setWindowBounds", "the window", &tab.call("Browser.getWindowBounds", window).await?, bounds)
+                expect_effect(
+                    "Browser.setWindowBounds",
+                    "the window",
+                    &tab.call("Browser.getWindowBounds", window).await?,
+                    bounds,
+                )
             },
-        ).needing_layout(),
-        required("permission_is_granted_and_reset", Schema("Browser.grantPermissions"),
+        )
+        .needing_layout(),
+        required(
+            "permission_is_granted_and_reset",
+            Schema("Browser.grantPermissions"),
             "A permission that is granted to an origin is granted there, until permissions are reset.",
             async |tab: &mut Profile| {
                 let origin = permissions_page(tab).await?;
-                tab.call_for_context("Browser.grantPermissions", json!({"origin": origin, "permissions": ["geolocation"]})).await?;
+                tab.call_for_context(
+                    "Browser.grantPermissions",
+                    json!({"origin": origin, "permissions": ["geolocation"]}),
+                )
+                .await?;
                 tab.await_effect("Browser.grantPermissions", PERMISSION, json!("granted")).await?;
                 tab.call_for_context("Browser.resetPermissions", json!({})).await?;
-                tab.await_effect("Browser.resetPermissions", &format!("{PERMISSION}.then(it => it === 'granted')"), json!(false)).await
+                tab.await_effect(
+                    "Browser.resetPermissions",
+                    &format!("{PERMISSION}.then(it => it === 'granted')"),
+                    json!(false),
+                )
+                .await
             },
         ),
-        required("permission_is_set", Schema("Browser.setPermission"),
+        required(
+            "permission_is_set",
+            Schema("Browser.setPermission"),
             "A permission has the setting that it was given.",
             async |tab: &mut Profile| {
                 let origin = permissions_page(tab).await?;
@@ -47,18 +71,29 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        required("download_is_saved", Schema(DOWNLOADS),
+        required(
+            "download_is_saved",
+            Schema(DOWNLOADS),
             "A download is announced with its frame and name, completes, and is in the folder under its guid.",
             async |tab: &mut Profile| {
                 tab.need_shared_files()?;
-                let folder = tempfile::tempdir().map_err(|cause| Stop::Error(format!("cannot make a folder to download to: {cause}")))?;
-                let guid = download(tab, json!({"behavior": "allowAndName", "downloadPath": folder.path()}), "completed").await?;
-                let saved = std::fs::read_dir(folder.path()).into_iter().flatten().flatten().find(|file| file.file_name() == *guid);
+                let folder = tempfile::tempdir()
+                    .map_err(|cause| Stop::Error(format!("cannot make a folder to download to: {cause}")))?;
+                let guid =
+                    download(tab, json!({"behavior": "allowAndName", "downloadPath": folder.path()}), "completed")
+                        .await?;
+                let saved = std::fs::read_dir(folder.path())
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .find(|file| file.file_name() == *guid);
                 let saved = saved.ok_or(Stop::failed("the folder has no file with the guid as its name"))?;
                 expect_bytes("the file", &std::fs::read(saved.path()).unwrap_or_default(), TEXT)
             },
         ),
-        required("denied_download_is_cancelled", Schema(DOWNLOADS),
+        required(
+            "denied_download_is_cancelled",
+            Schema(DOWNLOADS),
             "A download that is denied is announced and then cancelled, and the page stays.",
             async |tab: &mut Profile| {
                 download(tab, json!({"behavior": "deny"}), "canceled").await?;
@@ -86,7 +121,8 @@ async fn download(tab: &mut Profile, behaviour: Value, state: &str) -> Outcome<S
     tab.remote("document.body.innerHTML = '<a href=/cases/download>Tea</a>'; document.links[0].click()").await?;
     let url = tab.url("/cases/download");
     let begun = tab.any_event("Browser.downloadWillBegin", |begun| begun.params["url"] == url).await?;
-    expect(&begun.method, &begun.params, json!({"frameId": tab.frame, "suggestedFilename": "tea.txt"})).blaming(&begun.method)?;
+    expect(&begun.method, &begun.params, json!({"frameId": tab.frame, "suggestedFilename": "tea.txt"}))
+        .blaming(&begun.method)?;
     let guid = &begun.params["guid"];
     let has_ended = |progress: &Event| progress.params["guid"] == *guid && progress.params["state"] != "inProgress";
     let ended = tab.any_event("Browser.downloadProgress", has_ended).await?;

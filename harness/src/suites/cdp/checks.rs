@@ -110,7 +110,10 @@ pub(super) fn expect_bytes(what: &str, actual: &[u8], expected: impl AsRef<[u8]>
     let expected = expected.as_ref();
     let same = actual.iter().zip(expected).take_while(|(ours, theirs)| ours == theirs).count();
     let (got, wanted) = (actual.len(), expected.len());
-    ensure(actual == expected, format!("{what} has {got} bytes and differs from byte {same} on, expected {wanted} bytes"))
+    ensure(
+        actual == expected,
+        format!("{what} has {got} bytes and differs from byte {same} on, expected {wanted} bytes"),
+    )
 }
 
 /// Requires numbers to be within a pixel of those expected.

@@ -2,7 +2,6 @@
 
 use tokio::time::{Duration, sleep};
 
-use super::checks::*;
 use super::program::Snippet;
 use super::steps::*;
 use crate::case::context::Cx;
@@ -43,7 +42,7 @@ pub fn cases() -> Vec<Case> {
                 second.poll("the program's timer stopped when a client connected", goes_on).await?;
                 second.remote(&format!("delete globalThis.{name}")).await.map(drop)
             },
-        ),
+        ).about(PAUSED),
         required("events_come_while_client_is_silent", Client("a debugger sends nothing while it shows a running program's output"),
             "What a program logs from a timer is sent without a command to prompt it.",
             async |peer: &mut Script| {

@@ -5,29 +5,29 @@ mod browser;
 mod checks;
 mod concurrency;
 mod css;
+mod debugger;
 mod dom;
 mod emulation;
 mod engine;
+mod envelope;
 mod fetch;
+mod http;
 mod input;
 mod network;
 mod nodes;
-mod profile;
-mod requests;
-mod snapshot;
-mod storage;
-mod tab;
-mod varied;
-mod debugger;
-mod envelope;
-mod http;
 mod page;
+mod profile;
 mod profiler;
 mod program;
+mod requests;
 mod runtime;
+mod snapshot;
 mod steps;
+mod storage;
+mod tab;
 mod target;
 mod upgrade;
+mod varied;
 mod ws;
 
 use crate::case::{Case, Source};
@@ -36,28 +36,45 @@ use crate::server::Wire;
 /// A server that was running already is lost to its first crash, so the likeliest causes come early.
 pub fn cases() -> Vec<Case> {
     let behaviour = behaviour();
-let varied = varied::cases(&behaviour);
-let of_sockets = [http::cases(), upgrade::cases(), ws::cases()].concat();
+    let varied = varied::cases(&behaviour);
+    let of_sockets = [http::cases(), upgrade::cases(), ws::cases()].concat();
     [
         of_sockets.into_iter().map(|case| case.on(Wire::Socket)).collect(),
         envelope::cases(),
         concurrency::cases(),
         behaviour,
-varied,
-]
-.concat()
+        varied,
+    ]
+    .concat()
 }
 
 fn behaviour() -> Vec<Case> {
-let suites = [target::cases(), runtime::cases(), debugger::cases(), profiler::cases(), engine::cases(), page::cases(), dom::cases(), snapshot::cases(), accessibility::cases(), css::cases(), input::cases(), network::cases(), fetch::cases(), storage::cases(), emulation::cases(), browser::cases()];
-suites.into_iter().flatten().map(with_subject).collect()
+    let suites = [
+        target::cases(),
+        runtime::cases(),
+        debugger::cases(),
+        profiler::cases(),
+        engine::cases(),
+        page::cases(),
+        dom::cases(),
+        snapshot::cases(),
+        accessibility::cases(),
+        css::cases(),
+        input::cases(),
+        network::cases(),
+        fetch::cases(),
+        storage::cases(),
+        emulation::cases(),
+        browser::cases(),
+    ];
+    suites.into_iter().flatten().map(with_subject).collect()
 }
 
 /// A case whose source is the definition of a command or an event is about that. The names of types have capitals.
 fn with_subject(case: Case) -> Case {
-let is_operation = |name: &str| name.split_once('.').is_some_and(|(_, it)| it.starts_with(char::is_lowercase));
-match case.source {
-Source::Schema(name) if case.subject.is_none() && is_operation(name) => case.about(name),
-_ => case,
-}
+    let is_operation = |name: &str| name.split_once('.').is_some_and(|(_, it)| it.starts_with(char::is_lowercase));
+    match case.source {
+        Source::Schema(name) if case.subject.is_none() && is_operation(name) => case.about(name),
+        _ => case,
+    }
 }

@@ -52,7 +52,9 @@ impl Tab {
         let resolved = self.try_call("DOM.resolveNode", reference.clone()).await?;
         let object = match resolved {
             Err(refusal) if refusal.is_not_found() => return Err(Stop::lacks_method(self.kind, "DOM.resolveNode")),
-            Err(refusal) => return Err(Stop::failed(format!("{reference} names no node: DOM.resolveNode gave {refusal}"))),
+            Err(refusal) => {
+                return Err(Stop::failed(format!("{reference} names no node: DOM.resolveNode gave {refusal}")));
+            }
             Ok(resolved) => field("the node", &resolved["object"], "objectId").blaming("DOM.resolveNode")?,
         };
         expect(what, &self.call_on(&object, "function () { return this.id; }", json!({})).await?["value"], json!(id))

@@ -1,8 +1,8 @@
 //! The fixture for cases that change cookies, storage, permissions or downloads.
 
 use super::tab::*;
-use crate::case::context::Cx;
 use crate::case::Fixture;
+use crate::case::context::Cx;
 
 /// A tab in a browser context of its own if the server has those, so that no later case finds what this one leaves.
 pub(super) struct Profile {

@@ -18,9 +18,11 @@ impl Tab {
     pub(super) async fn start_fetch(&mut self, path: &str, options: Value) -> Outcome {
         let read = "async it => ({status: it.status, statusText: it.statusText, drink: it.headers.get('x-drink'), \
                     text: await it.text()})";
-        self.remote(&format!("void (globalThis.fetched = fetch('{path}', {options}).then({read}, () => ({{failed: true}})))"))
-            .await
-            .map(drop)
+        self.remote(&format!(
+            "void (globalThis.fetched = fetch('{path}', {options}).then({read}, () => ({{failed: true}})))"
+        ))
+        .await
+        .map(drop)
     }
 
     /// The `status`, `statusText`, `text` and header `drink` that the page got, or else `failed`.
@@ -64,5 +66,7 @@ pub(super) fn header(headers: &Value, name: &str) -> Value {
 
 /// An expression that promises the end of an XMLHttpRequest.
 pub(super) fn xhr(path: &str) -> String {
-    format!("new Promise(done => {{ const it = new XMLHttpRequest(); it.open('GET', '{path}'); it.onloadend = () => done(); it.send(); }})")
+    format!(
+        "new Promise(done => {{ const it = new XMLHttpRequest(); it.open('GET', '{path}'); it.onloadend = () => done(); it.send(); }})"
+    )
 }

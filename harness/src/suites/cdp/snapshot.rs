@@ -81,12 +81,16 @@ impl Snapshot {
     /// The place among the nodes of the element with this id.
     fn index_of(&self, id: &str) -> Outcome<usize> {
         let is_id = |pair: &[Value]| pair.iter().map(|index| self.text(index)).eq(["id", id].iter());
-        let found = items(&self.document()["nodes"]["attributes"]).iter().position(|all| items(all).chunks(2).any(is_id));
+        let found =
+            items(&self.document()["nodes"]["attributes"]).iter().position(|all| items(all).chunks(2).any(is_id));
         found.ok_or_else(|| Stop::failed(format!("the snapshot lacks the element #{id}")))
     }
 }
 
 /// The place of a node in a table that lists only some nodes.
 fn position(indexes: &Value, node: usize, table: &str) -> Outcome<usize> {
-    items(indexes).iter().position(|index| *index == node).ok_or_else(|| Stop::failed(format!("{table} lacks the node {node}")))
+    items(indexes)
+        .iter()
+        .position(|index| *index == node)
+        .ok_or_else(|| Stop::failed(format!("{table} lacks the node {node}")))
 }

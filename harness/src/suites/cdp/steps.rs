@@ -42,7 +42,7 @@ pub(super) fn expect_text(what: &str, actual: &Value, part: &str) -> Outcome {
 
 /// The failure of an event that should not have come.
 pub(super) fn unwanted(event: &str, when: &str) -> Stop {
-Failure::new(format!("{event} came {when}")).because(CauseKind::UnwantedEvent, Some(event)).with_detail(when).into()
+    Failure::new(format!("{event} came {when}")).because(CauseKind::UnwantedEvent, Some(event)).with_detail(when).into()
 }
 
 /// The `result` of an evaluation that must not throw.
@@ -95,56 +95,56 @@ pub(super) fn expect_order(messages: &[&dyn Placed]) -> Outcome {
 
 impl Peer {
     pub(super) async fn enable(&mut self, domain: &str) -> Outcome {
-self.enable_with(domain, json!({})).await
-}
+        self.enable_with(domain, json!({})).await
+    }
 
-pub(super) async fn enable_with(&mut self, domain: &str, params: Value) -> Outcome {
-let method = format!("{domain}.enable");
-self.act(&method, params.clone()).await?;
-if self.varies(Variation::Reenabled) {
-self.act(&format!("{domain}.disable"), json!({})).await?;
-self.fence().await?;
-self.drop_events_of(domain);
-}
-if self.varies(Variation::Reenabled) || self.varies(Variation::EnabledTwice) {
-self.act(&method, params).await?;
-self.fence().await?;
-self.link.varied().forget(domain);
-}
-Ok(())
-}
+    pub(super) async fn enable_with(&mut self, domain: &str, params: Value) -> Outcome {
+        let method = format!("{domain}.enable");
+        self.act(&method, params.clone()).await?;
+        if self.varies(Variation::Reenabled) {
+            self.act(&format!("{domain}.disable"), json!({})).await?;
+            self.fence().await?;
+            self.drop_events_of(domain);
+        }
+        if self.varies(Variation::Reenabled) || self.varies(Variation::EnabledTwice) {
+            self.act(&method, params).await?;
+            self.fence().await?;
+            self.link.varied().forget(domain);
+        }
+        Ok(())
+    }
 
-pub(super) fn varies(&self, variation: Variation) -> bool {
-self.link.varied().is(variation)
-}
+    pub(super) fn varies(&self, variation: Variation) -> bool {
+        self.link.varied().is(variation)
+    }
 
-/// Uses the session for many commands, and then leaves it alone.
-pub(super) async fn age(&mut self) -> Outcome {
-for _ in 0..COMMANDS_IN_A_WHILE {
-self.fence().await?;
-}
-// The idle time is what is tested.
-tokio::time::sleep(A_WHILE).await;
-Ok(())
-}
+    /// Uses the session for many commands, and then leaves it alone.
+    pub(super) async fn age(&mut self) -> Outcome {
+        for _ in 0..COMMANDS_IN_A_WHILE {
+            self.fence().await?;
+        }
+        // The idle time is what is tested.
+        tokio::time::sleep(A_WHILE).await;
+        Ok(())
+    }
 
-/// Like [`Self::call`], for a command whose result says nothing.
-pub(super) async fn act(&mut self, method: &str, params: Value) -> Outcome {
-self.call(method, params).await.map(drop)
-}
+    /// Like [`Self::call`], for a command whose result says nothing.
+    pub(super) async fn act(&mut self, method: &str, params: Value) -> Outcome {
+        self.call(method, params).await.map(drop)
+    }
 
-/// Like [`Self::call`], on the connection's own session, which is the browser's.
-pub(super) async fn call_browser(&mut self, method: &str, params: Value) -> Outcome<Value> {
-let command = self.command(method, params).on(None);
-self.submit(&command).await?;
-self.result(&command).await
-}
+    /// Like [`Self::call`], on the connection's own session, which is the browser's.
+    pub(super) async fn call_browser(&mut self, method: &str, params: Value) -> Outcome<Value> {
+        let command = self.command(method, params).on(None);
+        self.submit(&command).await?;
+        self.result(&command).await
+    }
 
-/// The whole result of `Runtime.evaluate`.
+    /// The whole result of `Runtime.evaluate`.
     pub(super) async fn evaluate(&mut self, expression: &str, options: Value) -> Outcome<Value> {
-if self.link.varied().is_due_to_age() {
-self.age().await?;
-}
+        if self.link.varied().is_due_to_age() {
+            self.age().await?;
+        }
         self.call("Runtime.evaluate", merged(json!({"expression": expression}), options)).await
     }
 

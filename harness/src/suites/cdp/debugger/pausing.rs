@@ -125,10 +125,10 @@ pub fn cases() -> Vec<Case> {
             async |peer: &mut Script| {
                 let running = peer.start("Runtime.evaluate", json!({"expression": "debugger; 1"})).await?;
                 match peer.event_or_reply(PAUSED, &running).await? {
-Ok(_) => Err(unwanted(PAUSED, "without Debugger.enable")),
-Err(_) => Ok(()),
-}
-},
+                    Ok(_) => Err(unwanted(PAUSED, "without Debugger.enable")),
+                    Err(_) => Ok(()),
+                }
+            },
         ),
         required(
             "disable_resumes",

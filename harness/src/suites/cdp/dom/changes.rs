@@ -4,18 +4,41 @@ use super::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     let edits = [
-        ("attribute_is_set", "DOM.setAttributeValue", json!({"name": "data-price", "value": "4"}), "sencha.dataset.price", json!("4")),
-        ("attribute_is_removed", "DOM.removeAttribute", json!({"name": "class"}), "sencha.hasAttribute('class')", json!(false)),
+        (
+            "attribute_is_set",
+            "DOM.setAttributeValue",
+            json!({"name": "data-price", "value": "4"}),
+            "sencha.dataset.price",
+            json!("4"),
+        ),
+        (
+            "attribute_is_removed",
+            "DOM.removeAttribute",
+            json!({"name": "class"}),
+            "sencha.hasAttribute('class')",
+            json!(false),
+        ),
         ("node_is_removed", "DOM.removeNode", json!({}), "menu.textContent", json!("Matcha")),
-        ("html_is_replaced", "DOM.setOuterHTML", json!({"outerHTML": "<li>Chai</li>"}), "menu.textContent", json!("ChaiMatcha")),
+        (
+            "html_is_replaced",
+            "DOM.setOuterHTML",
+            json!({"outerHTML": "<li>Chai</li>"}),
+            "menu.textContent",
+            json!("ChaiMatcha"),
+        ),
     ];
     let edits = edits.map(|(name, method, params, expression, expected)| {
-        required(name, Schema(method), format!("What {method} does to an element shows in the page."), async move |tab: &mut Tab| {
-            tab.goto(SHOP).await?;
-            let node = tab.node_id("sencha").await?;
-            tab.act(method, merged(json!({"nodeId": node}), params.clone())).await?;
-            tab.expect_effect(method, expression, expected.clone()).await
-        })
+        required(
+            name,
+            Schema(method),
+            format!("What {method} does to an element shows in the page."),
+            async move |tab: &mut Tab| {
+                tab.goto(SHOP).await?;
+                let node = tab.node_id("sencha").await?;
+                tab.act(method, merged(json!({"nodeId": node}), params.clone())).await?;
+                tab.expect_effect(method, expression, expected.clone()).await
+            },
+        )
     });
     let others = [
         required("focus_moves", Schema("DOM.focus"),

@@ -4,7 +4,9 @@ use super::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("box_agrees_with_page", Schema("DOM.getBoxModel"),
+        required(
+            "box_agrees_with_page",
+            Schema("DOM.getBoxModel"),
             "The border box of an element has the corners and size that getBoundingClientRect gives, however it is named.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
@@ -12,12 +14,18 @@ pub fn cases() -> Vec<Case> {
                 for reference in tab.references("order").await? {
                     let model = tab.call("DOM.getBoxModel", reference).await?["model"].take();
                     expect_near("the border box", &model["border"], &corners(&rectangle))?;
-                    expect_near("the size", &json!([model["width"], model["height"]]), &json!([rectangle[2], rectangle[3]]))?;
+                    expect_near(
+                        "the size",
+                        &json!([model["width"], model["height"]]),
+                        &json!([rectangle[2], rectangle[3]]),
+                    )?;
                 }
                 Ok(())
             },
         ),
-        required("quads_agree_with_page", Schema("DOM.getContentQuads"),
+        required(
+            "quads_agree_with_page",
+            Schema("DOM.getContentQuads"),
             "The quad of an element has the corners that getBoundingClientRect gives, however it is named.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
@@ -29,7 +37,9 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        required("location_finds_element", Schema("DOM.getNodeForLocation"),
+        required(
+            "location_finds_element",
+            Schema("DOM.getNodeForLocation"),
             "The node at the middle of an element, by the page's own word, is that element.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
@@ -40,26 +50,34 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_element(json!({"backendNodeId": found["backendNodeId"]}), "milk").await
             },
         ),
-        advisory("hidden_element_has_no_box", Client("chromedp takes an element with a box model to be visible"),
+        advisory(
+            "hidden_element_has_no_box",
+            Client("chromedp takes an element with a box model to be visible"),
             "An element that is not displayed has no box model.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
                 let params = json!({"objectId": tab.handle("sold").await?});
                 tab.refusal("DOM.getBoxModel", params).await.map(drop)
             },
-        ).about("DOM.getBoxModel").needing_layout(),
-        advisory("element_scrolls_into_view", Schema("DOM.scrollIntoViewIfNeeded"),
+        )
+        .about("DOM.getBoxModel")
+        .needing_layout(),
+        advisory(
+            "element_scrolls_into_view",
+            Schema("DOM.scrollIntoViewIfNeeded"),
             "An element far down is scrolled into the viewport, and its quad is then relative to that.",
             async |tab: &mut Tab| {
                 const METHOD: &str = "DOM.scrollIntoViewIfNeeded";
                 tab.goto(SHOP).await?;
                 let far = json!({"objectId": tab.handle("far").await?});
                 tab.act(METHOD, far.clone()).await?;
-                tab.expect_effect(METHOD, "scrollY > 0 && far.getBoundingClientRect().y < innerHeight", json!(true)).await?;
+                tab.expect_effect(METHOD, "scrollY > 0 && far.getBoundingClientRect().y < innerHeight", json!(true))
+                    .await?;
                 let (quads, rectangle) = (tab.call("DOM.getContentQuads", far).await?, tab.rectangle("far").await?);
                 expect_near("the first quad", &quads["quads"][0], &corners(&rectangle)).blaming("DOM.getContentQuads")
             },
-        ).needing_layout(),
+        )
+        .needing_layout(),
     ]
 }
 

@@ -10,5 +10,8 @@ use super::nodes;
 use super::steps::{Case, suite};
 
 pub fn cases() -> Vec<Case> {
-    suite("cdp::dom", [trees::cases(), queries::cases(), identity::cases(), changes::cases(), geometry::cases()].concat())
+    suite(
+        "cdp::dom",
+        [trees::cases(), queries::cases(), identity::cases(), changes::cases(), geometry::cases()].concat(),
+    )
 }

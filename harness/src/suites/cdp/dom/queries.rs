@@ -4,18 +4,24 @@ use super::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("query_finds_first_match", Schema("DOM.querySelector"),
+        required(
+            "query_finds_first_match",
+            Schema("DOM.querySelector"),
             "A query gives the first match below the node that it starts from.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
-                for (start, selector, id) in [(tab.root().await?, ".tea", "sencha"), (tab.node_id("menu").await?, "[id]", "sencha")] {
+                for (start, selector, id) in
+                    [(tab.root().await?, ".tea", "sencha"), (tab.node_id("menu").await?, "[id]", "sencha")]
+                {
                     let found = tab.call("DOM.querySelector", json!({"nodeId": start, "selector": selector})).await?;
                     tab.expect_element(json!({"nodeId": found["nodeId"]}), id).await?;
                 }
                 Ok(())
             },
         ),
-        required("query_without_match", Client("chromedp asks again while the nodeId is 0, which is how it waits for an element"),
+        required(
+            "query_without_match",
+            Client("chromedp asks again while the nodeId is 0, which is how it waits for an element"),
             "A query that matches nothing succeeds, with the nodeId 0 or an empty list.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
@@ -23,8 +29,11 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_result("DOM.querySelector", query.clone(), json!({"nodeId": 0})).await?;
                 tab.expect_result("DOM.querySelectorAll", query, json!({"nodeIds": []})).await.map(drop)
             },
-        ).about("DOM.querySelector"),
-        required("query_all_is_in_order", Schema("DOM.querySelectorAll"),
+        )
+        .about("DOM.querySelector"),
+        required(
+            "query_all_is_in_order",
+            Schema("DOM.querySelectorAll"),
             "A query for all gives each match below its node, in the order of the document.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
@@ -36,7 +45,9 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        required("found_node_was_announced", Client("chromedp looks a found node up among those that setChildNodes has brought"),
+        required(
+            "found_node_was_announced",
+            Client("chromedp looks a found node up among those that setChildNodes has brought"),
             "A node that a query gives has been sent to the client, in the document or in setChildNodes.",
             async |tab: &mut Tab| {
                 tab.enable("DOM").await?;
@@ -48,25 +59,36 @@ pub fn cases() -> Vec<Case> {
                 }
                 Ok(())
             },
-        ).about("DOM.setChildNodes"),
-        advisory("bad_query_is_refused", Schema("DOM.querySelector"),
+        )
+        .about("DOM.setChildNodes"),
+        advisory(
+            "bad_query_is_refused",
+            Schema("DOM.querySelector"),
             "A selector that cannot be parsed, and a node that does not exist, are refused.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;
-                let queries = [json!({"nodeId": tab.root().await?, "selector": "li["}), json!({"nodeId": 987_654, "selector": "li"})];
+                let queries = [
+                    json!({"nodeId": tab.root().await?, "selector": "li["}),
+                    json!({"nodeId": 987_654, "selector": "li"}),
+                ];
                 tab.expect_refusals(queries.map(|query| ("DOM.querySelector", query)).into()).await
             },
         ),
-        required("search_by_selector", Schema("DOM.performSearch"),
+        required(
+            "search_by_selector",
+            Schema("DOM.performSearch"),
             "A search for a selector counts its matches, and gives them by range until it is discarded.",
             async |tab: &mut Tab| {
                 let search = search(tab, "#menu > li", &["sencha", "matcha"]).await?;
-                let last = tab.call("DOM.getSearchResults", json!({"searchId": search, "fromIndex": 1, "toIndex": 2})).await?;
+                let last =
+                    tab.call("DOM.getSearchResults", json!({"searchId": search, "fromIndex": 1, "toIndex": 2})).await?;
                 expect_elements(tab, &last["nodeIds"], &["matcha"]).await.blaming("DOM.getSearchResults")?;
                 tab.act("DOM.discardSearchResults", json!({"searchId": search})).await
             },
         ),
-        required("search_by_xpath", Schema("DOM.performSearch"),
+        required(
+            "search_by_xpath",
+            Schema("DOM.performSearch"),
             "A search takes an XPath too.",
             async |tab: &mut Tab| search(tab, "//li[text()='Matcha']", &["matcha"]).await.map(drop),
         ),
@@ -79,8 +101,10 @@ async fn search(tab: &mut Tab, query: &str, ids: &[&str]) -> Outcome<Value> {
     tab.goto(SHOP).await?;
     tab.root().await?;
     let params = json!({"query": query, "includeUserAgentShadowDOM": false});
-    let search = tab.expect_result("DOM.performSearch", params, json!({"resultCount": ids.len()})).await?["searchId"].take();
-    let found = tab.call("DOM.getSearchResults", json!({"searchId": search, "fromIndex": 0, "toIndex": ids.len()})).await?;
+    let search =
+        tab.expect_result("DOM.performSearch", params, json!({"resultCount": ids.len()})).await?["searchId"].take();
+    let found =
+        tab.call("DOM.getSearchResults", json!({"searchId": search, "fromIndex": 0, "toIndex": ids.len()})).await?;
     expect_elements(tab, &found["nodeIds"], ids).await.blaming("DOM.getSearchResults").map(|()| search)
 }
 

@@ -43,7 +43,13 @@ impl Tab {
     }
 
     /// Releases a paused request by `method`, and requires the page to get `expected`.
-    pub(super) async fn expect_release(&mut self, method: &str, paused: &Value, params: Value, expected: Value) -> Outcome {
+    pub(super) async fn expect_release(
+        &mut self,
+        method: &str,
+        paused: &Value,
+        params: Value,
+        expected: Value,
+    ) -> Outcome {
         self.decide(method, paused, params).await?;
         expect_effect(method, "what the page got", &self.released_by(method).await?, expected)
     }

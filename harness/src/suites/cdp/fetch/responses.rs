@@ -5,7 +5,9 @@ use crate::run::routes::{self, TEXT};
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("response_stage_has_the_head", Schema(PAUSED),
+        required(
+            "response_stage_has_the_head",
+            Schema(PAUSED),
             "At the response stage a request is held with the site's status and headers, and then goes on unchanged.",
             async |tab: &mut Tab| {
                 let paused = hold_response(tab, "/cases/text").await?;
@@ -13,7 +15,9 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_release("Fetch.continueRequest", &paused, json!({}), json!({"text": TEXT})).await
             },
         ),
-        required("held_response_has_its_body", Schema("Fetch.getResponseBody"),
+        required(
+            "held_response_has_its_body",
+            Schema("Fetch.getResponseBody"),
             "The body of a held response can be read, and replaced.",
             async |tab: &mut Tab| {
                 let paused = hold_response(tab, "/cases/gzip").await?;
@@ -23,15 +27,25 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_release("Fetch.fulfillRequest", &paused, response, json!({"text": "chai"})).await
             },
         ),
-        required("continued_response_has_new_head", Schema("Fetch.continueResponse"),
+        required(
+            "continued_response_has_new_head",
+            Schema("Fetch.continueResponse"),
             "A response goes on with the status and headers that the client gives, and with the site's body.",
             async |tab: &mut Tab| {
                 let paused = hold_response(tab, "/cases/text").await?;
                 let head = json!({"responseCode": 202, "responseHeaders": [{"name": "X-Drink", "value": "chai"}]});
-                tab.expect_release("Fetch.continueResponse", &paused, head, json!({"status": 202, "drink": "chai", "text": TEXT})).await
+                tab.expect_release(
+                    "Fetch.continueResponse",
+                    &paused,
+                    head,
+                    json!({"status": 202, "drink": "chai", "text": TEXT}),
+                )
+                .await
             },
         ),
-        required("body_is_read_as_stream", Schema("IO.read"),
+        required(
+            "body_is_read_as_stream",
+            Schema("IO.read"),
             "The body of a held response can be read in pieces to its end, and the stream is gone once it is closed.",
             async |tab: &mut Tab| {
                 let paused = hold_response(tab, "/cases/bytes").await?;

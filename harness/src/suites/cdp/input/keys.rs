@@ -7,7 +7,9 @@ const KEY: &str = "Input.dispatchKeyEvent";
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("key_has_its_events", Schema(KEY),
+        required(
+            "key_has_its_events",
+            Schema(KEY),
             "A key gives keydown, input and keyup on the focused field, with its key and code.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "").await?;
@@ -16,7 +18,9 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(KEY, "seen('keydown input keyup', 'type', 'target', 'key', 'code')", expected).await
             },
         ),
-        required("key_has_its_details", Schema(KEY),
+        required(
+            "key_has_its_details",
+            Schema(KEY),
             "A key event has the modifiers, key code, location and repeat that were sent.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "").await?;
@@ -26,18 +30,25 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(KEY, seen, json!(["true true false 16 2 true"])).await
             },
         ),
-        required("char_event_types_once", Client("chromedp sends a key as keyDown without text, char and keyUp"),
+        required(
+            "char_event_types_once",
+            Client("chromedp sends a key as keyDown without text, char and keyUp"),
             "A key that goes down without text, and is followed by a char event, types its character once.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "").await?;
                 let key = json!({"key": "a", "code": "KeyA", "windowsVirtualKeyCode": 65, "nativeVirtualKeyCode": 65});
-                for event in [json!({"type": "keyDown"}), merged(letter(), json!({"type": "char"})), json!({"type": "keyUp"})] {
+                for event in
+                    [json!({"type": "keyDown"}), merged(letter(), json!({"type": "char"})), json!({"type": "keyUp"})]
+                {
                     tab.act(KEY, merged(key.clone(), event)).await?;
                 }
                 tab.expect_effect(KEY, "first.value", json!("a")).await
             },
-        ).about(KEY),
-        required("cancelled_key_types_nothing", Schema(KEY),
+        )
+        .about(KEY),
+        required(
+            "cancelled_key_types_nothing",
+            Schema(KEY),
             "A key whose keydown the page cancels is not typed.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "").await?;
@@ -46,18 +57,25 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(KEY, "[first.value, seen('keydown', 'key')]", json!(["", ["a"]])).await
             },
         ),
-        required("editing_keys", Client("Puppeteer and Playwright send keys without text as rawKeyDown, and clear fields with them"),
+        required(
+            "editing_keys",
+            Client("Puppeteer and Playwright send keys without text as rawKeyDown, and clear fields with them"),
             "Backspace and Delete remove a character, and the arrows move the caret.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "teapot").await?;
-                for (key, code, value) in [("Backspace", 8, "teapo"), ("ArrowLeft", 37, "teapo"), ("Delete", 46, "teap")] {
+                for (key, code, value) in
+                    [("Backspace", 8, "teapo"), ("ArrowLeft", 37, "teapo"), ("Delete", 46, "teap")]
+                {
                     press(tab, named(key, code)).await?;
                     tab.expect_effect(KEY, "first.value", json!(value)).await.map_err(|stop| stop.at(key))?;
                 }
                 Ok(())
             },
-        ).about(KEY),
-        required("enter_submits_or_breaks_line", Schema(KEY),
+        )
+        .about(KEY),
+        required(
+            "enter_submits_or_breaks_line",
+            Schema(KEY),
             "Enter submits the form of a field once, and starts a new line in a text area.",
             async |tab: &mut Tab| {
                 let enter = merged(named("Enter", 13), json!({"text": "\r", "unmodifiedText": "\r"}));
@@ -69,7 +87,9 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(KEY, "notes.value", json!("\n")).await
             },
         ),
-        required("tab_moves_focus", Schema(KEY),
+        required(
+            "tab_moves_focus",
+            Schema(KEY),
             "Tab moves the focus to the next field, and with Shift back.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "").await?;
@@ -80,15 +100,20 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        advisory("editing_command", Client("on macOS, Playwright sends the shortcut for selecting all with its editing command"),
+        advisory(
+            "editing_command",
+            Client("on macOS, Playwright sends the shortcut for selecting all with its editing command"),
             "The editing commands of a key are carried out.",
             async |tab: &mut Tab| {
                 focus(tab, "first", "tea").await?;
                 press(tab, merged(named("F13", 124), json!({"commands": ["selectAll"]}))).await?;
                 tab.expect_effect(KEY, "[first.selectionStart, first.selectionEnd]", json!([0, 3])).await
             },
-        ).about(KEY),
-        required("inserted_text_replaces_selection", Client("Playwright's fill selects what a field holds, and inserts the new text"),
+        )
+        .about(KEY),
+        required(
+            "inserted_text_replaces_selection",
+            Client("Playwright's fill selects what a field holds, and inserts the new text"),
             "Inserted text replaces the selection, with an input event and no key events.",
             async |tab: &mut Tab| {
                 for id in ["first", "notes"] {
@@ -100,7 +125,8 @@ pub fn cases() -> Vec<Case> {
                 }
                 Ok(())
             },
-        ).about("Input.insertText"),
+        )
+        .about("Input.insertText"),
     ]
 }
 

@@ -7,25 +7,33 @@ const MOUSE: &str = "Input.dispatchMouseEvent";
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("click_has_its_events", Schema(MOUSE),
+        required(
+            "click_has_its_events",
+            Schema(MOUSE),
             "A press and a release give trusted pointer and mouse events in order, on the element at that point.",
             async |tab: &mut Tab| {
                 click_on(tab, "pad", json!({})).await?;
-                let expected = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"].map(|it| format!("{it} pad true"));
+                let expected =
+                    ["pointerdown", "mousedown", "pointerup", "mouseup", "click"].map(|it| format!("{it} pad true"));
                 let seen = "seen('pointerdown mousedown pointerup mouseup click', 'type', 'target', 'isTrusted')";
                 tab.expect_effect(MOUSE, seen, json!(expected)).await
             },
         ),
-        required("click_has_point_and_modifiers", Schema(MOUSE),
+        required(
+            "click_has_point_and_modifiers",
+            Schema(MOUSE),
             "A click has the coordinates and the modifier keys that were sent.",
             async |tab: &mut Tab| {
                 let point = click_on(tab, "pad", json!({"modifiers": 8 | 1})).await?;
-                tab.expect_effect(MOUSE, "seen('click', 'shiftKey', 'altKey', 'ctrlKey')", json!(["true true false"])).await?;
+                tab.expect_effect(MOUSE, "seen('click', 'shiftKey', 'altKey', 'ctrlKey')", json!(["true true false"]))
+                    .await?;
                 let seen = tab.value_of("['clientX', 'clientY'].map(axis => Number(seen('click', axis)))").await?;
                 expect_near("the point that was sent", &json!([point["x"], point["y"]]), &seen)
             },
         ),
-        required("move_hovers", Schema(MOUSE),
+        required(
+            "move_hovers",
+            Schema(MOUSE),
             "A move gives mouseover and mousemove on the element at that point, and no click.",
             async |tab: &mut Tab| {
                 tab.goto(PAGE).await?;
@@ -35,22 +43,38 @@ pub fn cases() -> Vec<Case> {
                 tab.await_effect(MOUSE, seen, json!([true, true, false])).await
             },
         ),
-        required("double_click", Schema(MOUSE),
+        required(
+            "double_click",
+            Schema(MOUSE),
             "A second click with a clickCount of 2 gives dblclick.",
             async |tab: &mut Tab| {
                 let point = click_on(tab, "pad", json!({})).await?;
                 tab.click(&point, json!({"clickCount": 2})).await?;
-                tab.expect_effect(MOUSE, "seen('click dblclick', 'type', 'detail')", json!(["click 1", "click 2", "dblclick 2"])).await
+                tab.expect_effect(
+                    MOUSE,
+                    "seen('click dblclick', 'type', 'detail')",
+                    json!(["click 1", "click 2", "dblclick 2"]),
+                )
+                .await
             },
         ),
-        required("right_button", Schema(MOUSE),
+        required(
+            "right_button",
+            Schema(MOUSE),
             "The right button gives contextmenu, and no click.",
             async |tab: &mut Tab| {
                 click_on(tab, "pad", json!({"button": "right", "buttons": 2})).await?;
-                tab.await_effect(MOUSE, "seen('mousedown contextmenu click', 'type', 'button')", json!(["mousedown 2", "contextmenu 2"])).await
+                tab.await_effect(
+                    MOUSE,
+                    "seen('mousedown contextmenu click', 'type', 'button')",
+                    json!(["mousedown 2", "contextmenu 2"]),
+                )
+                .await
             },
         ),
-        required("click_has_default_actions", Schema(MOUSE),
+        required(
+            "click_has_default_actions",
+            Schema(MOUSE),
             "A click focuses a field, checks a box, and submits a form by its button.",
             async |tab: &mut Tab| {
                 tab.goto(PAGE).await?;
@@ -67,7 +91,9 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        required("click_follows_link", Schema(MOUSE),
+        required(
+            "click_follows_link",
+            Schema(MOUSE),
             "A click on a link navigates, and the navigation is reported.",
             async |tab: &mut Tab| {
                 tab.goto(PAGE).await?;
@@ -78,20 +104,20 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(MOUSE, "document.title", json!("Second")).await
             },
         ),
-        required("wheel_has_its_event", Schema(MOUSE),
+        required(
+            "wheel_has_its_event",
+            Schema(MOUSE),
             "A turn of the wheel gives a wheel event with its deltas.",
             async |tab: &mut Tab| {
                 turn_wheel(tab).await?;
                 tab.await_effect(MOUSE, "seen('wheel', 'target', 'deltaX', 'deltaY')", json!(["pad 0 200"])).await
             },
         ),
-        advisory("wheel_scrolls", Schema(MOUSE),
-            "A turn of the wheel scrolls the page.",
-            async |tab: &mut Tab| {
-                turn_wheel(tab).await?;
-                tab.await_effect(MOUSE, "scrollY", json!(200)).await
-            },
-        ).needing_layout(),
+        advisory("wheel_scrolls", Schema(MOUSE), "A turn of the wheel scrolls the page.", async |tab: &mut Tab| {
+            turn_wheel(tab).await?;
+            tab.await_effect(MOUSE, "scrollY", json!(200)).await
+        })
+        .needing_layout(),
     ]
 }
 

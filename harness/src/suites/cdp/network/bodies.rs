@@ -22,7 +22,9 @@ pub fn cases() -> Vec<Case> {
         })
     });
     let others = [
-        required("each_request_keeps_its_body", Schema(BODY),
+        required(
+            "each_request_keeps_its_body",
+            Schema(BODY),
             "The bodies of a document, its script and an XMLHttpRequest are all there after the last has finished.",
             async |tab: &mut Tab| {
                 tab.enable("Network").await?;
@@ -30,34 +32,51 @@ pub fn cases() -> Vec<Case> {
                 tab.value_of(&xhr("/cases/text")).await?;
                 expect_body(tab, "/cases/text", TEXT).await?;
                 expect_body(tab, "/cases/script.js", SCRIPT).await?;
-                expect_body(tab, "/cases/resources.html", debugspec_fixtures::page("cases/resources.html").unwrap_or_default()).await
+                expect_body(
+                    tab,
+                    "/cases/resources.html",
+                    debugspec_fixtures::page("cases/resources.html").unwrap_or_default(),
+                )
+                .await
             },
         ),
-        required("post_data_is_reported", Client("request.postData() of Puppeteer and Playwright comes from requestWillBeSent"),
+        required(
+            "post_data_is_reported",
+            Client("request.postData() of Puppeteer and Playwright comes from requestWillBeSent"),
             "A request with a body is reported with its method, its headers and that body.",
             async |tab: &mut Tab| {
                 let sent = post(tab).await?.params["request"].take();
                 expect(SENT, &sent, json!({"method": "POST", "hasPostData": true, "postData": TEXT}))?;
                 expect("the header X-Drink", &header(&sent["headers"], "x-drink"), json!("tea"))
             },
-        ).about(SENT),
-        required("post_data_is_in_entries", Client("Playwright reads the body of a request only from postDataEntries"),
+        )
+        .about(SENT),
+        required(
+            "post_data_is_in_entries",
+            Client("Playwright reads the body of a request only from postDataEntries"),
             "The body of a request is also in postDataEntries, in base64.",
             async |tab: &mut Tab| {
                 let sent = post(tab).await?;
-                let entries = items(&sent.params["request"]["postDataEntries"]).iter().map(|entry| from_base64(&entry["bytes"]));
+                let entries =
+                    items(&sent.params["request"]["postDataEntries"]).iter().map(|entry| from_base64(&entry["bytes"]));
                 expect_bytes("postDataEntries", &entries.collect::<Outcome<Vec<_>>>()?.concat(), TEXT)
             },
-        ).about(SENT),
-        required("post_data_on_request", Schema("Network.getRequestPostData"),
+        )
+        .about(SENT),
+        required(
+            "post_data_on_request",
+            Schema("Network.getRequestPostData"),
             "The body of a request can be asked for by its id.",
             async |tab: &mut Tab| {
                 let sent = post(tab).await?;
-                let data = tab.call("Network.getRequestPostData", json!({"requestId": sent.params["requestId"]})).await?;
+                let data =
+                    tab.call("Network.getRequestPostData", json!({"requestId": sent.params["requestId"]})).await?;
                 expect_bytes("the post data", &body_of(&data, "postData")?, TEXT)
             },
         ),
-        required("resource_is_loaded_as_stream", Schema("Network.loadNetworkResource"),
+        required(
+            "resource_is_loaded_as_stream",
+            Schema("Network.loadNetworkResource"),
             "A resource that the client asks for, as DevTools does for a source map, comes as a stream of its body.",
             async |tab: &mut Tab| {
                 tab.watch_requests().await?;
@@ -65,7 +84,8 @@ pub fn cases() -> Vec<Case> {
                 let params = json!({"frameId": tab.frame, "url": tab.url("/cases/text"), "options": options});
                 let loaded = json!({"resource": {"success": true, "httpStatusCode": 200}});
                 let loaded = tab.expect_result("Network.loadNetworkResource", params, loaded).await?;
-                expect_bytes("the stream", &tab.read_stream(&loaded["resource"]["stream"], None).await?, TEXT).blaming("IO.read")
+                expect_bytes("the stream", &tab.read_stream(&loaded["resource"]["stream"], None).await?, TEXT)
+                    .blaming("IO.read")
             },
         ),
     ];

@@ -4,7 +4,9 @@ use super::requests::*;
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("extra_headers_replace_earlier_ones", Schema("Network.setExtraHTTPHeaders"),
+        required(
+            "extra_headers_replace_earlier_ones",
+            Schema("Network.setExtraHTTPHeaders"),
             "Extra headers go out with a script's requests, and each call replaces those of the one before.",
             async |tab: &mut Tab| {
                 const METHOD: &str = "Network.setExtraHTTPHeaders";
@@ -17,7 +19,9 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         ),
-        required("user_agent_is_overridden", Schema("Network.setUserAgentOverride"),
+        required(
+            "user_agent_is_overridden",
+            Schema("Network.setUserAgentOverride"),
             "The user agent that Network sets is the one that the site and the page's scripts see.",
             async |tab: &mut Tab| {
                 const METHOD: &str = "Network.setUserAgentOverride";
@@ -25,18 +29,31 @@ pub fn cases() -> Vec<Case> {
                 tab.act(METHOD, json!({"userAgent": "Teapot/1.0"})).await?;
                 tab.goto("/second.html").await?;
                 tab.expect_effect(METHOD, "navigator.userAgent", json!("Teapot/1.0")).await?;
-                expect_effect(METHOD, "the headers that the site got", &tab.echo().await?["headers"], json!({"user-agent": "Teapot/1.0"}))
+                expect_effect(
+                    METHOD,
+                    "the headers that the site got",
+                    &tab.echo().await?["headers"],
+                    json!({"user-agent": "Teapot/1.0"}),
+                )
             },
         ),
         blocking("urls_are_blocked", "urls", json!(["*/cases/text*"])),
-        blocking("url_patterns_are_blocked", "urlPatterns", json!([{"urlPattern": "*://*:*/cases/text*", "block": true}])),
-        required("cache_is_disabled", Schema("Network.setCacheDisabled"),
+        blocking(
+            "url_patterns_are_blocked",
+            "urlPatterns",
+            json!([{"urlPattern": "*://*:*/cases/text*", "block": true}]),
+        ),
+        required(
+            "cache_is_disabled",
+            Schema("Network.setCacheDisabled"),
             "With the cache disabled, a response that may be cached is fetched again.",
             async |tab: &mut Tab| {
                 expect_fetched_again(tab, "Network.setCacheDisabled", json!({"cacheDisabled": true})).await
             },
         ),
-        required("cache_is_cleared", Schema("Network.clearBrowserCache"),
+        required(
+            "cache_is_cleared",
+            Schema("Network.clearBrowserCache"),
             "After the cache is cleared, a response that may be cached is fetched again.",
             async |tab: &mut Tab| expect_fetched_again(tab, "Network.clearBrowserCache", json!({})).await,
         ),
@@ -45,11 +62,14 @@ pub fn cases() -> Vec<Case> {
             let rule = merged(conditions(offline), json!({"urlPattern": ""}));
             json!({"offline": offline, "emulateOfflineServiceWorker": offline, "matchedNetworkConditions": [rule]})
         }),
-        required("offline_state_is_overridden", Schema("Network.overrideNetworkState"),
+        required(
+            "offline_state_is_overridden",
+            Schema("Network.overrideNetworkState"),
             "The page is told that it is offline.",
             async |tab: &mut Tab| {
                 tab.watch_requests().await?;
-                tab.act("Network.overrideNetworkState", merged(conditions(true), json!({"connectionType": "none"}))).await?;
+                tab.act("Network.overrideNetworkState", merged(conditions(true), json!({"connectionType": "none"})))
+                    .await?;
                 tab.await_effect("Network.overrideNetworkState", "navigator.onLine", json!(false)).await
             },
         ),
@@ -58,7 +78,8 @@ pub fn cases() -> Vec<Case> {
 
 fn blocking(name: &str, key: &'static str, patterns: Value) -> Case {
     const METHOD: &str = "Network.setBlockedURLs";
-    let requirement = format!("A request that matches `{key}` fails, until the list is emptied. Other requests do not.");
+    let requirement =
+        format!("A request that matches `{key}` fails, until the list is emptied. Other requests do not.");
     required(name, Schema(METHOD), requirement, async move |tab: &mut Tab| {
         tab.watch_requests().await?;
         tab.act(METHOD, json!({key: patterns})).await?;
@@ -70,14 +91,19 @@ fn blocking(name: &str, key: &'static str, patterns: Value) -> Case {
 }
 
 fn offline(name: &str, method: &'static str, params: fn(bool) -> Value) -> Case {
-    required(name, Schema(method), "Requests fail while the page is offline, and work again afterwards.", async move |tab: &mut Tab| {
-        tab.watch_requests().await?;
-        for is_offline in [true, false] {
-            tab.act(method, params(is_offline)).await?;
-            expect_request(tab, method, "/cases/text", !is_offline).await?;
-        }
-        Ok(())
-    })
+    required(
+        name,
+        Schema(method),
+        "Requests fail while the page is offline, and work again afterwards.",
+        async move |tab: &mut Tab| {
+            tab.watch_requests().await?;
+            for is_offline in [true, false] {
+                tab.act(method, params(is_offline)).await?;
+                expect_request(tab, method, "/cases/text", !is_offline).await?;
+            }
+            Ok(())
+        },
+    )
 }
 
 fn conditions(offline: bool) -> Value {

@@ -7,17 +7,24 @@ const PRINT: &str = "Page.printToPDF";
 
 pub fn cases() -> Vec<Case> {
     vec![
-        required("layout_metrics_agree", Schema("Page.getLayoutMetrics"),
+        required(
+            "layout_metrics_agree",
+            Schema("Page.getLayoutMetrics"),
             "The viewports have the size that the page gives for its window.",
             async |tab: &mut Tab| {
                 tab.goto("/second.html").await?;
-                let (metrics, size) = (tab.call("Page.getLayoutMetrics", json!({})).await?, tab.value_of("[innerWidth, innerHeight]").await?);
+                let (metrics, size) = (
+                    tab.call("Page.getLayoutMetrics", json!({})).await?,
+                    tab.value_of("[innerWidth, innerHeight]").await?,
+                );
                 ["cssLayoutViewport", "cssVisualViewport"].into_iter().try_for_each(|key| {
                     expect_near(key, &json!([metrics[key]["clientWidth"], metrics[key]["clientHeight"]]), &size)
                 })
             },
         ),
-        advisory("screenshot_has_viewport_size", Schema(SCREENSHOT),
+        advisory(
+            "screenshot_has_viewport_size",
+            Schema(SCREENSHOT),
             "A screenshot has the size of the viewport, times the scale factor.",
             async |tab: &mut Tab| {
                 let metrics = json!({"width": 320, "height": 200, "deviceScaleFactor": 2, "mobile": false});
@@ -25,18 +32,25 @@ pub fn cases() -> Vec<Case> {
                 tab.goto("/second.html").await?;
                 expect_size(tab, json!({}), [640, 400]).await
             },
-        ).needing_layout(),
-        advisory("screenshot_has_clip_size", Schema(SCREENSHOT),
+        )
+        .needing_layout(),
+        advisory(
+            "screenshot_has_clip_size",
+            Schema(SCREENSHOT),
             "A screenshot has the size of its clip, which may reach beyond the viewport as far as the content does.",
             async |tab: &mut Tab| {
                 tab.goto("/cases/dom.html").await?;
                 let content = tab.call("Page.getLayoutMetrics", json!({})).await?["cssContentSize"]["height"].as_f64();
-                ensure(content > Some(3000.0), "cssContentSize is not as high as the page").blaming("Page.getLayoutMetrics")?;
+                ensure(content > Some(3000.0), "cssContentSize is not as high as the page")
+                    .blaming("Page.getLayoutMetrics")?;
                 let clip = json!({"x": 10, "y": 20, "width": 50, "height": 2000, "scale": 1});
                 expect_size(tab, json!({"clip": clip, "captureBeyondViewport": true}), [50, 2000]).await
             },
-        ).needing_layout(),
-        required("screenshot_has_its_format", Schema(SCREENSHOT),
+        )
+        .needing_layout(),
+        required(
+            "screenshot_has_its_format",
+            Schema(SCREENSHOT),
             "A screenshot that is asked for as JPEG is one, or is refused.",
             async |tab: &mut Tab| {
                 tab.goto("/second.html").await?;
@@ -45,26 +59,37 @@ pub fn cases() -> Vec<Case> {
                 ensure(from_base64(&shot["data"])?.starts_with(b"\xFF\xD8\xFF"), "the data is not a JPEG image")
             },
         ),
-        advisory("screencast_sends_frames", Schema("Page.startScreencast"),
+        advisory(
+            "screencast_sends_frames",
+            Schema("Page.startScreencast"),
             "A screencast sends a picture of the page, which the client acknowledges.",
             async |tab: &mut Tab| {
                 tab.goto("/index.html").await?;
-                tab.act("Page.startScreencast", json!({"format": "png", "maxWidth": 200, "maxHeight": 200, "everyNthFrame": 1})).await?;
+                tab.act(
+                    "Page.startScreencast",
+                    json!({"format": "png", "maxWidth": 200, "maxHeight": 200, "everyNthFrame": 1}),
+                )
+                .await?;
                 tab.remote("setInterval(() => button.textContent = Date.now(), 50)").await?;
                 let frame = tab.event("Page.screencastFrame").await?.params;
                 png_size(&from_base64(&frame["data"])?)?;
                 tab.act("Page.screencastFrameAck", json!({"sessionId": frame["sessionId"]})).await?;
                 tab.act("Page.stopScreencast", json!({})).await
             },
-        ).needing_layout(),
-        required("pdf_is_a_document", Schema(PRINT),
+        )
+        .needing_layout(),
+        required(
+            "pdf_is_a_document",
+            Schema(PRINT),
             "A printed page is a whole PDF file in base64.",
             async |tab: &mut Tab| {
                 tab.goto("/second.html").await?;
                 expect_pdf(&from_base64(&tab.call(PRINT, json!({})).await?["data"])?)
             },
         ),
-        required("pdf_is_a_stream", Client("page.pdf() of Puppeteer and Playwright reads the file from a stream"),
+        required(
+            "pdf_is_a_stream",
+            Client("page.pdf() of Puppeteer and Playwright reads the file from a stream"),
             "With ReturnAsStream, the PDF file is read through IO.",
             async |tab: &mut Tab| {
                 tab.goto("/second.html").await?;
@@ -72,7 +97,8 @@ pub fn cases() -> Vec<Case> {
                 let stream = field(&format!("the result of {PRINT}"), &printed, "stream")?;
                 expect_pdf(&tab.read_stream(&stream, None).await?).blaming("IO.read")
             },
-        ).about(PRINT),
+        )
+        .about(PRINT),
     ]
 }
 

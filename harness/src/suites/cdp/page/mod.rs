@@ -1,6 +1,8 @@
 //! `cdp::page`: navigation, with the frames, contexts and requests that come of it, and acting on a page.
 
+mod capture;
 mod contexts;
+mod documents;
 mod effects;
 mod failures;
 mod frames;
@@ -8,11 +10,8 @@ mod interception;
 mod lifecycle;
 mod navigation;
 mod network;
-mod capture;
-mod documents;
 mod subframes;
 mod worlds;
-
 
 use super::steps::{Case, suite};
 use super::tab;
@@ -27,7 +26,10 @@ pub fn cases() -> Vec<Case> {
         frames::cases(),
         network::cases(),
         interception::cases(),
-        effects::cases(), subframes::cases(), documents::cases(), capture::cases(),
+        effects::cases(),
+        subframes::cases(),
+        documents::cases(),
+        capture::cases(),
     ];
     suite("cdp::page", topics.concat())
 }

@@ -127,4 +127,3 @@ impl Tab {
         self.value_of("document.documentElement.textContent").await
     }
 }
-

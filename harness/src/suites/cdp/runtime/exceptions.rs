@@ -2,8 +2,8 @@
 //!
 //! An exception that nothing catches ends a program, and rightly, so only pages are given one.
 
-use crate::suites::cdp::tab::Tab;
 use crate::suites::cdp::steps::*;
+use crate::suites::cdp::tab::Tab;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -59,7 +59,8 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn setting(name: &str, method: &'static str, params: fn(Value) -> Value) -> Case {
-    let requirement = "A cookie that is set for a URL is sent there and seen by scripts, and a second of its name replaces it.";
+    let requirement =
+        "A cookie that is set for a URL is sent there and seen by scripts, and a second of its name replaces it.";
     required(name, Schema(method), requirement, async move |tab: &mut Profile| {
         tab.goto("/second.html").await?;
         for value in ["old", "new"] {
@@ -79,7 +80,9 @@ fn listing(name: &str, method: &'static str) -> Case {
         // A request makes sure that the script's cookie has reached the store.
         tab.echo().await?;
         let listed = own_cookies(send(tab, method, json!({})).await?);
-        for (name, value, is_hidden) in [("debugspec_open", "1", false), ("debugspec_hidden", "2", true), ("debugspec_script", "3", false)] {
+        for (name, value, is_hidden) in
+            [("debugspec_open", "1", false), ("debugspec_hidden", "2", true), ("debugspec_script", "3", false)]
+        {
             let expected = json!({"value": value, "domain": host, "path": "/", "httpOnly": is_hidden, "session": true});
             expect(name, find("the list", &listed, json!({"name": name}))?, expected)?;
         }
@@ -98,7 +101,11 @@ fn clearing(name: &str, method: &'static str) -> Case {
 
 /// Clients send the commands of Storage to the browser, and those of Network to a page.
 async fn send(tab: &mut Profile, method: &str, params: Value) -> Outcome<Value> {
-    if method.starts_with("Storage.") { tab.call_for_context(method, params).await } else { tab.call(method, params).await }
+    if method.starts_with("Storage.") {
+        tab.call_for_context(method, params).await
+    } else {
+        tab.call(method, params).await
+    }
 }
 
 async fn receive_cookies(tab: &mut Tab) -> Outcome {

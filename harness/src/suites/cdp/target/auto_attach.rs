@@ -147,4 +147,3 @@ pub fn cases() -> Vec<Case> {
     );
     on_browser.into_iter().map(Case::may_crash).chain([on_page]).collect()
 }
-

@@ -6,17 +6,22 @@ use crate::suites::cdp::tab::Tab;
 
 pub fn cases() -> Vec<Case> {
     let cases = [
-        required("listed_first_page_is_usable", Client("agent stacks attach to the first page of Target.getTargets"),
+        required(
+            "listed_first_page_is_usable",
+            Client("agent stacks attach to the first page of Target.getTargets"),
             "A page that a new server lists can be attached to, navigated and evaluated in.",
             async |cx: &mut Cx| {
                 let mut peer = new_browser(cx).await?;
                 let listed = peer.call("Target.getTargets", json!({})).await?;
-                let page = items(&listed["targetInfos"]).iter().find(|target| target["type"] == "page").ok_or(no_page())?;
+                let page =
+                    items(&listed["targetInfos"]).iter().find(|target| target["type"] == "page").ok_or(no_page())?;
                 peer.enter_page(page["targetId"].as_str().unwrap_or_default()).await?;
                 expect_usable(peer, cx).await
             },
         ),
-        required("auto_attached_first_page_is_usable", Client("Playwright's contexts()[0].pages()[0] is the first page that is attached"),
+        required(
+            "auto_attached_first_page_is_usable",
+            Client("Playwright's contexts()[0].pages()[0] is the first page that is attached"),
             "A page that a new server attaches by itself can be navigated and evaluated in.",
             async |cx: &mut Cx| {
                 let mut peer = new_browser(cx).await?;

@@ -13,7 +13,15 @@ mod targets;
 use super::steps::{Case, suite};
 
 pub fn cases() -> Vec<Case> {
-    let topics =
-        [attaching::cases(), discovery::cases(), closing::cases(), auto_attach::cases(), browser_contexts::cases(), first_page::cases(), related::cases(), sessions::cases()];
+    let topics = [
+        attaching::cases(),
+        discovery::cases(),
+        closing::cases(),
+        auto_attach::cases(),
+        browser_contexts::cases(),
+        first_page::cases(),
+        related::cases(),
+        sessions::cases(),
+    ];
     suite("cdp::target", topics.concat())
 }

@@ -21,7 +21,7 @@ pub fn cases() -> Vec<Case> {
                 let evaluated = peer.reply(&inner).await?.result;
                 evaluated.map_or(Ok(()), |result| expect("the session's reply", &result["result"], json!({"value": 42})))
             },
-        ),
+        ).about("Runtime.evaluate"),
         required("second_session_has_its_own_domains", Client("createCDPSession of Puppeteer and Playwright enables domains beside the client's own session"),
             "Two sessions on a page each get the events of the domains that they enabled, and one's leaving changes nothing for the other.",
             async |tab: &mut Tab| {
