@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use debugspec_faults::{Good, Proxy, general};
+use debugspec_faults::{Good, Proxy, faults, general};
 use debugspec_harness::case::Case;
 use debugspec_harness::case::verdict::CaseResult;
 use debugspec_harness::protocols::cdp::Server;
@@ -21,7 +21,7 @@ pub fn run_case(good: Good, case: &Case, timeout: Duration) -> Result<CaseResult
     Ok(schedule::run_case(&Arc::new(Run::new(settings, vec![case.clone()])), case))
 }
 
-/// Hooks cannot be handed to another process, so the plant goes by its name.
+/// Hooks cannot be handed to another process, so the plant goes by the name of its case or its fault.
 pub fn command(good: Good, plant: &str) -> Vec<String> {
     let this = std::env::current_exe().expect("this program has a path").display().to_string();
     let script = (good == Good::V8).then_some("{script}");
@@ -40,7 +40,8 @@ pub fn serve() -> Option<ExitCode> {
         _ => ServerFile::named("chromium").map(|file| file.target),
     };
     let cases = debugspec_harness::suites::cdp::cases();
-    let plant = cases.iter().find(|case| case.name == *name).and_then(general).map(|general| general.plant);
+    let of_case = cases.iter().find(|case| case.name == *name).and_then(general).map(|general| general.plant);
+    let plant = of_case.or_else(|| faults().into_iter().find(|fault| fault.name == name).map(|fault| fault.plant));
     let server = schedule::runtime().block_on(Server::start_held(&good.unwrap())).unwrap();
     let proxy = Proxy::start(&server.address, plant.expect("a plant has this name")).unwrap();
     eprintln!("{}/", proxy.url().replace("http", "ws"));

@@ -21,7 +21,11 @@ pub fn trials() -> Vec<Trial> {
     let trial = |(suite, cases): (String, Vec<Case>)| {
         let good = if suite == "engine" { Good::V8 } else { Good::Browser };
         bench::trial(&format!("general::{suite}"), good, move |bench| {
-            let missed: String = cases.iter().filter_map(|case| is_caught(bench, good, case).err()).map(|miss| format!("{}\n", miss.message().unwrap_or_default())).collect();
+            let missed: String = cases
+                .iter()
+                .filter_map(|case| is_caught(bench, good, case).err())
+                .map(|miss| format!("{}\n", miss.message().unwrap_or_default()))
+                .collect();
             if missed.is_empty() { Ok(()) } else { Err(missed.into()) }
         })
     };
@@ -58,6 +62,9 @@ fn is_caught(bench: &Bench, good: Good, case: &Case) -> Result<(), Failed> {
     println!("{}: {}", case.name, result.message);
     match is_right(&result) {
         true => Ok(()),
-        false => Err(format!("MISSED {}, whose cause is {cause:?}: {:?} {:?}", case.name, result.verdict, result.cause).into()),
+        false => {
+            Err(format!("MISSED {}, whose cause is {cause:?}: {:?} {:?}", case.name, result.verdict, result.cause)
+                .into())
+        }
     }
 }

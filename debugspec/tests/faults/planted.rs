@@ -57,8 +57,8 @@ fn every_required_case_can_fail() -> Result<(), Failed> {
     unproved.retain(|case| case.level == Level::Required && !planted.contains(&case.name.as_str()));
     unproved.retain(|case| !lists.iter().any(|list| list.lists(&case.name)));
     let general: HashSet<_> = crate::general::cases().into_iter().map(|case| case.name).collect();
-unproved.retain(|case| !general.contains(&case.name));
-let names: Vec<_> = unproved.iter().map(|case| &case.name).collect();
+    unproved.retain(|case| !general.contains(&case.name));
+    let names: Vec<_> = unproved.iter().map(|case| &case.name).collect();
     assert!(names.is_empty(), "no fault and no real server is known to fail {names:#?}");
     Ok(())
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod clients;
 mod command_line;
+mod covered;
 mod dap;
 mod deaths;
 mod editors;
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         check::trials(),
         clients::trials(),
         command_line::trials(),
+        covered::trials(),
         dap::trials(),
         deaths::trials(),
         editors::trials(),

@@ -134,7 +134,22 @@ impl Case {
 
     fn new(name: String, source: Source, requirement: String, needs: Option<Kind>, body: Body) -> Self {
         let (level, (wire, may_crash, is_gate, group, topics, breaks, feature)) = (Level::Required, Default::default());
-        Self { name, level, source, requirement, needs, wire, may_crash, is_gate, group, topics, breaks, feature, body }
+        Self {
+            name,
+            level,
+            source,
+            requirement,
+            needs,
+            wire,
+            may_crash,
+            is_gate,
+            group,
+            topics,
+            breaks,
+            feature,
+            subject: None,
+            body,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The way from a running case to its server, and the fixtures that hand a session to a case.
 
 use super::server::Server;
-use super::{Link, Peer};
+use super::{Link, Peer, Program};
 use crate::Protocol;
 use crate::case::context::Cx;
 use crate::case::outcome::{Outcome, Stop};
@@ -41,11 +41,16 @@ impl Cx {
 
     /// The way to a new server to which nothing has been said, so that one which waits for a debugger still waits.
     pub async fn held_link(&self) -> Outcome<Link> {
+        self.held_link_with(Program::source()).await
+    }
+
+    /// Like [`Self::held_link`], with this text in place of the fixture program.
+    pub async fn held_link_with(&self, program: &str) -> Outcome<Link> {
         let target = &self.run().settings.target;
         if !target.is_launched() {
             return Err(Stop::unsupported("only a server that debugspec starts can be seen starting"));
         }
-        self.use_once(Server::start_held(target)).await?;
+        self.use_once(Server::start_held_with(target, program)).await?;
         self.link().await
     }
 }

@@ -46,6 +46,11 @@ impl Server {
 
     /// Starts or finds the server, and leaves it as it came up.
     pub async fn start_held(target: &Target) -> Result<Self> {
+        Self::start_held_with(target, Program::source()).await
+    }
+
+    /// `program` is the text of what `{script}` stands for.
+    pub async fn start_held_with(target: &Target, program: &str) -> Result<Self> {
         target.must_speak(Protocol::Cdp)?;
         let mut link = Link::new(Address::default(), Surface::default(), target.timeout);
         let launch = match &target.reach {
@@ -56,7 +61,7 @@ impl Server {
                 return Ok(Self { link, process: None });
             }
         };
-        let place = Arc::new(Place::new(DEBUGGEE, Program::source()).map_err(Error::new)?);
+        let place = Arc::new(Place::new(DEBUGGEE, program).map_err(Error::new)?);
         (link.launched, link.address.headers) = (true, target.headers.clone());
         link.program = launch.mentions("{script}").then(|| Program::in_folder(&place.folder));
         let process = match launch.pipe {

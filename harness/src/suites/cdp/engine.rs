@@ -11,6 +11,16 @@ const CREATED: &str = "Runtime.executionContextCreated";
 const PAUSED: &str = "Debugger.paused";
 const LOGGED: &str = "Runtime.consoleAPICalled";
 
+/// It has nothing left to do once it has seen its flag.
+const ENDING_PROGRAM: &str = "
+const timer = globalThis.setInterval?.(() => {
+  if (debuggee.isDone) {
+    clearInterval(timer);
+    console.log('done');
+  }
+}, 10);
+globalThis.debuggee = {};";
+
 pub fn cases() -> Vec<Case> {
     let cases = [
         required("context_is_marked_default", Client("VS Code's js-debug looks for the context whose auxData has isDefault"),
@@ -45,8 +55,8 @@ pub fn cases() -> Vec<Case> {
         ).about(PAUSED),
         required("events_come_while_client_is_silent", Client("a debugger sends nothing while it shows a running program's output"),
             "What a program logs from a timer is sent without a command to prompt it.",
-            async |peer: &mut Script| {
-                peer.need_global("setTimeout").await?;
+            async |peer: &mut Engine| {
+peer.need_global("setTimeout").await?;
                 peer.enable("Runtime").await?;
                 let tag = unique_name();
                 peer.remote(&format!("void setTimeout(() => console.log('{tag}'), 200)")).await?;
@@ -112,8 +122,8 @@ pub fn cases() -> Vec<Case> {
                 peer.expect_result("Runtime.getIsolateId", json!({}), json!({"id": first["id"]})).await.map(drop)
             },
         ),
-        required("short_program_is_heard", Client("an editor that launches a script shows its output, however soon it ends"),
-            "A program that waits for a debugger, is let go and ends at once, has its output sent before the connection ends.",
+        required("last_output_is_heard", Client("an editor that launches a script shows its output to the end"),
+            "A program that is let go, runs and ends has its last output sent before the connection ends.",
             async |cx: &mut Cx| {
                 let heard = run_to_end(cx).await.map(drop);
                 cx.give_up_server();
@@ -159,27 +169,15 @@ impl Engine {
     }
 }
 
-/// Starts the fixture program without the timer that keeps it alive, and waits for its output.
+/// Starts a server on [`ENDING_PROGRAM`], has that end, and waits for its last output.
 async fn run_to_end(cx: &Cx) -> Outcome<Peer> {
-    cx.link_offering(Kind::Engine).await?;
-    let mut peer = waiting_program(cx).await?;
+    if cx.link_offering(Kind::Engine).await?.program.is_none() {
+        return Err(Stop::unsupported("the server was given no program to run"));
+    }
+    let mut peer = cx.held_link_with(ENDING_PROGRAM).await?.session(Kind::Engine).await?;
     peer.enable("Runtime").await?;
-    if peer.has_run_program().await? {
-        return Err(Stop::unsupported("the program does not wait for a debugger"));
-    }
-    let is_output = |call: &Value| call["args"][0]["value"] == "debuggee ready";
-    let deadline = peer.link.deadline();
-    // A server may listen a moment before it begins to wait, and an engine may set its timers up after that.
-    while !peer.has_seen(LOGGED, is_output) {
-        let unset = json!({"expression": "Object.defineProperty(globalThis, 'setInterval', {get() {}, set() {}}), 0"});
-        let released = async {
-            let _ = peer.try_call("Runtime.evaluate", unset).await?;
-            peer.act("Runtime.runIfWaitingForDebugger", json!({})).await
-        };
-        if released.await.is_err() || tokio::time::Instant::now() > deadline {
-            break;
-        }
-        sleep(Duration::from_millis(20)).await;
-    }
-    peer.event_where(LOGGED, is_output).await.map(|_| peer)
+    peer.release_until("run", async |peer| peer.has_run_program().await).await?;
+    peer.need_global("setInterval").await?;
+    peer.start("Runtime.evaluate", json!({"expression": "debuggee.isDone = true"})).await?;
+    peer.event_where(LOGGED, |call| call["args"][0]["value"] == "done").await.map(|_| peer)
 }

@@ -16,7 +16,9 @@ pub fn cases() -> Vec<Case> {
                 let (menu, sencha) = (snapshot.index_of("menu")?, snapshot.index_of("sencha")?);
                 expect("the name of #sencha", snapshot.text(&nodes["nodeName"][sencha]), json!("LI"))?;
                 expect("the parent of #sencha", &nodes["parentIndex"][sencha], json!(menu))?;
-                expect("the node after #sencha", snapshot.text(&nodes["nodeValue"][sencha + 1]), json!("Sencha"))?;
+                let mut values = items(&nodes["parentIndex"]).iter().zip(items(&nodes["nodeValue"]));
+let has_text = values.any(|(parent, value)| *parent == sencha && snapshot.text(value) == "Sencha");
+ensure(has_text, "#sencha has no child with its text")?;
                 expect("the backendNodeId of #sencha", &nodes["backendNodeId"][sencha], tab.backend_id("sencha").await?)
             },
         ).owning(CAPTURE),

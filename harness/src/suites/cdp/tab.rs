@@ -16,6 +16,7 @@ pub(crate) struct Tab {
     page: Page,
     /// The id of the frame that the case works in: the main frame, unless a variation says otherwise.
     pub frame: Value,
+    target: Option<Value>,
     has_lifecycle: bool,
     /// Whether `frame` is a child frame that stands in for the page.
     is_child: bool,
@@ -40,7 +41,10 @@ impl Tab {
         page.enable("Page").await?;
         let has_lifecycle = page.try_call("Page.setLifecycleEventsEnabled", json!({"enabled": true})).await?.is_ok();
         page.enable("Runtime").await?;
-        let mut tab = Self { page, frame: Value::Null, has_lifecycle, is_child: false, root: None };
+        let is_own = |event: &&Event| event.params["sessionId"].as_str() == page.session.as_deref();
+        let attached = page.backlog().filter(|event| event.method == "Target.attachedToTarget").find(is_own);
+        let target = attached.map(|event| event.params["targetInfo"]["targetId"].clone());
+        let mut tab = Self { page, target, frame: Value::Null, has_lifecycle, is_child: false, root: None };
         tab.frame = tab.frame_tree().await?["frame"]["id"].clone();
         if tab.varies(Variation::InChildFrame) {
             tab.frame = tab.host_child().await?;
@@ -69,6 +73,11 @@ impl Tab {
             true => Err(Stop::unsupported("the fixture site is not a secure context under this host name")),
             false => Ok(()),
         }
+    }
+
+    /// The id of the page's target, as its attachment gave it.
+    pub fn target_id(&self) -> Outcome<Value> {
+        self.target.clone().ok_or(Stop::unsupported("no Target.attachedToTarget has named the page's target"))
     }
 
     /// Opens another page in front of this one, if the server can have two.

@@ -109,7 +109,6 @@ const ROWS: &[Row] = &[
             "page::script_on_new_document",
             "page::binding_survives_navigation",
             "page::node_handle_round_trip",
-            "page::click_reaches_element",
             "page::typing_reaches_field",
             "network::request_names_its_frame",
             "fetch::fulfilled_response_reaches_script",

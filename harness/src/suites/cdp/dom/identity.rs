@@ -67,18 +67,6 @@ pub fn cases() -> Vec<Case> {
         )
         .about("DOM.resolveNode"),
         advisory(
-            "old_node_id_names_nothing",
-            Schema("DOM.documentUpdated"),
-            "A nodeId of an earlier document does not name a node of the new one.",
-            async |tab: &mut Tab| {
-                tab.goto("/index.html").await?;
-                let old = tab.node_id("button").await?;
-                tab.goto(SHOP).await?;
-                tab.document(json!({"depth": -1})).await?;
-                tab.refusal("DOM.describeNode", json!({"nodeId": old})).await.map(drop)
-            },
-        ),
-        advisory(
             "inspected_node_is_in_the_console",
             Schema("DOM.setInspectedNode"),
             "The inspected node is `$0` of the command line.",

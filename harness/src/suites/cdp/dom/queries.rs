@@ -60,7 +60,8 @@ pub fn cases() -> Vec<Case> {
                 Ok(())
             },
         )
-        .about("DOM.setChildNodes"),
+        .about("DOM.setChildNodes")
+        .owning("DOM.setChildNodes"),
         advisory(
             "bad_query_is_refused",
             Schema("DOM.querySelector"),

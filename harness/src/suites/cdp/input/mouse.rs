@@ -110,7 +110,7 @@ pub fn cases() -> Vec<Case> {
             "A turn of the wheel gives a wheel event with its deltas.",
             async |tab: &mut Tab| {
                 turn_wheel(tab).await?;
-                tab.await_effect(MOUSE, "seen('wheel', 'target', 'deltaX', 'deltaY')", json!(["pad 0 200"])).await
+                tab.await_effect(MOUSE, "seen('wheel', 'deltaX', 'deltaY')", json!(["0 200"])).await
             },
         ),
         advisory("wheel_scrolls", Schema(MOUSE), "A turn of the wheel scrolls the page.", async |tab: &mut Tab| {

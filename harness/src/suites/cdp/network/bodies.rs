@@ -6,7 +6,8 @@ use crate::run::routes::{self, SCRIPT, TEXT};
 const BODY: &str = "Network.getResponseBody";
 
 pub fn cases() -> Vec<Case> {
-    let bodies: [(_, _, _, fn() -> Vec<u8>); 5] = [
+    type Body = fn() -> Vec<u8>;
+    let bodies: [(_, _, _, Body); 5] = [
         ("text_body", "/cases/text", "is text beyond ASCII", || TEXT.into()),
         ("binary_body", "/cases/bytes", "is not text", routes::every_byte),
         ("empty_body", "/cases/nothing", "is empty", Vec::new),

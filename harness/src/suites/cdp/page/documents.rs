@@ -127,6 +127,20 @@ pub fn cases() -> Vec<Case> {
         )
         .about("Runtime.consoleAPICalled"),
         required(
+            "page_runs_while_client_is_silent",
+            Client("a client that waits for an event sends nothing meanwhile"),
+            "A page's timers and requests go on, and what they log is sent, without a command to prompt it.",
+            async |tab: &mut Tab| {
+                tab.goto("/second.html").await?;
+                tab.remote("void setTimeout(() => fetch('/cases/text').then(() => console.log('fetched')), 200)")
+                    .await?;
+                tab.event_where("Runtime.consoleAPICalled", |call| call["args"][0]["value"] == "fetched")
+                    .await
+                    .map(drop)
+            },
+        )
+        .about("Runtime.consoleAPICalled"),
+        required(
             "dismissed_dialog_is_closed",
             Schema("Page.handleJavaScriptDialog"),
             "A confirm gives the script whether the client accepted it, and its end is reported.",

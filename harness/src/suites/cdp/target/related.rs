@@ -10,7 +10,7 @@ pub fn cases() -> Vec<Case> {
             "A window that a page opens is a page of its own, which names its opener and can be attached to.",
             async |tab: &mut Profile| {
                 tab.goto("/second.html").await?;
-                let opener = tab.call("Target.getTargetInfo", json!({})).await?["targetInfo"]["targetId"].take();
+                let opener = tab.target_id()?;
                 tab.call_browser("Target.setDiscoverTargets", json!({"discover": true})).await?;
                 tab.forget_events().await?;
                 if tab.evaluate("!!globalThis.open?.('/index.html')", json!({"userGesture": true})).await?["result"]["value"] != true {

@@ -26,7 +26,7 @@ pub fn cases() -> Vec<Case> {
             "Two sessions on a page each get the events of the domains that they enabled, and one's leaving changes nothing for the other.",
             async |tab: &mut Tab| {
                 const SENT: &str = "Network.requestWillBeSent";
-                let (own, target) = (tab.session.clone(), tab.call("Target.getTargetInfo", json!({})).await?["targetInfo"]["targetId"].take());
+                let (own, target) = (tab.session.clone(), tab.target_id()?);
                 let attached = tab.call_browser("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
                 let other = attached["sessionId"].as_str().unwrap_or_default().to_owned();
                 ensure(own.as_ref() != Some(&other), "the second session has the id of the first")?;
@@ -44,7 +44,7 @@ pub fn cases() -> Vec<Case> {
             "A page that is activated is visible.",
             async |tab: &mut Tab| {
                 tab.goto("/second.html").await?;
-                let target = tab.call("Target.getTargetInfo", json!({})).await?["targetInfo"]["targetId"].take();
+                let target = tab.target_id()?;
                 tab.cover().await?;
                 tab.call_browser("Target.activateTarget", json!({"targetId": target})).await?;
                 tab.await_effect("Target.activateTarget", "document.visibilityState", json!("visible")).await
