@@ -5,6 +5,7 @@ mod bench;
 mod front;
 mod general;
 mod harmless;
+mod piped;
 mod planted;
 mod waiting;
 
@@ -14,8 +15,8 @@ use debugspec_harness::platform;
 use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
-    if let Some(crashed) = adapter::serve().or_else(front::serve) {
-        return crashed;
+    if let Some(status) = adapter::serve().or_else(piped::serve).or_else(front::serve) {
+        return status;
     }
     let trials = planted::trials().into_iter().chain(general::trials()).chain(harmless::trials()).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);

@@ -45,7 +45,7 @@ const LEFT_OUT: &[(&str, &[&str])] = &[
 /// The files that say what the behaviour cases send.
 const SOURCES: [&str; 3] = ["suites/cdp", "protocols/cdp/variation.rs", "protocols/cdp/sessions.rs"];
 /// The suites of the wire, whose commands are only a vehicle.
-const NOT_BEHAVIOUR: [&str; 6] = ["ws", "http", "envelope", "concurrency", "upgrade", "pipe"];
+const NOT_BEHAVIOUR: [&str; 7] = ["ws", "compression", "http", "envelope", "concurrency", "upgrade", "pipe"];
 
 pub fn trials() -> Vec<Trial> {
     vec![Trial::test("covered::what_clients_send_is_in_a_case", || {

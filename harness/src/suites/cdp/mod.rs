@@ -3,6 +3,7 @@
 mod accessibility;
 mod browser;
 mod checks;
+mod compression;
 mod concurrency;
 mod css;
 mod debugger;
@@ -13,9 +14,11 @@ mod envelope;
 mod fetch;
 mod http;
 mod input;
+mod letters;
 mod network;
 mod nodes;
 mod page;
+mod pipe;
 mod profile;
 mod profiler;
 mod program;
@@ -37,9 +40,10 @@ use crate::server::Wire;
 pub fn cases() -> Vec<Case> {
     let behaviour = behaviour();
     let varied = varied::cases(&behaviour);
-    let of_sockets = [http::cases(), upgrade::cases(), ws::cases()].concat();
+    let of_sockets = [http::cases(), upgrade::cases(), ws::cases(), compression::cases()].concat();
     [
         of_sockets.into_iter().map(|case| case.on(Wire::Socket)).collect(),
+        pipe::cases().into_iter().map(|case| case.on(Wire::Pipe)).collect(),
         envelope::cases(),
         concurrency::cases(),
         behaviour,
