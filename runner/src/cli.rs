@@ -139,9 +139,16 @@ fn serve_launches(arguments: &Arguments) -> Result<u8, Problem> {
     }
 }
 
-fn launch(target: &Target, file: &Path) -> Result<(), String> {
+fn launch(target: &Target, file: &Path, run: u32) -> Result<(), String> {
     let program = Program::load(file)?;
-    target.post(move |host| _ = program.run(host, false));
+    target.post(move |host| match host.controller.begin_run(run) {
+        Ok(true) => _ = program.run(host, false),
+        Ok(false) => {}
+        Err(error) => {
+            say(&format!("error: {error}"));
+            host.controller.exit(COULD_NOT_RUN);
+        }
+    });
     Ok(())
 }
 

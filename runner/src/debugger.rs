@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, mpsc};
 
 use crate::controller::{
-    self, Agent, Anchor, Client, ClientId, Controller, ExceptionMode, Job, JobKind, Mailbox, Observer, Step,
+    self, Agent, Anchor, Client, ClientId, Controller, Debugging, ExceptionMode, Job, JobKind, Mailbox, Observer, Step,
 };
 use crate::text::Position;
 use crate::{Error, Stop, Target};
@@ -26,12 +26,14 @@ struct Attachment {
     mailbox: Arc<Mailbox>,
     client: ClientId,
     last_breakpoint: AtomicU32,
+    is_paused: Arc<AtomicBool>,
 }
 
 struct Callback {
     client: ClientId,
     on_stop: Box<dyn Fn(&Stop)>,
     last_stop: RefCell<Option<controller::Stop>>,
+    is_paused: Arc<AtomicBool>,
 }
 
 impl Target {
@@ -39,10 +41,16 @@ impl Target {
     /// resumed through the [`Stop`] or the [`Debugger`].
     pub fn attach(&self, on_stop: impl Fn(&Stop) + Send + 'static) -> Debugger {
         let (mailbox, client) = (self.shared.mailbox.clone(), ClientId::unique());
-        mailbox.notify(client, move |controller| {
-            controller.attach(client, Rc::new(Callback { client, on_stop: Box::new(on_stop), last_stop: None.into() }));
+        let is_paused = Arc::new(AtomicBool::new(false));
+        let attachment =
+            Attachment { mailbox, client, last_breakpoint: AtomicU32::new(0), is_paused: is_paused.clone() };
+        attachment.mailbox.notify(client, move |controller| {
+            controller.attach(
+                client,
+                Rc::new(Callback { client, on_stop: Box::new(on_stop), last_stop: None.into(), is_paused }),
+            );
         });
-        let debugger = Debugger(Arc::new(Attachment { mailbox, client, last_breakpoint: AtomicU32::new(0) }));
+        let debugger = Debugger(Arc::new(attachment));
         debugger.send(Controller::start_debugging);
         debugger
     }
@@ -69,6 +77,28 @@ impl Debugger {
     /// Removes a breakpoint.
     pub fn clear_breakpoint(&self, id: BreakpointId) {
         self.send(move |controller, client| controller.remove_breakpoint(client, &id.0.to_string()));
+    }
+
+    /// Removes all of this debugger's breakpoints.
+    pub fn clear_breakpoints(&self) {
+        self.send(|controller, client| controller.configure(client, Debugging::clear_breakpoints));
+    }
+
+    /// While it is off, nothing stops for this debugger, and a script that only it has stopped goes on. Its breakpoints
+    /// and settings are kept. It starts out on.
+    pub fn set_enabled(&self, enabled: bool) {
+        let id = self.0.client;
+        self.send(move |controller, client| {
+            if let Some(agent) = Agent::<Callback>::new(controller, id).filter(|_| !enabled) {
+                agent.session.resumed(controller);
+            }
+            controller.switch_stops(client, enabled);
+        });
+    }
+
+    /// Whether a script is stopped and this debugger has been told. An order to go on shows once it has taken effect.
+    pub fn is_paused(&self) -> bool {
+        self.0.is_paused.load(Ordering::Acquire)
     }
 
     /// Chooses the exceptions to stop at. Whether one will be caught is a prediction.
@@ -167,6 +197,7 @@ impl Drop for Attachment {
 impl Observer for Callback {
     fn stopped(&self, controller: &Controller, stop: &controller::Stop) {
         self.last_stop.replace(Some(stop.clone()));
+        self.is_paused.store(true, Ordering::Release);
         if let Some(agent) = Agent::<Self>::new(controller, self.client) {
             (self.on_stop)(&Stop::new(controller, &agent.client, stop));
         }
@@ -174,5 +205,13 @@ impl Observer for Callback {
 
     fn resumed(&self, _: &Controller) {
         self.last_stop.take();
+        self.is_paused.store(false, Ordering::Release);
+    }
+}
+
+/// A debugger that is detached during a stop is not told of its end.
+impl Drop for Callback {
+    fn drop(&mut self) {
+        self.is_paused.store(false, Ordering::Release);
     }
 }

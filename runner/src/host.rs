@@ -46,7 +46,7 @@ impl Host {
 
     /// Gives access to the engine, to define globals or to call a script's functions, which can then be debugged.
     ///
-    /// Source that is evaluated through the context has no probes. Calls must not be nested.
+    /// Source that is evaluated through the context is a script like any other. Calls must not be nested.
     pub fn with<R>(&self, work: impl FnOnce(Ctx<'_>) -> R) -> R {
         self.pumped(|| self.controller.turn(|| self.controller.engine().with(work)))
     }

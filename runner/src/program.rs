@@ -30,11 +30,13 @@ impl Program {
     /// level ends it early.
     pub fn run(&self, host: &mut Host, outlives_errors: bool) -> u8 {
         let run = if self.is_module { Host::run_module } else { Host::run_script };
-        if !matches!(run(host, &self.url, &self.source), Err(Error::Uncaught(_))) {
-            host.run_while(|controller, has_timers| has_timers && (outlives_errors || !controller.has_uncaught()));
+        if !matches!(run(host, &self.url, &self.source), Err(Error::Uncaught(_))) && !host.controller.is_restarting() {
+            host.run_while(|controller, has_timers| {
+                has_timers && !controller.is_restarting() && (outlives_errors || !controller.has_uncaught())
+            });
         }
         host.controller.cancel_timers();
-        if host.target().is_closed() {
+        if host.target().is_closed() || host.controller.is_restarting() {
             return 0;
         }
         let status = if host.has_uncaught_error() { SCRIPT_FAILED } else { 0 };

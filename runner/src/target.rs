@@ -60,7 +60,7 @@ impl Target {
                 writeln!(io::stderr(), "{line}")
             };
         });
-        let engine = Settings { probes: true, stack_size: None, modules: None };
+        let engine = Settings { probes: true, stack_size: None, modules: None, resolver: None };
         let options = Options { engine, start: Start::Run, budget: None, output };
         TargetBuilder { title: "QuickJS".into(), url: String::new(), pump_timeout: Duration::from_secs(5), options }
     }
@@ -154,6 +154,14 @@ impl TargetBuilder {
     /// Gives the source of an imported module. A relative path arrives as a URL, and any other name as it is written.
     pub fn modules(mut self, read: impl Fn(&str) -> io::Result<String> + Send + Sync + 'static) -> Self {
         self.options.engine.modules = Some(Arc::new(read));
+        self
+    }
+
+    /// Decides which module an `import` names, from the importing module's URL and the specifier as it is written.
+    ///
+    /// The result goes to [`Self::modules`], unless a module of that name is loaded already.
+    pub fn resolver(mut self, resolve: impl Fn(&str, &str) -> io::Result<String> + Send + Sync + 'static) -> Self {
+        self.options.engine.resolver = Some(Arc::new(resolve));
         self
     }
 

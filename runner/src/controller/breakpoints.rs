@@ -14,11 +14,14 @@ pub enum Anchor {
     /// At or after this position in every script that matches, now or later.
     Matching(ScriptTest, Position),
     Site(ScriptId, SiteId),
+    /// At the sites that this finds in each script, now or later.
+    Found(SiteFinder),
     /// Before every script that matches begins to run.
     BeforeScripts(ScriptTest),
 }
 
 pub type ScriptTest = Box<dyn Fn(&Script) -> bool>;
+pub type SiteFinder = Box<dyn Fn(&Rc<Script>) -> Vec<SiteId>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ExceptionMode {
@@ -57,14 +60,21 @@ impl Debugging {
         self.breakpoints.contains_key(id)
     }
 
+    pub fn clear_breakpoints(&mut self) {
+        self.breakpoints.clear();
+        self.bound.clear();
+    }
+
+    /// Gives its first place in the script.
     fn bind(&mut self, id: &str, script: &Rc<Script>) -> Option<Location> {
-        let site = match &self.breakpoints.get(id)?.anchor {
-            Anchor::Matching(matches, position) if matches(script) => script.break_site_from(*position)?,
-            Anchor::Site(in_script, site) if *in_script == script.id => *site,
+        let sites = match &self.breakpoints.get(id)?.anchor {
+            Anchor::Matching(matches, position) if matches(script) => vec![script.break_site_from(*position)?],
+            Anchor::Site(in_script, site) if *in_script == script.id => vec![*site],
+            Anchor::Found(find) => find(script),
             _ => return None,
         };
-        self.bound.entry((script.id, site)).or_default().push(id.into());
-        Some(script.location(script.outline.site(site).offset))
+        sites.iter().for_each(|&site| self.bound.entry((script.id, site)).or_default().push(id.into()));
+        Some(script.location(script.outline.site(*sites.first()?).offset))
     }
 }
 
@@ -147,6 +157,18 @@ impl Controller {
         self.motion.borrow_mut().forget(client.id);
         self.leave_stop(client.id);
         self.rearm();
+    }
+
+    /// While it is off, nothing stops for the client, and its breakpoints stay.
+    pub fn switch_stops(&self, client: &Client, on: bool) {
+        let was_on = !std::mem::replace(&mut client.skipping().all_stops, !on);
+        if !on {
+            self.motion.borrow_mut().forget(client.id);
+            self.leave_stop(client.id);
+            self.rearm();
+        } else if !was_on {
+            self.tell_of_stop(client);
+        }
     }
 
     /// Changes the settings of a client that is debugging.

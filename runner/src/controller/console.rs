@@ -188,7 +188,13 @@ impl Controller {
             ConsoleKind::Error | ConsoleKind::Warning | ConsoleKind::Trace => self.print(Stream::Stderr, &text),
             _ => self.print(Stream::Stdout, &text),
         }
-        if !arguments.is_empty() {
+        if arguments.is_empty() {
+            return;
+        }
+        // Where no debugger is expected, the log must not keep a program's objects alive.
+        let keeps_values = self.engine().has_probes() || self.has_clients();
+        let arguments = if keeps_values { Ok(arguments) } else { self.engine().string(&text).map(|text| vec![text]) };
+        if let Ok(arguments) = arguments {
             self.log(Entry::Call(ConsoleCall { kind, arguments, text, trace: self.trace(), time: SystemTime::now() }));
         }
     }

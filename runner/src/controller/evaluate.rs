@@ -43,7 +43,7 @@ impl Controller {
             }
         }
         self.mailbox.wake();
-        if self.mailbox.is_closed() {
+        if self.mailbox.is_closed() || self.is_restarting() {
             return Err(Failure::Terminated);
         }
         let outcome = self.compile(url, source, form).and_then(|program| {

@@ -17,7 +17,8 @@ impl Controller {
     /// Does the jobs and runs the timers that are due, without blocking. Returns when the next timer is.
     pub fn pump(&self) -> Option<Instant> {
         self.serve_waiting();
-        self.run_due_timers()
+        let next_timer = self.run_due_timers();
+        if self.pause_while_waiting(next_timer) { self.run_due_timers() } else { next_timer }
     }
 
     /// Runs the host's own calls into the engine as one turn of the event loop.
@@ -45,7 +46,7 @@ impl Controller {
 
     /// Drains the promise jobs, unless a script is still running underneath.
     pub(super) fn finish_turn(&self) {
-        if self.execution.depth.get() > 0 {
+        if self.execution.depth.get() > 0 || self.is_restarting() {
             return;
         }
         let engine = self.engine();
@@ -53,7 +54,7 @@ impl Controller {
             // Without probes, nothing else would end a chain of jobs that each schedule the next.
             while let job @ (Ok(true) | Err(_)) = engine.run_job() {
                 job.err().into_iter().for_each(|thrown| self.report_thrown(thrown));
-                if self.flow() == Flow::Terminate && !engine.has_probes() {
+                if self.flow() == Flow::Terminate && !engine.has_probes() || self.is_restarting() {
                     break;
                 }
             }
@@ -63,8 +64,12 @@ impl Controller {
         settled.into_iter().for_each(|(_, promise, waiter)| waiter(self, promise.settlement()));
         self.report_rejections();
         self.end_stranded_step();
+        self.sweep_scripts();
+    }
+
+    pub(super) fn sweep_scripts(&self) {
         if self.coverage_needs() == (false, false) {
-            engine.sweep_scripts();
+            self.engine().sweep_scripts();
         }
     }
 

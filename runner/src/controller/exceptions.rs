@@ -6,12 +6,14 @@ use std::time::SystemTime;
 use super::console::{Entry, Stream};
 use super::display::display;
 use super::stop::{Cause, Reason};
-use super::traces::Trace;
+use super::traces::{AsyncTrace, Trace};
 use super::{Client, Controller};
-use crate::engine::{Frame, Location, Subtype, Value};
+use crate::engine::{Location, Prediction, Subtype, Value};
 
 /// How many reported rejections can still be revoked.
 const REVOCABLE: usize = 1000;
+/// How many errors that have had their stop can be on their way to being reported.
+const REMEMBERED_STOPS: usize = 64;
 
 #[derive(Clone)]
 pub struct Exception {
@@ -28,6 +30,10 @@ pub struct Exception {
 pub struct State {
     last_id: u32,
     last_throw: Option<(Value, Trace)>,
+    /// The last throw is expected to reject a promise, which is then no new exception.
+    will_reject: bool,
+    /// The errors at which the program has stopped as uncaught, newest first.
+    stopped_at: VecDeque<Value>,
     /// Promises that are rejected and have no handler yet. One may still come before the jobs drain.
     unhandled: Vec<(Value, Value, Trace)>,
     reported: VecDeque<(Value, u32)>,
@@ -47,7 +53,10 @@ impl Controller {
     }
 
     pub(super) fn report(&self, exception: Exception) {
+        self.stop_if_unforeseen(&exception);
         let mut state = self.exceptions.borrow_mut();
+        // An equal primitive that is thrown later is another error.
+        state.stopped_at.retain(|value| value.is_object() || !value.is_same(&exception.value));
         state.has_reported = true;
         // A module that throws also leaves the engine's own promise for it rejected.
         state.unhandled.retain(|(_, reason, _)| exception.is_rejection || !reason.is_same(&exception.value));
@@ -81,17 +90,26 @@ impl Controller {
     pub(super) fn on_throw(&self, value: &Value) {
         let trace = self.trace();
         self.exceptions.borrow_mut().last_throw = Some((value.clone(), trace));
-        self.stop_for_exception(value, false);
+        if self.stops_on_exceptions() {
+            let prediction = self.engine().predict_throw();
+            self.exceptions.borrow_mut().will_reject = prediction.is_rejection || prediction.is_uncaught;
+            self.stop_for_exception(value, prediction);
+        }
     }
 
-    pub(super) fn on_rejection(&self, promise: Value, reason: Value, may_stop: bool) {
-        let thrown_at = self.throw_of(&reason);
-        let is_new = thrown_at.is_none();
-        let trace = thrown_at.unwrap_or_else(|| self.trace());
-        self.exceptions.borrow_mut().unhandled.push((promise, reason.clone(), trace));
-        if may_stop && is_new {
-            self.stop_for_exception(&reason, true);
+    pub(super) fn on_rejecting(&self, promise: &Value, reason: &Value) {
+        let was_thrown =
+            self.throw_of(reason).is_some() && std::mem::take(&mut self.exceptions.borrow_mut().will_reject);
+        if let Some(prediction) = (!was_thrown).then(|| self.engine().predict_rejection(promise)).flatten() {
+            let trace = self.trace();
+            self.exceptions.borrow_mut().last_throw = Some((reason.clone(), trace));
+            self.stop_for_exception(reason, prediction);
         }
+    }
+
+    pub(super) fn on_rejection(&self, promise: Value, reason: Value) {
+        let trace = self.throw_of(&reason).unwrap_or_else(|| self.trace());
+        self.exceptions.borrow_mut().unhandled.push((promise, reason, trace));
     }
 
     pub(super) fn on_late_handler(&self, promise: &Value) {
@@ -122,44 +140,47 @@ impl Controller {
         Exception { id: state.last_id, value, location, trace, is_rejection, time: SystemTime::now() }
     }
 
-    fn stop_for_exception(&self, value: &Value, is_rejection: bool) {
-        if !self.stops_on_exceptions() {
+    /// Ignored code may throw and catch as it likes, but not throw into code that is being debugged.
+    fn stop_for_exception(&self, value: &Value, Prediction { is_uncaught, is_rejection, reached }: Prediction) {
+        let sees = |client: &Client| reached.iter().any(|location| !client.ignores(&location.script, location.offset));
+        if self.clients().iter().any(|client| wants(client, is_uncaught) && sees(client)) {
+            if is_uncaught {
+                self.remember_stop(value);
+            }
+            self.stop(Cause::new(Reason::Exception { value: value.clone(), is_uncaught, is_rejection }), None);
+        }
+    }
+
+    /// The prediction can be wrong, and a rejection can come from no script at all. It still stops before it is reported.
+    fn stop_if_unforeseen(&self, exception: &Exception) {
+        let Exception { value, location, trace, is_rejection, .. } = exception;
+        let has_stopped = self.exceptions.borrow().stopped_at.iter().any(|stopped| stopped.is_same(value));
+        if has_stopped || !self.engine().has_probes() || !self.clients().iter().any(|client| wants(client, true)) {
             return;
         }
-        let reason = self.engine().with_frames(usize::MAX, |frames| {
-            let is_uncaught = !will_be_caught(frames, is_rejection);
-            let is_wanted = self.clients().iter().any(|client| wants(client, frames, is_uncaught));
-            let is_rejection =
-                is_rejection || frames.iter().find(|it| it.is_async() || it.is_in_try()).is_some_and(becomes_rejection);
-            is_wanted.then(|| Reason::Exception { value: value.clone(), is_uncaught, is_rejection })
-        });
-        if let Some(reason) = reason {
-            self.stop(Cause::new(reason), None);
-        }
+        self.remember_stop(value);
+        let place = location
+            .as_ref()
+            .map(|at| format!(" It came from line {} of {:?}.", at.position().line + 1, at.script.url));
+        let origin =
+            (!trace.frames.is_empty()).then(|| AsyncTrace { description: "thrown", frames: trace.frames.clone() });
+        self.traces.borrow_mut().task = origin.into_iter().chain(trace.causes.clone()).collect();
+        let reason = Reason::Exception { value: value.clone(), is_uncaught: true, is_rejection: *is_rejection };
+        self.stop_between_scripts(
+            &format!("Nothing has handled an error.{}", place.unwrap_or_default()),
+            Cause::new(reason),
+        );
+        self.traces.borrow_mut().task.clear();
+    }
+
+    fn remember_stop(&self, value: &Value) {
+        let stopped_at = &mut self.exceptions.borrow_mut().stopped_at;
+        stopped_at.push_front(value.clone());
+        stopped_at.truncate(REMEMBERED_STOPS);
     }
 }
 
-fn becomes_rejection(frame: &Frame) -> bool {
-    !frame.is_in_try() && frame.function() != Some(0)
-}
-
-/// A prediction, since nothing has unwound yet. A `try` catches a rejection only where the statement awaits.
-fn will_be_caught(frames: &[Frame], mut is_rejection: bool) -> bool {
-    frames.iter().any(|frame| {
-        let script = frame.location().script;
-        let awaits = frame.site().is_some_and(|site| script.outline.site(site.statement).suspends);
-        let is_caught = frame.is_in_try() && (!is_rejection || awaits)
-            || frame.is_in_guarded_promise()
-            || frame.has_rejection_handler();
-        is_rejection |= frame.is_async();
-        is_caught
-    })
-}
-
-/// Ignored code may throw and catch as it likes, but not throw into code that is being debugged.
-fn wants(client: &Client, frames: &[Frame], is_uncaught: bool) -> bool {
+fn wants(client: &Client, is_uncaught: bool) -> bool {
     let mode = client.settings(|debugging| debugging.exceptions);
-    let mut relevant = frames.iter().take(if is_uncaught { usize::MAX } else { 1 }).map(Frame::location);
-    let is_chosen = if is_uncaught { mode.uncaught } else { mode.caught };
-    is_chosen && client.accepts_stops() && relevant.any(|location| !client.ignores(&location.script, location.offset))
+    client.accepts_stops() && if is_uncaught { mode.uncaught } else { mode.caught }
 }

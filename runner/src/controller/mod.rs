@@ -112,6 +112,8 @@ pub struct Controller {
     has_run: Cell<bool>,
     stops_on_entry: Cell<bool>,
     exit_status: Cell<Option<u8>>,
+    /// The number of the run that is to replace this one.
+    next_run: Cell<Option<u32>>,
     engine: RefCell<Option<Rc<Engine>>>,
     context_id: Cell<u32>,
     clients: RefCell<BTreeMap<ClientId, Rc<Client>>>,
@@ -132,6 +134,7 @@ impl Controller {
             mailbox,
             stops_on_entry: Cell::new(options.start == Start::Break),
             exit_status: Cell::new(None),
+            next_run: Cell::new(None),
             options,
             is_held,
             has_run: Cell::new(false),
@@ -166,6 +169,7 @@ impl Controller {
         let engine = Engine::new(self.options.engine.clone(), hooks)?;
         let globals = self.install_console(&engine).and_then(|()| self.install_timers(&engine));
         globals.map_err(|_| Error::Engine("the globals could not be defined".into()))?;
+        engine.seal_built_ins();
         self.end_context();
         self.abandon_tasks();
         (_, _, _, _) = (self.console.take(), self.exceptions.take(), self.traces.take(), self.motion.take());
@@ -189,6 +193,31 @@ impl Controller {
         self.exit_status.set(Some(status));
         self.end_context();
         self.tell(|observer| observer.exited(status));
+    }
+
+    /// Ends the program without an exit, to make way for the run with this number.
+    pub fn restart(&self, client: &Client, run: u32) {
+        self.next_run.set(Some(run));
+        self.has_run.set(false);
+        self.cancel_timers();
+        if self.execution.depth.get() > 0 {
+            self.terminate_from(1);
+        }
+        self.resume(client, false);
+    }
+
+    pub fn is_restarting(&self) -> bool {
+        self.next_run.get().is_some()
+    }
+
+    /// Makes the engine ready for a run, and says whether that run is still wanted.
+    #[cfg(feature = "cli")]
+    pub fn begin_run(&self, run: u32) -> Result<bool, Error> {
+        if self.next_run.get() == Some(run) {
+            self.next_run.set(None);
+            self.replace_engine()?;
+        }
+        Ok(!self.is_restarting())
     }
 
     /// `None` until the program is over, which a host's never is.
@@ -220,9 +249,9 @@ impl Controller {
         self.is_held.store(false, Ordering::Relaxed);
     }
 
-    /// Makes the first script, if it is still to come, stop at its first statement.
-    pub fn stop_on_entry(&self) {
-        self.stops_on_entry.set(true);
+    /// Whether the first script, if it is still to come, stops at its first statement.
+    pub fn stop_on_entry(&self, stops: bool) {
+        self.stops_on_entry.set(stops);
     }
 
     fn clients(&self) -> Vec<Rc<Client>> {

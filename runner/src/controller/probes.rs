@@ -113,16 +113,20 @@ impl Hooks for Controller {
         }
     }
 
-    fn rejection(&self, promise: Value, reason: Value, is_handled: bool) {
-        let is_live = self.execution.mode.get() == Mode::Live && self.flow() == Flow::Continue;
-        self.as_debugger(|| {
-            if is_handled { self.on_late_handler(&promise) } else { self.on_rejection(promise, reason, is_live) }
-        });
+    fn rejecting(&self, promise: Value, reason: Value) {
+        if self.execution.mode.get() == Mode::Live && self.flow() == Flow::Continue {
+            self.as_debugger(|| self.on_rejecting(&promise, &reason));
+        }
     }
 
-    fn chained(&self, callbacks: Vec<Identity>) {
-        let causes = self.causes_from_here("Promise.then", 0);
-        callbacks.into_iter().for_each(|callback| self.remember_causes(callback, causes.clone()));
+    fn rejection(&self, promise: Value, reason: Value, is_handled: bool) {
+        self.as_debugger(
+            || if is_handled { self.on_late_handler(&promise) } else { self.on_rejection(promise, reason) },
+        );
+    }
+
+    fn chained(&self, promise: Identity) {
+        self.remember_causes(promise, self.causes_from_here("Promise.then", 0));
     }
 
     fn compiled(&self, script: &Rc<Script>) {
@@ -131,6 +135,8 @@ impl Hooks for Controller {
                 client.observer.script_compiled(self, script, &self.bind_breakpoints(client, script));
             }
             script.arm(self.wanted(script));
+            // One long turn can evaluate any amount of code.
+            self.sweep_scripts();
         });
     }
 }

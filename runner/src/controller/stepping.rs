@@ -1,11 +1,15 @@
 //! Steps and pause requests: what makes a running script stop when there is no breakpoint.
 
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use super::mailbox::ClientId;
 use super::stop::{Cause, Reason};
 use super::{Client, Controller};
 use crate::engine::{Frame, Identity, Script, ScriptId, SiteId, SiteKind, Span};
+
+/// How long a prompt pause waits for a timer, whose own code is a better place to stop in.
+const PAUSE_PATIENCE: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -24,6 +28,8 @@ pub enum Step {
 pub struct Motion {
     /// A stop at the very next statement, and the client that asked for it.
     halt: Option<(Option<ClientId>, Cause)>,
+    /// The client whose pause does not wait long for a timer.
+    prompt: Option<ClientId>,
     step: Option<Stepping>,
 }
 
@@ -68,6 +74,7 @@ impl Motion {
 
     pub fn forget(&mut self, client: ClientId) {
         self.halt.take_if(|(asker, _)| *asker == Some(client));
+        self.prompt.take_if(|asker| *asker == client);
         self.step.take_if(|stepping| stepping.client == client);
     }
 }
@@ -78,6 +85,24 @@ impl Controller {
         if !self.is_stopped() && client.accepts_stops() {
             self.halt(Some(client.id), Cause::new(Reason::Pause));
         }
+    }
+
+    /// As [`Self::pause`], and it also stops a program that waits for a timer.
+    pub fn pause_promptly(&self, client: &Client) {
+        self.pause(client);
+        let mut motion = self.motion.borrow_mut();
+        motion.prompt = motion.halt.as_ref().map(|_| client.id);
+    }
+
+    /// Says whether there was a stop.
+    pub(super) fn pause_while_waiting(&self, next_timer: Option<Instant>) -> bool {
+        let is_due = self.motion.borrow().prompt.is_some()
+            && next_timer.is_some_and(|due| due > Instant::now() + PAUSE_PATIENCE);
+        if is_due {
+            self.stop_between_scripts("The program is waiting for a timer.", Cause::new(Reason::Pause));
+            self.finish_turn();
+        }
+        is_due
     }
 
     /// Resumes for one step, which does not end inside `skipped`. Does nothing unless stopped.

@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Instant;
 
+use super::execution::Mode;
 use super::mailbox::ClientId;
 use super::{Client, Controller};
-use crate::engine::{Frame, Script, Value};
+use crate::engine::{Form, Frame, Script, Value};
 
 #[derive(Clone)]
 pub enum Reason {
@@ -139,6 +140,14 @@ impl Controller {
         }
         self.rearm();
         state.return_value.take()
+    }
+
+    /// Stops although no script is running. Clients need a frame, so it runs one whose comment says why.
+    pub(super) fn stop_between_scripts(&self, why: &str, cause: Cause) {
+        if let Ok(program) = self.engine().compile("", format!("// {why}\ndebugger;\n"), Form::Script) {
+            self.halt(None, cause);
+            _ = self.execute(Mode::Live, None, || program.run());
+        }
     }
 
     /// For a client that has not accepted stops until now.

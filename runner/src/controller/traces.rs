@@ -29,7 +29,7 @@ pub struct AsyncTrace {
 pub struct State {
     /// What led to the running timer.
     pub task: Vec<AsyncTrace>,
-    /// What led to each async call and each promise callback, newer and older.
+    /// What led to each async call and each `then`, newer and older.
     calls: [HashMap<Identity, Vec<AsyncTrace>>; 2],
 }
 
@@ -60,14 +60,9 @@ impl Controller {
         }
         self.engine().with_frames(usize::MAX, |frames| {
             let state = self.traces.borrow();
-            let keys = frames
-                .last()
-                .map(|outermost| [outermost.is_async().then(|| outermost.identity()), outermost.closure_identity()]);
-            let known = keys
-                .into_iter()
-                .flatten()
-                .flatten()
-                .find_map(|key| state.calls.iter().find_map(|calls| calls.get(&key)));
+            let call = frames.last().filter(|outermost| outermost.is_async()).map(|outermost| outermost.identity());
+            let mut keys = call.into_iter().chain(self.engine().job_identity());
+            let known = keys.find_map(|key| state.calls.iter().find_map(|calls| calls.get(&key)));
             known.filter(|causes| !causes.is_empty() && state.task.is_empty()).unwrap_or(&state.task).clone()
         })
     }

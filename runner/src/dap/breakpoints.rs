@@ -1,6 +1,7 @@
-//! Breakpoints by source, and the exception filters.
+//! Breakpoints by source and by function, and the exception filters.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -11,6 +12,7 @@ use super::session::Agent;
 use super::sources::{Source, SourceKey};
 use crate::controller::{Anchor, ExceptionMode, display};
 use crate::engine::{Location, Script, Thrown};
+use crate::text::Position;
 
 pub const CAUGHT: &str = "caught";
 pub const UNCAUGHT: &str = "uncaught";
@@ -22,6 +24,21 @@ pub struct SetBreakpoints {
     breakpoints: Option<Vec<Wish>>,
     /// The older way to ask.
     lines: Option<Vec<i64>>,
+}
+
+#[derive(Deserialize)]
+pub struct SetFunctionBreakpoints {
+    breakpoints: Vec<Wish>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BreakpointLocations {
+    source: Source,
+    line: i64,
+    column: Option<i64>,
+    end_line: Option<i64>,
+    end_column: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -39,7 +56,9 @@ pub struct Breakpoints {
 #[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Wish {
-    line: i64,
+    /// Of a function.
+    name: Option<String>,
+    line: Option<i64>,
     column: Option<i64>,
     condition: Option<String>,
     hit_condition: Option<String>,
@@ -47,7 +66,8 @@ struct Wish {
 }
 
 struct Breakpoint {
-    source: SourceKey,
+    /// `None` for one on a function.
+    source: Option<SourceKey>,
     wish: Wish,
     hit_condition: Option<HitCondition>,
     hits: u64,
@@ -55,12 +75,43 @@ struct Breakpoint {
     state: Json,
 }
 
+impl Breakpoints {
+    pub fn reset_hits(&mut self) {
+        self.all.values_mut().for_each(|breakpoint| breakpoint.hits = 0);
+    }
+
+    pub fn are_on_functions(&self, ids: &[String]) -> bool {
+        let find = |id: &String| self.all.get(&id.parse().ok()?);
+        !ids.is_empty() && ids.iter().all(|id| find(id).is_some_and(|breakpoint| breakpoint.source.is_none()))
+    }
+}
+
 impl Agent<'_> {
-    /// A breakpoint that is asked for again keeps its id and its count of hits.
     pub fn set_breakpoints(&self, arguments: SetBreakpoints) -> Answer {
         let source = self.source_key(&arguments.source)?;
-        let by_line = || arguments.lines.into_iter().flatten().map(|line| Wish { line, ..Wish::default() }).collect();
-        let wishes = arguments.breakpoints.unwrap_or_else(by_line);
+        let by_line =
+            || arguments.lines.into_iter().flatten().map(|line| Wish { line: Some(line), ..Wish::default() }).collect();
+        self.replace(Some(source), arguments.breakpoints.unwrap_or_else(by_line))
+    }
+
+    pub fn set_function_breakpoints(&self, arguments: SetFunctionBreakpoints) -> Answer {
+        self.replace(None, arguments.breakpoints)
+    }
+
+    /// There are none in a source that is not loaded yet.
+    pub fn breakpoint_locations(&self, arguments: BreakpointLocations) -> Answer {
+        let BreakpointLocations { source, line, column, end_line, end_column } = arguments;
+        let source = self.source_key(&source)?;
+        let end = self.position(end_line.unwrap_or(line), end_column.or(Some(i64::MAX)));
+        let (start, end) = self.position(line, column).zip(end).ok_or("There is no such line")?;
+        let scripts = self.controller.engine().scripts();
+        let sites = scripts.iter().flat_map(|script| source.sites_in(script, &self.session.source_maps));
+        let places: BTreeSet<Position> = sites.map(|(at, _)| at).filter(|at| (start..=end).contains(at)).collect();
+        Ok(json!({ "breakpoints": places.into_iter().map(|at| self.line_and_column(at)).collect::<Json>() }))
+    }
+
+    /// A breakpoint that is asked for again keeps its id and its count of hits.
+    fn replace(&self, source: Option<SourceKey>, wishes: Vec<Wish>) -> Answer {
         let breakpoints = &mut *self.session.breakpoints.borrow_mut();
         let mut earlier: HashMap<Wish, Vec<_>> = HashMap::new();
         for (id, breakpoint) in breakpoints.all.extract_if(.., |_, breakpoint| breakpoint.source == source) {
@@ -70,7 +121,7 @@ impl Agent<'_> {
         for wish in wishes {
             let (id, breakpoint) = earlier.get_mut(&wish).and_then(Vec::pop).unwrap_or_else(|| {
                 breakpoints.last_id += 1;
-                (breakpoints.last_id, self.add(breakpoints.last_id, &source, wish))
+                (breakpoints.last_id, self.add(breakpoints.last_id, source.clone(), wish))
             });
             states.push(breakpoint.state.clone());
             breakpoints.all.insert(id, breakpoint);
@@ -93,13 +144,14 @@ impl Agent<'_> {
     }
 
     /// Tells the client what a new script has changed about its breakpoints.
-    pub fn verify_breakpoints(&self, script: &Script, bound: &[(String, Location)]) {
-        let (source, breakpoints) = (SourceKey::of(script), &mut self.session.breakpoints.borrow_mut().all);
-        for (&id, breakpoint) in breakpoints.iter_mut().filter(|(_, breakpoint)| breakpoint.source == source) {
+    pub fn verify_breakpoints(&self, script: &Rc<Script>, bound: &[(String, Location)]) {
+        let (sources, breakpoints) = (self.sources_of(script), &mut self.session.breakpoints.borrow_mut().all);
+        for (&id, breakpoint) in breakpoints {
             let name = id.to_string();
+            let is_here = || sources.iter().any(|(key, _)| Some(key) == breakpoint.source.as_ref());
             let state = match bound.iter().find(|(bound, _)| *bound == name) {
-                Some((_, location)) => self.verified(id, location),
-                None if breakpoint.state["reason"] == "pending" => unverified(id, "failed", NO_STATEMENT),
+                Some((_, location)) => self.verified(id, breakpoint.source.as_ref(), location),
+                None if breakpoint.state["reason"] == "pending" && is_here() => unverified(id, "failed", NO_STATEMENT),
                 None => continue,
             };
             if state != breakpoint.state {
@@ -130,33 +182,55 @@ impl Agent<'_> {
         false
     }
 
-    fn add(&self, id: u32, source: &SourceKey, wish: Wish) -> Breakpoint {
+    fn add(&self, id: u32, source: Option<SourceKey>, wish: Wish) -> Breakpoint {
         let text = wish.hit_condition.as_deref().filter(|text| !text.trim().is_empty());
         let hit_condition = text.map(HitCondition::parse).transpose();
-        let state = match (hit_condition, self.position(wish.line, wish.column)) {
+        let state = match (hit_condition, self.anchor(source.clone(), &wish)) {
             _ if !self.client.is_debugging() => unverified(id, "failed", "The program runs without debugging"),
-            (Err(problem), _) => unverified(id, "failed", problem),
-            (_, None) => unverified(id, "failed", "There is no such line"),
-            (_, Some(position)) => {
-                let wanted = source.clone();
-                let anchor = Anchor::Matching(Box::new(move |script| SourceKey::of(script) == wanted), position);
+            (Err(problem), _) | (_, Err(problem)) => unverified(id, "failed", problem),
+            (_, Ok(anchor)) => {
                 let places =
                     self.controller.set_breakpoint(&self.client, &id.to_string(), anchor, wish.condition.as_deref());
-                let is_loaded = || self.controller.engine().scripts().iter().any(|it| SourceKey::of(it) == *source);
-                match places.last() {
-                    Some(location) => self.verified(id, location),
-                    None if is_loaded() => unverified(id, "failed", NO_STATEMENT),
-                    None => {
+                let is_loaded = |source: &SourceKey| {
+                    let scripts = self.controller.engine().scripts();
+                    scripts.iter().flat_map(|script| self.sources_of(script)).any(|(key, _)| key == *source)
+                };
+                match (places.last(), &source) {
+                    (Some(location), _) => self.verified(id, source.as_ref(), location),
+                    (None, None) => unverified(id, "pending", "No function of this name is loaded yet"),
+                    (None, Some(source)) if is_loaded(source) => unverified(id, "failed", NO_STATEMENT),
+                    (None, _) => {
                         with(unverified(id, "pending", "The script is not loaded yet"), json!({ "line": wish.line }))
                     }
                 }
             }
         };
-        Breakpoint { source: source.clone(), wish, hit_condition: hit_condition.ok().flatten(), hits: 0, state }
+        Breakpoint { source, wish, hit_condition: hit_condition.ok().flatten(), hits: 0, state }
     }
 
-    fn verified(&self, id: u32, location: &Location) -> Json {
-        with(json!({ "id": id, "verified": true }), self.place(location))
+    fn anchor(&self, source: Option<SourceKey>, wish: &Wish) -> Result<Anchor, &'static str> {
+        let Some(source) = source else {
+            let name = wish.name.as_deref().ok_or("A function breakpoint needs a name")?.trim().to_owned();
+            return Ok(Anchor::Found(Box::new(move |script| script.entries_of(&name))));
+        };
+        let position = wish.line.and_then(|line| self.position(line, wish.column)).ok_or("There is no such line")?;
+        let maps = self.session.source_maps.clone();
+        Ok(Anchor::Found(Box::new(move |script| {
+            Vec::from_iter(if SourceKey::of(script) == source {
+                script.break_site_from(position)
+            } else {
+                source.sites_in(script, &maps).into_iter().find(|(at, _)| *at >= position).map(|(_, site)| site)
+            })
+        })))
+    }
+
+    /// One that was set in compiled code stays there.
+    fn verified(&self, id: u32, source: Option<&SourceKey>, location: &Location) -> Json {
+        let is_in_script = source == Some(&SourceKey::of(&location.script));
+        with(
+            json!({ "id": id, "verified": true }),
+            if is_in_script { self.place_in_script(location) } else { self.place(location) },
+        )
     }
 }
 

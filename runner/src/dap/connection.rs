@@ -16,10 +16,10 @@ use crate::{Error, Target, lock};
 /// An editor has a few requests outstanding, and a flood gains nothing from being read further ahead.
 const MAX_BACKLOG: usize = 1 << 20;
 /// The requests that run a script's code or walk its objects, and so wait for a running script if they can.
-const RUNS_CODE: [&str; 3] = ["evaluate", "setVariable", "variables"];
+const RUNS_CODE: [&str; 5] = ["completions", "evaluate", "setExpression", "setVariable", "variables"];
 
-/// Loads a file, and has the target run it once it is released.
-pub type Launcher = fn(&Target, &Path) -> Result<(), String>;
+/// Loads a file, and has the target run it once it is released. The number counts restarts.
+pub type Launcher = fn(&Target, &Path, u32) -> Result<(), String>;
 
 /// A DAP client in this process. Messages are JSON texts without a header. Dropping it detaches.
 pub struct Connection {

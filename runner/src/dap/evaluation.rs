@@ -26,6 +26,14 @@ pub struct SetVariable {
     value: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetExpression {
+    expression: String,
+    value: String,
+    frame_id: Option<i64>,
+}
+
 impl Agent<'_> {
     pub fn evaluate(&self, Evaluate { expression, frame_id, context }: Evaluate) -> Answer {
         let frame = frame_id.map(|id| self.session.handles.borrow().frame(id)).transpose()?;
@@ -36,18 +44,25 @@ impl Agent<'_> {
         Ok(with(self.show("result", &value, Origin { frame, path }), json!({ "result": whole })))
     }
 
+    /// In strict code, an assignment that cannot be made throws, and makes no global.
+    pub fn set_expression(&self, SetExpression { expression, value, frame_id }: SetExpression) -> Answer {
+        let frame = frame_id.map(|id| self.session.handles.borrow().frame(id)).transpose()?;
+        let value = self.value_of(&format!("'use strict'; ({expression}\n) = ({value}\n)"), frame, quiet())?;
+        Ok(self.show("value", &value, Origin { frame, path: None }))
+    }
+
     pub fn set_variable(&self, SetVariable { variables_reference, name, value }: SetVariable) -> Answer {
         let new_value = |frame| self.value_of(&format!("({value}\n)"), frame, quiet());
         let handle = self.session.handles.borrow().get(variables_reference);
-        let (frame, value) = match handle {
-            Some(Handle::Scope { frame: index, region }) => self.in_frame(index, |frame| {
+        let (frame, value) = match (handle.as_ref().and_then(Handle::region), handle) {
+            (Some((index, region)), _) => self.in_frame(index, |frame| {
                 let (scope, _) =
                     frame.find(&[region], &name).ok_or_else(|| format!("There is no variable '{name}'"))?;
                 let value = new_value(Some(index))?;
                 self.controller.quietly(|| frame.assign(&scope, &name, &value)).map_err(|error| error.to_string())?;
                 Ok((Some(index), value))
             })?,
-            Some(Handle::Object { value: object, origin: Origin { frame, .. } }) => {
+            (_, Some(Handle::Object { value: object, origin: Origin { frame, .. } })) => {
                 let stored = || object.own_property(&name).map(|property| property.stored);
                 if !matches!(stored(), Some(Stored::Data { writable: true, .. })) {
                     return Err(format!("There is no writable property '{name}'").into());
@@ -62,7 +77,7 @@ impl Agent<'_> {
         Ok(self.show("value", &value, Origin { frame, path: None }))
     }
 
-    fn value_of(&self, source: &str, frame: Option<usize>, how: Evaluation) -> Answer<Value> {
+    pub fn value_of(&self, source: &str, frame: Option<usize>, how: Evaluation) -> Answer<Value> {
         succeeded(match frame {
             Some(index) => {
                 self.in_frame(index, |frame| Ok(self.controller.evaluate_in(&self.client, frame, source, 0, how)))?

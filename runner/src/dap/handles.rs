@@ -16,8 +16,18 @@ pub struct Handles {
 #[derive(Clone)]
 pub enum Handle {
     Frame(usize),
-    Scope { frame: usize, region: Region },
-    Object { value: Value, origin: Origin },
+    Scope {
+        frame: usize,
+        region: Region,
+    },
+    /// The part of the global scope that the program has not made.
+    BuiltIns {
+        frame: usize,
+    },
+    Object {
+        value: Value,
+        origin: Origin,
+    },
 }
 
 /// Where a value was found.
@@ -33,7 +43,19 @@ pub struct Origin {
 enum Key {
     Frame(usize),
     Scope(usize, Region),
+    BuiltIns(usize),
     Object(Option<usize>, Origin),
+}
+
+impl Handle {
+    /// The frame and the region of a scope.
+    pub fn region(&self) -> Option<(usize, Region)> {
+        match *self {
+            Self::Scope { frame, region } => Some((frame, region)),
+            Self::BuiltIns { frame } => Some((frame, Region::Global)),
+            _ => None,
+        }
+    }
 }
 
 impl Handles {
@@ -41,6 +63,7 @@ impl Handles {
         let key = match &handle {
             Handle::Frame(frame) => Key::Frame(*frame),
             Handle::Scope { frame, region } => Key::Scope(*frame, *region),
+            Handle::BuiltIns { frame } => Key::BuiltIns(*frame),
             Handle::Object { value, origin } => Key::Object(value.address(), origin.clone()),
         };
         *self.known.entry(key).or_insert_with(|| {

@@ -36,7 +36,7 @@ enum PathFormat {
     Path,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Launch {
     program: Option<PathBuf>,
@@ -55,6 +55,11 @@ pub struct Attach {
 #[serde(rename_all = "camelCase")]
 pub struct Disconnect {
     terminate_debuggee: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub struct Restart {
+    arguments: Option<Launch>,
 }
 
 impl Dialect {
@@ -95,6 +100,13 @@ impl Agent<'_> {
             "supportsEvaluateForHovers": true,
             "supportsClipboardContext": true,
             "supportsSetVariable": true,
+            "supportsSetExpression": true,
+            "supportsCompletionsRequest": true,
+            "supportsFunctionBreakpoints": true,
+            "supportsBreakpointLocationsRequest": true,
+            "supportsLoadedSourcesRequest": true,
+            // Without it, an editor that has attached restarts by attaching again.
+            "supportsRestartRequest": self.session.launcher.is_some(),
             "supportsTerminateRequest": true,
             "supportTerminateDebuggee": true,
             "exceptionBreakpointFilters": [
@@ -106,15 +118,26 @@ impl Agent<'_> {
 
     pub fn launch(&self, arguments: Launch) -> Answer {
         self.require_unattached()?;
-        let launcher = self.session.launcher.ok_or("This server has its program already: use attach")?;
-        let program = arguments.program.ok_or("launch needs \"program\", the path of a JavaScript file")?;
-        let file = arguments.cwd.unwrap_or_default().join(super::sources::path_of(program));
-        launcher(&self.session.target, &file)?;
-        self.session.spellings.borrow_mut().learn(&file);
+        self.load(&arguments, 0)?;
         if arguments.no_debug == Some(true) {
             self.controller.stop_debugging(&self.client);
         }
         self.begin(arguments.stop_on_entry)
+    }
+
+    /// The file is read again. If that fails, the program goes on as it is.
+    pub fn restart(&self, Restart { arguments }: Restart) -> Answer {
+        let launched = self.session.launched.borrow().clone();
+        let (earlier, restarts) = launched.ok_or("Only a launched program can be restarted")?;
+        if !self.session.is_configured.get() || self.session.channel.has_terminated() {
+            return Err("The program is not running".into());
+        }
+        let arguments = arguments.filter(|arguments| arguments.program.is_some()).unwrap_or(earlier);
+        self.load(&arguments, restarts + 1)?;
+        self.session.breakpoints.borrow_mut().reset_hits();
+        self.controller.stop_on_entry(arguments.stop_on_entry == Some(true));
+        self.controller.restart(&self.client, restarts + 1);
+        Ok(Json::Null)
     }
 
     pub fn attach(&self, arguments: Attach) -> Answer {
@@ -171,6 +194,16 @@ impl Agent<'_> {
         }
     }
 
+    fn load(&self, arguments: &Launch, run: u32) -> Answer<()> {
+        let launcher = self.session.launcher.ok_or("This server has its program already: use attach")?;
+        let program = arguments.program.clone().ok_or("launch needs \"program\", the path of a JavaScript file")?;
+        let file = arguments.cwd.clone().unwrap_or_default().join(super::sources::path_of(program));
+        launcher(&self.session.target, &file, run)?;
+        self.session.spellings.borrow_mut().learn(&file);
+        self.session.launched.replace(Some((arguments.clone(), run)));
+        Ok(())
+    }
+
     fn require_unattached(&self) -> Answer<()> {
         if self.session.phase.get() == Phase::Attached { Err("The session has begun already".into()) } else { Ok(()) }
     }
@@ -179,7 +212,7 @@ impl Agent<'_> {
         self.session.phase.set(Phase::Attached);
         self.client.skipping().all_stops = false;
         if stop_on_entry == Some(true) {
-            self.controller.stop_on_entry();
+            self.controller.stop_on_entry(true);
         }
         self.start_if_ready();
         Ok(Json::Null)

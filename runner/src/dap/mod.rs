@@ -15,6 +15,7 @@
 //! ```
 
 mod breakpoints;
+mod completions;
 mod connection;
 mod envelope;
 mod evaluation;
@@ -28,6 +29,7 @@ mod link;
 #[cfg(feature = "server")]
 mod server;
 mod session;
+mod source_maps;
 mod sources;
 mod stops;
 mod variables;

@@ -10,7 +10,8 @@ use super::breakpoints::Breakpoints;
 use super::connection::Launcher;
 use super::envelope::{Answer, Channel, Request, with};
 use super::handles::Handles;
-use super::lifecycle::{Dialect, Phase};
+use super::lifecycle::{Dialect, Launch, Phase};
+use super::source_maps::SourceMaps;
 use super::sources::Spellings;
 use crate::Target;
 use crate::controller::{self, ClientId, Controller, Observer, Reason, Step, Stop, Stream};
@@ -21,11 +22,16 @@ pub struct Session {
     pub target: Target,
     pub channel: Arc<Channel>,
     pub launcher: Option<Launcher>,
+    /// How the program was last launched, and how often it has been restarted.
+    pub launched: RefCell<Option<(Launch, u32)>>,
     pub phase: Cell<Phase>,
     pub is_configured: Cell<bool>,
     pub dialect: Cell<Dialect>,
     pub breakpoints: RefCell<Breakpoints>,
     pub spellings: RefCell<Spellings>,
+    pub source_maps: Rc<SourceMaps>,
+    /// A client that has asked for the loaded sources is told of later ones.
+    pub lists_sources: Cell<bool>,
     pub handles: RefCell<Handles>,
     /// The reason for the stop that this client has been told of, until it asks to go on or the stop ends.
     pub stop: RefCell<Option<Reason>>,
@@ -38,7 +44,23 @@ type Handler<'a> = fn(&Agent<'a>, &Request) -> Answer;
 impl Session {
     pub fn new(client: ClientId, target: Target, channel: Arc<Channel>, launcher: Option<Launcher>) -> Self {
         let (phase, is_configured, dialect, breakpoints, spellings, handles, stop) = Default::default();
-        Self { client, target, channel, launcher, phase, is_configured, dialect, breakpoints, spellings, handles, stop }
+        let (launched, source_maps, lists_sources) = Default::default();
+        Self {
+            client,
+            target,
+            channel,
+            launcher,
+            launched,
+            source_maps,
+            lists_sources,
+            phase,
+            is_configured,
+            dialect,
+            breakpoints,
+            spellings,
+            handles,
+            stop,
+        }
     }
 
     fn agent<'a>(&self, controller: &'a Controller) -> Option<Agent<'a>> {
@@ -75,10 +97,15 @@ impl<'a> Agent<'a> {
             "launch" => (Initialized, |agent, request| agent.launch(request.arguments()?)),
             "attach" => (Initialized, |agent, request| agent.attach(request.arguments()?)),
             "setBreakpoints" => (Initialized, |agent, request| agent.set_breakpoints(request.arguments()?)),
+            "setFunctionBreakpoints" => {
+                (Initialized, |agent, request| agent.set_function_breakpoints(request.arguments()?))
+            }
+            "breakpointLocations" => (Initialized, |agent, request| agent.breakpoint_locations(request.arguments()?)),
             "setExceptionBreakpoints" => (Initialized, |agent, request| agent.set_filters(request.arguments()?)),
             "configurationDone" => (Initialized, |agent, _| agent.configuration_done()),
             "threads" => (Initialized, |agent, _| agent.threads()),
             "terminate" => (Attached, |_, _| Ok(serde_json::Value::Null)),
+            "restart" => (Attached, |agent, request| agent.restart(request.arguments()?)),
             "pause" => (Attached, |agent, request| agent.pause(request.arguments()?)),
             "continue" => (Attached, |agent, request| agent.resume(request.arguments()?)),
             "next" => (Attached, |agent, request| agent.step(Step::Over, request.arguments()?)),
@@ -90,6 +117,9 @@ impl<'a> Agent<'a> {
             "variables" => (Attached, |agent, request| agent.variables(request.arguments()?)),
             "setVariable" => (Attached, |agent, request| agent.set_variable(request.arguments()?)),
             "evaluate" => (Attached, |agent, request| agent.evaluate(request.arguments()?)),
+            "setExpression" => (Attached, |agent, request| agent.set_expression(request.arguments()?)),
+            "completions" => (Attached, |agent, request| agent.completions(request.arguments()?)),
+            "loadedSources" => (Attached, |agent, _| agent.loaded_sources()),
             "source" => (Attached, |agent, request| agent.source_content(request.arguments()?)),
             _ => return Err(format!("Unknown command '{command}'").into()),
         })
@@ -98,7 +128,10 @@ impl<'a> Agent<'a> {
 
 impl Observer for Session {
     fn script_compiled(&self, controller: &Controller, script: &Rc<Script>, bound: &[(String, Location)]) {
-        self.agent(controller).into_iter().for_each(|agent| agent.verify_breakpoints(script, bound));
+        if let Some(agent) = self.agent(controller) {
+            agent.announce_script(script);
+            agent.verify_breakpoints(script, bound);
+        }
     }
 
     fn confirms_hit(&self, controller: &Controller, breakpoint: &str) -> bool {

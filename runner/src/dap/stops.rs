@@ -42,7 +42,7 @@ impl Agent<'_> {
         } else if !self.client.is_debugging() || !self.controller.engine().has_probes() {
             return Err("The program runs without debugging".into());
         }
-        self.controller.pause(&self.client);
+        self.controller.pause_promptly(&self.client);
         Ok(Json::Null)
     }
 
@@ -90,6 +90,9 @@ impl Agent<'_> {
     pub fn announce_stop(&self, stop: &Stop) {
         self.session.stop.replace(Some(stop.reason.clone()));
         let (reason, details) = match &stop.reason {
+            Reason::Breakpoint if self.session.breakpoints.borrow().are_on_functions(&stop.hits) => {
+                ("function breakpoint", Json::Null)
+            }
             Reason::Breakpoint => ("breakpoint", Json::Null),
             Reason::DebuggerStatement => ("breakpoint", json!({ "description": "Paused on debugger statement" })),
             Reason::Step => ("step", Json::Null),

@@ -48,6 +48,10 @@ struct Child {
 impl Agent<'_> {
     pub fn scopes(&self, Scopes { frame_id }: Scopes) -> Answer {
         let frame = self.session.handles.borrow().frame(frame_id)?;
+        let listed = |name: &str, handle| {
+            let reference = self.session.handles.borrow_mut().hold(handle);
+            json!({ "name": name, "variablesReference": reference, "expensive": false })
+        };
         let scope = |region| {
             let (name, hint) = match region {
                 Region::Local => ("Locals", Some("locals")),
@@ -56,11 +60,12 @@ impl Agent<'_> {
                 Region::Script => ("Script", None),
                 Region::Global => ("Global", None),
             };
-            let reference = self.session.handles.borrow_mut().hold(Handle::Scope { frame, region });
-            let scope = json!({ "name": name, "variablesReference": reference, "expensive": region == Region::Global });
-            with(scope, json!({ "presentationHint": hint }))
+            with(listed(name, Handle::Scope { frame, region }), json!({ "presentationHint": hint }))
         };
-        self.in_frame(frame, |frame| Ok(json!({ "scopes": frame.regions().into_iter().map(scope).collect::<Json>() })))
+        let regions = self.in_frame(frame, |frame| Ok(frame.regions()))?;
+        let mut scopes: Vec<_> = regions.into_iter().map(scope).collect();
+        scopes.push(with(listed("Built-ins", Handle::BuiltIns { frame }), json!({ "expensive": true })));
+        Ok(json!({ "scopes": scopes }))
     }
 
     /// Indexed children come first, and then the named ones.
@@ -69,12 +74,17 @@ impl Agent<'_> {
         let count = count.filter(|&count| count > 0).unwrap_or(usize::MAX).min(MAX_CHILDREN);
         let (mut children, mut skipped) = (Vec::new(), start);
         let wants_names = |children: &[Child]| filter != Some(Filter::Indexed) && children.len() < count;
-        let (frame, named) = match self.session.handles.borrow().get(variables_reference) {
-            Some(Handle::Scope { frame, .. }) if !wants_names(&children) => (Some(frame), Vec::new()),
-            Some(Handle::Scope { frame: index, region }) => {
-                (Some(index), self.in_frame(index, |frame| Ok(self.in_region(frame, index, region)))?)
+        let handle = self.session.handles.borrow().get(variables_reference);
+        let (frame, named) = match (handle.as_ref().and_then(Handle::region), handle) {
+            (Some((frame, _)), _) if !wants_names(&children) => (Some(frame), Vec::new()),
+            (Some((index, region)), handle) => {
+                let mut named = self.in_frame(index, |frame| Ok(self.in_region(frame, index, region)))?;
+                let (engine, wants_built_ins) =
+                    (self.controller.engine(), matches!(handle, Some(Handle::BuiltIns { .. })));
+                named.retain(|child| region != Region::Global || engine.is_built_in(&child.name) == wants_built_ins);
+                (Some(index), named)
             }
-            Some(Handle::Object { value, origin: Origin { frame, path } }) => {
+            (_, Some(Handle::Object { value, origin: Origin { frame, path } })) => {
                 let length = length(&value).filter(|_| filter != Some(Filter::Named)).unwrap_or(0);
                 children = self.items(&value, path.as_deref(), start..length.min(start.saturating_add(count)));
                 skipped = start.saturating_sub(length);
@@ -103,7 +113,7 @@ impl Agent<'_> {
 
     fn in_region(&self, frame: &Frame, index: usize, region: Region) -> Vec<Child> {
         let inner: Vec<_> = Region::ALL.into_iter().take_while(|&inner| inner != region).collect();
-        let hidden: HashSet<_> = frame.variables_in(&inner).into_iter().map(|(name, _)| name).collect();
+        let hidden: HashSet<_> = frame.names_in(&inner).collect();
         let variable = |(name, value): (String, Option<Value>)| {
             let path = (is_identifier(&name) && !hidden.contains(&name)).then(|| name.clone());
             Child { name, value: value.ok_or("<unavailable>"), path }

@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::Engine;
 use super::bytecode::{self, LineEntry};
 use super::instrument::instrument;
 use super::marked::Marked;
@@ -12,9 +11,13 @@ use super::outline::{Outline, Site};
 use super::raw::{Code, Compiled, Goal, Rewrite};
 use super::relink::{self, Atoms, Linked};
 use super::script::Script;
-use super::syntax::{self, Annotations};
+use super::syntax::{self, Annotations, Grammar};
 use super::value::{Completion, Realm, Thrown};
+use super::{Engine, nesting};
 use crate::text::Source;
+
+/// What the engine and rquickjs call evaluated code that has no name.
+const EVALUATED_NAMES: [&str; 2] = ["<input>", "eval_script"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -61,29 +64,43 @@ impl Program {
 
 impl Engine {
     pub fn compile(&self, url: &str, source: String, form: Form) -> Result<Program, Rejected> {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let goal = match form {
             Form::Module => Goal::Module,
             Form::Repl if source.contains("await") => Goal::AsyncScript,
             _ => Goal::Script,
         };
+        self.compile_for(goal, url, source, form)
+    }
+
+    /// For evaluated code, `url` is the name that the engine has for it.
+    pub(super) fn compile_for(&self, goal: Goal, url: &str, source: String, form: Form) -> Result<Program, Rejected> {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let Analysis { annotations, lexical_names, probes } = self.analyse(&source, form, goal);
-        let display_url = annotations.source_url.as_deref().unwrap_or(url).to_owned();
+        let is_evaluated = matches!(goal, Goal::Eval(_));
+        let own_url = if is_evaluated && EVALUATED_NAMES.contains(&url) { "" } else { url };
+        let display_url = annotations.source_url.as_deref().unwrap_or(own_url).to_owned();
         let filename = match goal {
             // A module's imports are resolved against its name.
-            Goal::Module => url.into(),
+            Goal::Module | Goal::Eval(_) => url.into(),
             _ if display_url.is_empty() => format!("VM{id}"),
             _ => display_url.clone(),
         };
         // Whatever goes wrong with the markers, the original gives the true error, or runs without probes.
         let with_probes = probes.and_then(|(outline, marked)| {
-            let compiled =
-                self.raw().compile(&marked.text, &filename, goal).map_err(|error| self.realm.catch(error)).ok()?;
-            let functions = self.link(&compiled.code, &outline.sites, Some(&marked))?;
-            Some((compiled, functions, outline))
+            let (was_trying, imports) = (self.is_trying.replace(true), self.imports.get());
+            let compiled = self.raw().compile(&marked.text, &filename, goal).map_err(|error| self.realm.catch(error));
+            self.is_trying.set(was_trying);
+            match compiled {
+                Ok(compiled) => {
+                    let functions = self.link(&compiled.code, &outline.sites, Some(&marked))?;
+                    Some(Ok((compiled, functions, outline)))
+                }
+                // It got as far as its imports, so the error is theirs. A second try would load them all again.
+                Err(thrown) => (self.imports.get() != imports).then_some(Err(thrown)),
+            }
         });
-        let outcome = with_probes.map(Ok).unwrap_or_else(|| {
+        let outcome = with_probes.unwrap_or_else(|| {
             let compiled = self.raw().compile(&source, &filename, goal).map_err(|error| self.realm.catch(error))?;
             let functions = self.link(&compiled.code, &[], None).unwrap_or_default();
             Ok((compiled, functions, Outline::default()))
@@ -103,6 +120,9 @@ impl Engine {
             entered: vec![Cell::new(false); outline.functions.len()],
             outline,
             sites: OnceCell::new(),
+            is_evaluated,
+            grammar: grammar(goal),
+            flows: OnceCell::new(),
             filename,
             units: RefCell::default(),
         });
@@ -132,15 +152,18 @@ impl Engine {
         // The engine's parser checks its depth, so it goes first where the other might run out of stack.
         let may_be_too_deep = || {
             let check = || self.raw().compile(source, "", goal).map_err(|error| self.realm.catch(error));
-            source.len() > syntax::SHALLOW_SOURCE && goal != Goal::Module && check().is_err()
+            let is_long = source.len() > syntax::SHALLOW_SOURCE && goal != Goal::Module;
+            is_long && nesting::estimate(source) > syntax::SHALLOW_SOURCE && check().is_err()
         };
         if form == Form::Hidden || !self.settings.probes && form != Form::Repl || may_be_too_deep() {
             return Analysis::default();
         }
-        syntax::parse(source, goal != Goal::Script, |program, tokens| Analysis {
+        syntax::parse(source, grammar(goal), |program, tokens| Analysis {
             annotations: Annotations::of(program),
             lexical_names: syntax::lexical_names(&program.body, false).map(Into::into).collect(),
-            probes: tokens.filter(|_| self.settings.probes).map(|tokens| instrument(program, tokens)),
+            probes: tokens
+                .filter(|_| self.settings.probes)
+                .and_then(|tokens| instrument(program, tokens, grammar(goal))),
         })
     }
 
@@ -159,6 +182,15 @@ impl Engine {
             functions.push((code, parent, linked));
         }
         Some(functions)
+    }
+}
+
+fn grammar(goal: Goal) -> Grammar {
+    match goal {
+        Goal::Eval(eval) if eval.is_local() => Grammar::Eval,
+        Goal::Eval(eval) if !eval.awaits() => Grammar::Script,
+        Goal::Script => Grammar::Script,
+        _ => Grammar::Module,
     }
 }
 

@@ -13,6 +13,8 @@ use super::stack::TraceFrame;
 use super::{Engine, Script, Value};
 
 const CALLBACK: &str = "prepareStackTrace";
+/// The error may be that the stack is full, and making its text takes a few more calls.
+const SPARE_STACK: usize = 128 << 10;
 
 impl Value {
     /// The frames in an error's stack that belong to these scripts.
@@ -22,7 +24,9 @@ impl Value {
             let (function, place) = line.strip_suffix(')').and_then(|line| line.split_once(" (")).unwrap_or(("", line));
             let (place, column) = place.rsplit_once(':')?;
             let (filename, line) = place.rsplit_once(':')?;
-            let script = scripts.iter().rfind(|script| script.filename == filename)?;
+            let mut named = scripts.iter().filter(|script| script.filename == filename);
+            // All evaluated code has the same name.
+            let script = named.next_back().filter(|script| !script.is_evaluated || named.next().is_none())?;
             let location = script.location(script.source.offset_of_bytes(line.parse().ok()?, column.parse().ok()?));
             Some(TraceFrame {
                 function: if matches!(function, "<anonymous>" | "<eval>") { "" } else { function }.into(),
@@ -34,8 +38,9 @@ impl Value {
 }
 
 impl Engine {
-    /// Turns [`Hooks::raised`](super::Hooks::raised) on or off.
+    /// Turns [`Hooks::raised`](super::Hooks::raised) and [`Hooks::rejecting`](super::Hooks::rejecting) on or off.
     pub fn watch_throws(&self, watch: bool) {
+        self.raw().watch_rejections(watch);
         if watch != self.throw_watcher.borrow().is_some() {
             // A script that has frozen `Error` only loses the stops at the engine's own errors.
             _ = self.swap_watcher().map_err(|error| self.realm.catch(error));
@@ -50,7 +55,8 @@ impl Engine {
         }
         let this = self.this.clone();
         let watcher = Function::new(self.ctx(), move |error: Js, call_sites: Js| {
-            this.upgrade().ok_or(rquickjs::Error::Unknown)?.prepare_stack(error, call_sites)
+            let engine = this.upgrade().ok_or(rquickjs::Error::Unknown)?;
+            engine.raw().with_more_stack(SPARE_STACK, || engine.prepare_stack(error, call_sites))
         })?;
         errors.set(CALLBACK, watcher.clone())?;
         self.throw_watcher.replace(Some((watcher.into_value(), current)));
@@ -74,7 +80,7 @@ impl Engine {
         let is_throw = self.raw().with_stack(|mut frames| {
             frames.next().is_some_and(|frame| frame.place().is_some() || innermost.contains(&frame.function()))
         });
-        if is_throw && self.raw().fill_in_stack(&error, &stack) {
+        if is_throw && !self.is_trying.get() && self.raw().fill_in_stack(&error, &stack) {
             self.raw().leave_stack_trace_builder();
             self.hooks.upgrade().into_iter().for_each(|hooks| hooks.raised(self.realm.wrap(error.clone())));
         }

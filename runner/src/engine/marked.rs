@@ -40,6 +40,21 @@ impl Edits {
         &self.name
     }
 
+    /// The name for the anchor of a scope that has this many anchors around it.
+    pub fn anchor_name(&self, depth: usize) -> String {
+        format!("{}s{depth}", self.name)
+    }
+
+    /// Keeps a place in the order of insertions, for [`Self::fill`].
+    pub fn reserve(&mut self, offset: u32) -> usize {
+        self.insert(offset, "");
+        self.insertions.len() - 1
+    }
+
+    pub fn fill(&mut self, reserved: usize, text: String) {
+        self.insertions[reserved].1 = text;
+    }
+
     /// Insertions at one offset keep their order.
     pub fn insert(&mut self, offset: u32, text: impl Into<String>) {
         self.insertions.push((offset, text.into(), false));
@@ -107,6 +122,11 @@ impl Marked {
         original.extend_from_slice(piece);
         original
     }
+}
+
+pub fn is_anchor(name: &str) -> bool {
+    let numbers = name.strip_prefix("$m").and_then(|rest| rest.split_once("$s"));
+    numbers.is_some_and(|(first, second)| first.parse::<u32>().is_ok() && second.parse::<u32>().is_ok())
 }
 
 /// The engine's column moves on only at a name and after white space, so other tokens get that of an earlier one.

@@ -1,14 +1,19 @@
 //! The engine seam: everything that knows QuickJS. Its types are not `Send`, so values stay on the engine's thread.
 
+mod bindings;
 mod bytecode;
 mod compile;
 mod errors;
+mod flows;
 mod imports;
+mod in_frame;
 mod inspect;
 mod instrument;
 mod json;
 mod marked;
+mod nesting;
 mod outline;
+mod prediction;
 mod purity;
 mod raw;
 mod regions;
@@ -18,20 +23,23 @@ mod scopes;
 mod script;
 mod stack;
 mod syntax;
+mod traps;
 mod value;
 
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashSet;
 use std::rc::{Rc, Weak};
 
-pub use oxc_syntax::identifier::is_identifier_name as is_identifier;
+pub use oxc_syntax::identifier::{is_identifier_name as is_identifier, is_identifier_part};
 use rquickjs::function::{Opt, Rest, This};
 use rquickjs::{Context, Ctx, Function, Runtime};
 
 pub use self::compile::{Form, Program, Rejected};
-use self::imports::{Importer, ModuleSource};
+use self::imports::{Importer, ModuleResolver, ModuleSource};
 pub use self::inspect::{Property, Stored};
 pub use self::json::{JsonError, quote};
 pub use self::outline::{Site, SiteId, SiteKind, Span};
+pub use self::prediction::Prediction;
 pub use self::purity::is_harmless;
 pub use self::raw::ENGINE_VERSION as VERSION;
 use self::raw::{Js, Raw};
@@ -54,11 +62,13 @@ pub trait Hooks {
     fn interrupt(&self) -> Flow;
     /// The engine or a native function is throwing. Only while [`Engine::watch_throws`] is on.
     fn raised(&self, error: Value);
+    /// A pending promise is about to be rejected. Only while [`Engine::watch_throws`] is on.
+    fn rejecting(&self, promise: Value, reason: Value);
     /// A promise without a handler is rejected, or such a promise gets one after all.
     fn rejection(&self, promise: Value, reason: Value, is_handled: bool);
     fn compiled(&self, script: &Rc<Script>);
-    /// A promise's `then` is given these callbacks. Only while [`Engine::watch_then`] is on.
-    fn chained(&self, callbacks: Vec<Identity>);
+    /// A promise's `then` is making this promise. Only while [`Engine::watch_then`] is on.
+    fn chained(&self, promise: Identity);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +84,7 @@ pub struct Settings {
     /// The thread's stack must be well over twice as large.
     pub stack_size: Option<usize>,
     pub modules: Option<ModuleSource>,
+    pub resolver: Option<ModuleResolver>,
 }
 
 pub struct HeapUsage {
@@ -91,6 +102,11 @@ pub struct Engine {
     hook_key: Js,
     /// The callback that watches throws, and the script's own one that it stands in for.
     throw_watcher: RefCell<Option<(Js, Js)>>,
+    /// Code with markers is being compiled, so an error may not be the script's own.
+    is_trying: Cell<bool>,
+    /// How many imports have been resolved.
+    imports: Cell<u64>,
+    built_ins: OnceCell<HashSet<String>>,
     /// Last, so that it is dropped last.
     realm: Rc<Realm>,
 }
@@ -103,7 +119,7 @@ impl Engine {
         let raw = Raw::new(Context::full(&runtime).map_err(failed)?).map_err(Error::UnknownEngine)?;
         let realm = Rc::new(Realm::new(raw).map_err(failed)?);
         let hook_key = realm.raw.private_key("probe").map_err(failed)?;
-        let (scripts, throw_watcher) = Default::default();
+        let (scripts, throw_watcher, is_trying, imports, built_ins) = Default::default();
         let engine = Rc::new_cyclic(|this| Self {
             this: this.clone(),
             hooks,
@@ -111,6 +127,9 @@ impl Engine {
             scripts,
             hook_key,
             throw_watcher,
+            is_trying,
+            imports,
+            built_ins,
             realm,
         });
         engine.install_hooks(&runtime).map_err(failed)?;
@@ -168,7 +187,7 @@ impl Engine {
         Ok(array)
     }
 
-    /// An error to throw, of `Error`, `TypeError` or `EvalError`.
+    /// An error to throw, of `Error`, `TypeError`, `ReferenceError` or `EvalError`.
     pub fn error(&self, class: &'static str, message: &str) -> Thrown {
         self.realm.error(class, message)
     }
@@ -213,6 +232,16 @@ impl Engine {
         self.realm.wrap(self.raw().lexicals())
     }
 
+    /// Takes the globals so far to be built in, and any later one to be the program's.
+    pub fn seal_built_ins(&self) {
+        let names = self.raw().own_keys(self.ctx().globals().as_value(), false).unwrap_or_default();
+        self.built_ins.get_or_init(|| names.into_iter().map(|(_, name)| name).collect());
+    }
+
+    pub fn is_built_in(&self, global: &str) -> bool {
+        self.built_ins.get().is_some_and(|names| names.contains(global))
+    }
+
     fn install_hooks(&self, runtime: &Runtime) -> rquickjs::Result<()> {
         let this = self.this.clone();
         let probe =
@@ -232,6 +261,7 @@ impl Engine {
                 hooks.rejection(realm.wrap(realm.raw.keep(&promise)), realm.wrap(realm.raw.keep(&reason)), is_handled);
             }
         })));
+        self.raw().set_traps(Rc::new(traps::Traps(self.this.clone())));
         self.raw().set_importer(Box::new(Importer(self.this.clone())));
         Ok(())
     }

@@ -21,8 +21,6 @@ pub struct Outline {
     pub scopes: Vec<BlockScope>,
     /// Each `try` block that has a `catch`, with its function.
     pub try_blocks: Vec<(usize, Span)>,
-    /// Each expression that `.catch(...)` or `.then(..., ...)` is called on.
-    pub guarded_promises: Vec<Span>,
 }
 
 /// A place where a probe can be armed.
@@ -61,13 +59,16 @@ pub enum SiteKind {
     Throw,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Function {
     pub name: String,
     pub span: Span,
     /// Where its parameters begin, which is where V8 says that a function is.
     pub head: u32,
     pub is_async: bool,
+    pub is_arrow: bool,
+    /// Whether it is an expression that can refer to itself by its name.
+    pub binds_name: bool,
     pub entry: Option<SiteId>,
 }
 

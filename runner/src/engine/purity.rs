@@ -18,7 +18,7 @@ const HARMLESS: &str = "Array BigInt Boolean Date Error Map Number Object RegExp
 
 pub fn is_harmless(source: &str) -> bool {
     source.len() <= syntax::SHALLOW_SOURCE
-        && syntax::parse(source, false, |program, tokens| {
+        && syntax::parse(source, syntax::Grammar::Script, |program, tokens| {
             let mut check = Check { harmless: tokens.is_some(), depth: 0 };
             check.visit_program(program);
             check.harmless

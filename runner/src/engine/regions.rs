@@ -22,7 +22,11 @@ impl Region {
 impl Frame<'_> {
     /// Those that the frame has, innermost first.
     pub fn regions(&self) -> Vec<Region> {
-        let mut regions: Vec<_> = self.scopes_by_region().map(|(region, _)| region).collect();
+        let mut regions: Vec<_> = self
+            .scopes_by_region()
+            .filter(|(_, scope)| self.is_worth_showing(scope))
+            .map(|(region, _)| region)
+            .collect();
         regions.dedup();
         regions
     }
@@ -36,10 +40,12 @@ impl Frame<'_> {
 
     /// The innermost variable of that name, and its scope.
     pub fn find(&self, regions: &[Region], name: &str) -> Option<(Scope, Option<Value>)> {
-        self.scopes_in(regions).find_map(|scope| {
-            let (_, value) = self.variables(&scope).into_iter().find(|(bound, _)| bound == name)?;
-            Some((scope, value))
-        })
+        self.scopes_in(regions).find_map(|scope| self.variable(&scope, name).map(|value| (scope, value)))
+    }
+
+    /// Every name that is declared there, whether its variable is shown or not.
+    pub fn names_in(&self, regions: &[Region]) -> impl Iterator<Item = String> {
+        self.scopes_in(regions).flat_map(|scope| self.names(&scope))
     }
 
     fn scopes_in(&self, regions: &[Region]) -> impl Iterator<Item = Scope> {
@@ -48,7 +54,7 @@ impl Frame<'_> {
 
     fn scopes_by_region(&self) -> impl Iterator<Item = (Region, Scope)> {
         let mut nearest = Region::Local;
-        self.scopes().into_iter().map(move |scope| {
+        self.all_scopes().into_iter().map(move |scope| {
             let region = match scope.kind {
                 ScopeKind::Module => Region::Module,
                 ScopeKind::Script => Region::Script,

@@ -1,15 +1,17 @@
 //! The variables that a frame can see, grouped into scopes as V8 groups them.
 
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use rquickjs::Type;
 
+use super::bindings::{Binding, Slot};
 use super::inspect::Stored;
+use super::marked::is_anchor;
 use super::outline::{BlockKind, Span};
-use super::raw::{Js, Origin, Variable};
+use super::raw::{Js, Variable};
 use super::script::{Location, Unit};
 use super::stack::Frame;
-use super::value::{Completion, Value};
+use super::value::Value;
 
 /// The engine's hidden variable for the object of a `with` statement.
 const WITH_OBJECT: &str = "<with>";
@@ -33,7 +35,7 @@ pub struct Scope {
     pub name: String,
     pub extent: Option<(Location, Location)>,
     /// With the engine's hidden variables, such as `this` and private names.
-    bindings: Vec<(String, Storage)>,
+    pub(super) bindings: Vec<Binding>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,25 +46,15 @@ pub enum AssignError {
     Constant(String),
     #[error("'{0}' is not initialized yet")]
     Uninitialized(String),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Storage {
-    Local(usize),
-    Capture(usize),
-    Module(usize),
+    #[error("'{0}' is unavailable: the engine has not kept it")]
+    Unavailable(String),
 }
 
 impl Frame<'_> {
     /// Innermost first. Scopes that have nothing to show are left out, except the function's own.
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes = self.all_scopes();
-        scopes.retain(|scope| match scope.kind {
-            ScopeKind::Local => self.unit.parent.is_some(),
-            ScopeKind::With | ScopeKind::Global => true,
-            ScopeKind::Script => self.engine.lexicals().own_properties().next().is_some(),
-            _ => scope.bindings.iter().any(|(name, _)| is_visible(name)),
-        });
+        scopes.retain(|scope| self.is_worth_showing(scope));
         scopes
     }
 
@@ -70,19 +62,36 @@ impl Frame<'_> {
     pub fn scope_object(&self, scope: &Scope) -> Option<Value> {
         match scope.kind {
             ScopeKind::Global => Some(self.engine.global()),
-            ScopeKind::With => self.read(scope.bindings.first()?.1),
+            ScopeKind::With => self.read(scope.bindings.get(..1)?).pop()?,
             _ => None,
         }
     }
 
-    /// Each variable of a scope, without a value if it is not initialized or has a getter.
+    /// Each variable of a scope, without a value if it is not initialized, is unavailable or has a getter.
     pub fn variables(&self, scope: &Scope) -> Vec<(String, Option<Value>)> {
         if let Some(object) = self.backing_object(scope) {
             let named = object.own_properties().filter(|property| property.symbol.is_none());
             return named.map(|property| (property.name.clone(), property.value().cloned())).collect();
         }
-        let visible = scope.bindings.iter().filter(|(name, _)| is_visible(name));
-        visible.map(|(name, storage)| (name.clone(), self.read(*storage))).collect()
+        let shown: Vec<_> = scope.bindings.iter().copied().filter(|&binding| self.is_shown(binding)).collect();
+        shown.iter().map(|&binding| self.name_of(binding).into()).zip(self.read(&shown)).collect()
+    }
+
+    /// Every name that a scope has, whether it is shown or not.
+    pub fn names(&self, scope: &Scope) -> Vec<String> {
+        if self.backing_object(scope).is_some() {
+            return self.variables(scope).into_iter().map(|(name, _)| name).collect();
+        }
+        let names = scope.bindings.iter().map(|&binding| self.name_of(binding));
+        names.filter(|name| is_visible(name)).map(Into::into).collect()
+    }
+
+    /// `None` if the scope has no such name. Within that, as in [`Self::variables`].
+    pub fn variable(&self, scope: &Scope, name: &str) -> Option<Option<Value>> {
+        match self.backing_object(scope) {
+            Some(object) => Some(object.own_property(name)?.value().cloned()),
+            None => self.read(&[self.binding(scope, name)?]).pop(),
+        }
     }
 
     /// Changes a variable that exists. It never makes one.
@@ -95,12 +104,11 @@ impl Frame<'_> {
                 _ => Err(AssignError::Constant(name.into())),
             };
         }
-        let (_, storage) =
-            scope.bindings.iter().find(|(bound, _)| bound == name && is_visible(name)).ok_or_else(not_found)?;
-        self.with_variables(&[*storage], |variables| match variables.first().ok_or_else(not_found)? {
-            variable if variable.is_constant() => Err(AssignError::Constant(name.into())),
-            variable if is_uninitialized(&variable.read()) => Err(AssignError::Uninitialized(name.into())),
-            variable => {
+        self.with_variables(&[self.binding(scope, name).ok_or_else(not_found)?], |variables| match variables[0] {
+            None => Err(AssignError::Unavailable(name.into())),
+            Some(variable) if variable.is_constant() => Err(AssignError::Constant(name.into())),
+            Some(variable) if is_uninitialized(&variable.read()) => Err(AssignError::Uninitialized(name.into())),
+            Some(variable) => {
                 variable.write(value.js.clone());
                 Ok(())
             }
@@ -108,10 +116,11 @@ impl Frame<'_> {
     }
 
     pub fn this(&self) -> Value {
-        let own = self.unit.variables().0.iter().position(|local| local.name == "this").map(Storage::Local);
-        let outer = || self.unit.variables().1.iter().position(|capture| capture.name == "this").map(Storage::Capture);
+        let (locals, captures) = self.unit.variables();
+        let own = locals.iter().position(|local| local.name == "this").and_then(|index| self.raw.local(index));
+        let outer = || self.raw.capture(captures.iter().position(|capture| capture.name == "this")?);
         match own.or_else(outer) {
-            Some(storage) => self.read(storage).unwrap_or_else(|| self.engine.undefined()),
+            Some(variable) => self.value_of(variable).unwrap_or_else(|| self.engine.undefined()),
             None if self.unit.script.is_module || self.unit.code.is_strict() && self.unit.parent.is_some() => {
                 self.engine.undefined()
             }
@@ -119,131 +128,104 @@ impl Frame<'_> {
         }
     }
 
-    /// Evaluates as if the source stood where the frame does, less the `skip` innermost of its [`Self::scopes`].
-    pub fn evaluate(&self, source: &str, skip: usize) -> Completion {
-        let hidden: Vec<_> = self.scopes().into_iter().take(skip).flat_map(|scope| scope.bindings).collect();
-        let is_skipped =
-            |name: &str, storage: Storage| is_visible(name) && hidden.iter().any(|(_, other)| *other == storage);
-        // A bundle can have more variables than a closure may capture.
-        let is_needed = |name: &str| {
-            !is_visible(name) || source.contains(name) || source.contains("eval") || source.contains("\\u")
-        };
-        let bindings = self.all_scopes().into_iter().flat_map(|scope| scope.bindings);
-        let storages: Vec<_> = bindings
-            .filter(|(name, storage)| {
-                !matches!(name.as_str(), "" | "<ret>") && is_needed(name) && !is_skipped(name, *storage)
-            })
-            .map(|(_, storage)| storage)
-            .collect();
-        let (realm, source) = (&self.engine.realm, self.engine.string(source)?);
-        let (this, eval) = (self.this().js, realm.intrinsic("eval").clone().into_value());
-        realm.complete(self.with_variables(&storages, |variables| {
-            realm.raw.evaluate_among(self.raw, variables, this, eval, source.js)
-        }))
-    }
-
-    fn all_scopes(&self) -> Vec<Scope> {
-        let (locals, captures) = self.unit.variables();
-        let mut chain = Chain::default();
-        let marked = self.unit.landmark(self.place.pc).and_then(|landmark| landmark.mark.variable);
-        let level =
-            marked.map(|variable| locals[self.unit.code.argument_count() + variable].level).filter(|&level| level > 0);
-        let innermost = locals.iter().rposition(|local| Some(local.level) == level);
-        let blocks =
-            std::iter::successors(innermost, |&index| locals[index].next).filter(|&index| locals[index].level > 0);
-        // The engine's list runs backwards through each block.
-        let mut visible: Vec<usize> =
-            blocks.chain((0..locals.len()).filter(|&index| locals[index].level == 0)).collect();
-        visible.sort_by_key(|&index| (-scope_level(&self.unit, index), index));
-        visible.into_iter().for_each(|index| chain.add(&self.unit, 0, index, Storage::Local(index)));
-        chain.scope(&self.unit, 0, None);
-
-        let mut outer: Vec<_> =
-            (0..captures.len()).filter_map(|index| Some((declaration(&self.unit, index)?, index))).collect();
-        outer.sort_by_key(|((unit, depth, local), _)| (*depth, -scope_level(unit, *local), *local));
-        outer
-            .iter()
-            .for_each(|((unit, depth, local), index)| chain.add(unit, *depth, *local, Storage::Capture(*index)));
-
-        let mut scopes = chain.scopes;
+    pub(super) fn all_scopes(&self) -> Vec<Scope> {
+        let (mut scopes, captured) = (Vec::new(), self.captured());
         let plain = |kind, bindings| Scope { kind, name: String::new(), extent: None, bindings };
-        if self.unit.script.is_module {
-            let names = self.root().variables().1.iter().map(|capture| capture.name.clone());
-            let extent = Some((self.unit.script.location(0), self.unit.script.location(self.unit.script.source.end())));
-            scopes.push(Scope { extent, ..plain(ScopeKind::Module, names.zip((0..).map(Storage::Module)).collect()) });
+        for (depth, unit) in self.unit.lineage().enumerate() {
+            let (locals, captures) = unit.variables();
+            // The frame's own block is that of its last site. A closure has an anchor in each block around it.
+            let marked =
+                unit.landmark(self.place.pc).and_then(|landmark| landmark.mark.variable).filter(|_| depth == 0);
+            let inside = captured.keys().filter_map(|binding| match binding.slot {
+                Slot::Local(index) if binding.depth == depth => Some(index),
+                _ => None,
+            });
+            let inside = inside.chain(marked.map(|variable| unit.code.argument_count() + variable));
+            scopes.extend(scopes_of(unit, depth, inside.map(|index| locals[index].level).max().unwrap_or(0)));
+            if unit.parent.is_none() {
+                let inherited =
+                    (0..captures.len()).map(|index| Binding { depth, slot: Slot::Inherited(index) }).collect();
+                let extent = Some((unit.script.location(0), unit.script.location(unit.script.source.end())));
+                scopes.push(if unit.script.is_module {
+                    Scope { extent, ..plain(ScopeKind::Module, inherited) }
+                } else {
+                    plain(ScopeKind::Closure, inherited)
+                });
+            }
         }
         scopes.extend([ScopeKind::Script, ScopeKind::Global].map(|kind| plain(kind, Vec::new())));
         scopes
+    }
+
+    pub(super) fn is_worth_showing(&self, scope: &Scope) -> bool {
+        match scope.kind {
+            ScopeKind::Local if self.unit.parent.is_some() => true,
+            ScopeKind::With | ScopeKind::Global => true,
+            ScopeKind::Script => self.engine.lexicals().own_properties().next().is_some(),
+            _ => scope.bindings.iter().any(|&binding| self.is_shown(binding)),
+        }
+    }
+
+    /// As in V8, an outer variable is shown if any closure uses it.
+    fn is_shown(&self, binding: Binding) -> bool {
+        (binding.depth == 0 || self.is_shared(binding)) && is_visible(self.name_of(binding))
+    }
+
+    fn binding(&self, scope: &Scope, name: &str) -> Option<Binding> {
+        scope.bindings.iter().copied().find(|&binding| self.name_of(binding) == name && is_visible(name))
     }
 
     fn backing_object(&self, scope: &Scope) -> Option<Value> {
         if scope.kind == ScopeKind::Script { Some(self.engine.lexicals()) } else { self.scope_object(scope) }
     }
 
-    fn root(&self) -> &Unit {
-        std::iter::successors(Some(&*self.unit), |unit| unit.parent.as_deref()).last().unwrap_or(&self.unit)
+    fn read(&self, bindings: &[Binding]) -> Vec<Option<Value>> {
+        self.with_variables(bindings, |variables| variables.iter().map(|&variable| self.value_of(variable?)).collect())
     }
 
-    fn read(&self, storage: Storage) -> Option<Value> {
-        let value = self.with_variables(&[storage], |variables| variables.first().map(Variable::read))?;
-        (!is_uninitialized(&value)).then(|| self.engine.realm.wrap(value))
-    }
-
-    fn with_variables<R>(&self, storages: &[Storage], using: impl FnOnce(&[Variable]) -> R) -> R {
-        let module = self.root().module_function.get().map(|function| self.engine.raw().captures_of(function));
-        let variables = storages.iter().filter_map(|storage| match *storage {
-            Storage::Local(index) => self.raw.local(index),
-            Storage::Capture(index) => {
-                let (unit, _, local) = declaration(&self.unit, index)?;
-                Some(self.raw.capture(index)?.declared_as(&unit.variables().0[local]))
-            }
-            Storage::Module(index) => module.as_ref()?(index),
-        });
-        using(&variables.collect::<Vec<_>>())
+    fn value_of(&self, variable: Variable) -> Option<Value> {
+        Some(variable.read()).filter(|value| !is_uninitialized(value)).map(|value| self.engine.realm.wrap(value))
     }
 }
 
-/// Groups variables that arrive innermost first.
-#[derive(Default)]
-struct Chain {
-    scopes: Vec<Scope>,
-    /// How many functions out the last scope is, and its level there.
-    last: Option<(usize, i32)>,
+/// The scopes of one function that are around its block of this level, innermost first. The last is its own.
+fn scopes_of(unit: &Unit, depth: usize, level: i32) -> Vec<Scope> {
+    let locals = &unit.variables().0;
+    let innermost = locals.iter().rposition(|local| local.level == level);
+    // The engine's list runs backwards through each block.
+    let blocks = std::iter::successors(innermost.filter(|_| level > 0), |&index| locals[index].next);
+    let own = (0..locals.len()).filter(|&index| locals[index].level == 0);
+    let visible = blocks.filter(|&index| locals[index].level > 0).chain(own);
+    let mut visible: Vec<_> = visible.map(|index| (scope_level(unit, index), index)).collect();
+    visible.sort_by_key(|&(level, index)| (-level, index));
+    let mut groups: Vec<_> = visible.chunk_by(|a, b| a.0 == b.0).collect();
+    groups.extend(visible.last().is_none_or(|&(level, _)| level > 0).then_some(&[][..]));
+    groups.into_iter().map(|group| scope(unit, depth, group)).collect()
 }
 
-impl Chain {
-    fn add(&mut self, unit: &Rc<Unit>, depth: usize, local: usize, storage: Storage) {
-        let name = &unit.variables().0[local].name;
-        let bindings = &mut self.scope(unit, depth, Some(local)).bindings;
-        // A `var` that repeats the name of a parameter with a default comes later, and hides it.
-        bindings.retain(|(bound, _)| bound != name);
-        bindings.push((name.clone(), storage));
-    }
-
-    /// The scope of a local, or that of the function itself.
-    fn scope(&mut self, unit: &Rc<Unit>, depth: usize, local: Option<usize>) -> &mut Scope {
-        let level = local.map_or(0, |local| scope_level(unit, local));
-        if self.last.replace((depth, level)) != Some((depth, level)) {
-            let outline = &unit.script.outline;
-            let declared = local.map(|local| &unit.variables().0[local]);
-            let block = block_of(unit, level).map(|block| &outline.scopes[block]);
-            let kind = match (level, declared) {
-                (0, _) if depth == 0 => ScopeKind::Local,
-                (0, _) => ScopeKind::Closure,
-                (_, Some(local)) if local.name == WITH_OBJECT => ScopeKind::With,
-                (_, Some(local)) if local.is_catch_parameter() => ScopeKind::Catch,
-                _ if block.is_some_and(|block| block.kind == BlockKind::Catch) => ScopeKind::Catch,
-                _ => ScopeKind::Block,
-            };
-            let function = unit.function.map(|function| &outline.functions[function]);
-            let span = block
-                .map(|block| block.span)
-                .or(function.map(|function| Span { start: function.head, ..function.span }));
-            let extent = span.map(|span| (unit.script.location(span.start), unit.script.location(span.end)));
-            self.scopes.push(Scope { kind, name: unit.name(), extent, bindings: Vec::new() });
-        }
-        self.scopes.last_mut().expect("a scope was just made or found")
-    }
+/// `group` is the level and the index of each of its locals.
+fn scope(unit: &Unit, depth: usize, group: &[(i32, usize)]) -> Scope {
+    let (outline, locals) = (&unit.script.outline, &unit.variables().0);
+    let (level, first) = group.first().map_or((0, None), |&(level, index)| (level, Some(&locals[index])));
+    let block = block_of(unit, level).map(|block| &outline.scopes[block]);
+    let kind = match (level, first) {
+        (0, _) if depth == 0 => ScopeKind::Local,
+        (0, _) => ScopeKind::Closure,
+        (_, Some(local)) if local.name == WITH_OBJECT => ScopeKind::With,
+        (_, Some(local)) if local.is_catch_parameter() => ScopeKind::Catch,
+        _ if block.is_some_and(|block| block.kind == BlockKind::Catch) => ScopeKind::Catch,
+        _ => ScopeKind::Block,
+    };
+    let function = unit.function.map(|function| &outline.functions[function]);
+    let span =
+        block.map(|block| block.span).or(function.map(|function| Span { start: function.head, ..function.span }));
+    let extent = span.map(|span| (unit.script.location(span.start), unit.script.location(span.end)));
+    // A `var` that repeats the name of a parameter with a default comes later, and hides it.
+    let mut seen = HashSet::new();
+    let unhidden = group.iter().rev().filter(|&&(_, index)| seen.insert(&locals[index].name));
+    let mut bindings: Vec<_> = unhidden.map(|&(_, index)| Binding { depth, slot: Slot::Local(index) }).collect();
+    bindings.reverse();
+    Scope { kind, name: unit.name(), extent, bindings }
 }
 
 /// The level of a local's block, where a function's body counts as the function itself.
@@ -266,24 +248,9 @@ fn block_of(unit: &Unit, level: i32) -> Option<usize> {
     blocks.get(&level).copied().filter(|_| level > 0)
 }
 
-/// The function that declares a captured variable, how many functions out that is, and the variable's index there.
-fn declaration(mut unit: &Rc<Unit>, mut capture: usize) -> Option<(Rc<Unit>, usize, usize)> {
-    for depth in 1.. {
-        let origin = unit.variables().1[capture].origin;
-        unit = unit.parent.as_ref()?;
-        match origin {
-            Origin::Argument(index) => return Some((unit.clone(), depth, index)),
-            Origin::Variable(index) => return Some((unit.clone(), depth, unit.code.argument_count() + index)),
-            Origin::Capture(index) => capture = index,
-            Origin::Module => break,
-        }
-    }
-    None
-}
-
 /// Whether a script could have written this name.
-fn is_visible(name: &str) -> bool {
-    !(name.is_empty() || name == "this" || name.contains(['<', '#', '*', '.']))
+pub(super) fn is_visible(name: &str) -> bool {
+    !(name.is_empty() || name == "this" || name.contains(['<', '#', '*', '.']) || is_anchor(name))
 }
 
 fn is_uninitialized(value: &Js) -> bool {

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
 use super::bytecode::{self, LineEntry};
+use super::flows::{Fate, Flows};
 use super::outline::{Outline, Site, SiteId, SiteKind};
 use super::raw::{Capture, Code, Js, Local};
 use super::relink::{Landmark, Slot};
+use super::syntax::{self, Grammar};
 use crate::text::{Position, Source};
 
 /// Never used twice in a process.
@@ -28,6 +30,10 @@ pub struct Script {
     pub(super) sites: OnceCell<Vec<SiteId>>,
     /// What the engine calls it in an error's stack.
     pub(super) filename: String,
+    /// By `eval`, `new Function` or the host.
+    pub(super) is_evaluated: bool,
+    pub(super) grammar: Grammar,
+    pub(super) flows: OnceCell<Flows>,
     pub(super) units: RefCell<Vec<Weak<Unit>>>,
     pub(super) entered: Vec<Cell<bool>>,
 }
@@ -76,6 +82,13 @@ impl Script {
         next.filter(is_inside).or_else(last).or(next).map(|(id, _)| id)
     }
 
+    /// The entry sites of the functions with this name, which may be the last part of one such as `shop.price`.
+    pub fn entries_of(&self, name: &str) -> Vec<SiteId> {
+        let is_named = |own: &str| own.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let functions = self.outline.functions.iter().filter(|function| !name.is_empty() && is_named(&function.name));
+        functions.filter_map(|function| function.entry).collect()
+    }
+
     pub fn live_sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
         self.sites.get().into_iter().flatten().map(|&id| (id, self.outline.site(id)))
     }
@@ -94,6 +107,15 @@ impl Script {
 
     pub fn location(self: &Rc<Self>, offset: u32) -> Location {
         Location { script: self.clone(), offset }
+    }
+
+    /// Few scripts ever need this, so it parses again.
+    pub(super) fn fate_of_call(&self, offset: u32) -> Fate {
+        if self.outline.functions.is_empty() {
+            return Fate::Dropped;
+        }
+        let flows = self.flows.get_or_init(|| syntax::parse(self.source.text(), self.grammar, |it, _| Flows::of(it)));
+        flows.fate(offset, &self.outline)
     }
 }
 
@@ -152,7 +174,26 @@ impl Unit {
     }
 
     pub fn variables(&self) -> &(Vec<Local>, Vec<Capture>) {
-        self.variables.get_or_init(|| (self.code.locals(), self.code.captures(self.parent.is_none())))
+        self.variables.get_or_init(|| (self.code.locals(), self.code.captures()))
+    }
+
+    /// This function and those around it, innermost first.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |unit| unit.parent.as_deref())
+    }
+
+    pub fn ancestor(&self, depth: usize) -> &Self {
+        self.lineage().nth(depth).expect("a depth within the lineage")
+    }
+
+    pub fn is_arrow(&self) -> bool {
+        self.function.is_some_and(|function| self.script.outline.functions[function].is_arrow)
+    }
+
+    /// Whether an offset is in one of this function's `try` blocks that has a `catch`.
+    pub fn is_in_try(&self, offset: u32) -> bool {
+        let mut blocks = self.script.outline.try_blocks.iter();
+        blocks.any(|&(function, span)| Some(function) == self.function && span.contains(offset))
     }
 }
 

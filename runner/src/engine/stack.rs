@@ -1,9 +1,9 @@
-//! The call stack in terms of scripts. Native frames, and code from `eval`, are left out.
+//! The call stack in terms of scripts. Native frames are left out.
 
 use std::rc::Rc;
 
 use super::outline::{Site, SiteId};
-use super::raw::{self, Js, Place};
+use super::raw::{self, Heir, Place};
 use super::script::{Location, Unit};
 use super::{Engine, Value};
 
@@ -40,23 +40,15 @@ impl Engine {
 
     /// Turns [`Hooks::chained`](super::Hooks::chained) on or off.
     pub fn watch_then(&self, watch: bool) {
-        let this = self.this.clone();
-        self.raw().watch_then(watch, move || {
-            let Some((engine, hooks)) =
-                this.upgrade().and_then(|engine| Some((engine.clone(), engine.hooks.upgrade()?)))
-            else {
-                return;
-            };
-            hooks.chained(engine.raw().with_stack(|stack| {
-                let arguments =
-                    stack.take_while(|frame| frame.place().is_none()).flat_map(|frame| frame.native_arguments());
-                arguments.filter_map(|argument| engine.closure_identity(&argument)).collect()
-            }));
+        let hooks = self.hooks.clone();
+        self.raw().watch_then(watch, move |promise| {
+            hooks.upgrade().into_iter().for_each(|it| it.chained(Identity(0, promise)))
         });
     }
 
-    fn closure_identity(&self, function: &Js) -> Option<Identity> {
-        Some(Identity(self.raw().code_of(function)?, self.raw().address(function)?))
+    /// The promise that the running callback of a `then` settles.
+    pub fn job_identity(&self) -> Option<Identity> {
+        Some(Identity(0, self.raw().address(&self.raw().job_promise()?)?))
     }
 
     /// Where a function is defined, and its entry site, unless it is native.
@@ -94,11 +86,6 @@ impl Frame<'_> {
         Identity::of(self.place)
     }
 
-    /// Tells the function object that is running from all others that exist.
-    pub fn closure_identity(&self) -> Option<Identity> {
-        self.engine.closure_identity(&self.raw.function())
-    }
-
     pub fn is_async(&self) -> bool {
         self.raw.is_async()
     }
@@ -109,28 +96,17 @@ impl Frame<'_> {
 
     /// The suspended function that awaits this one's result.
     pub fn awaiter(&self) -> Option<Identity> {
-        self.raw.awaiters().0.first().copied().map(Identity::of)
-    }
-
-    /// Whether the frame stands in a `try` block that has a `catch`.
-    pub fn is_in_try(&self) -> bool {
-        is_in_try(&self.unit, self.place.pc)
-    }
-
-    /// Whether the frame stands in an expression that `.catch()` is called on.
-    pub fn is_in_guarded_promise(&self) -> bool {
-        let offset = self.location().offset;
-        self.unit.script.outline.guarded_promises.iter().any(|span| span.contains(offset))
-    }
-
-    /// Whether something already waits to catch a rejection of this async function.
-    pub fn has_rejection_handler(&self) -> bool {
-        let (awaiters, has_handler) = self.raw.awaiters();
-        let units: Vec<_> =
-            awaiters.iter().filter_map(|place| Some((self.engine.unit(place.code)?, place.pc))).collect();
-        // The handler on a module's own promise is the engine's, and only passes the error on.
-        let ends_in_module = units.last().map_or(&self.unit, |(unit, _)| unit).parent.is_none();
-        has_handler && !ends_in_module || units.iter().any(|(unit, pc)| is_in_try(unit, *pc))
+        /// Promises can wait for each other in a ring.
+        const MAX_HOPS: usize = 1000;
+        let mut promise = self.raw.promise().filter(|_| self.is_async())?;
+        for _ in 0..MAX_HOPS {
+            match self.engine.raw().heirs(&promise).into_iter().next()? {
+                Heir::Promise(next) => promise = next,
+                Heir::Awaiter(place, _) => return Some(Identity::of(place)),
+                Heir::Handler(_) => break,
+            }
+        }
+        None
     }
 
     /// Arms or disarms again the sites that share an instruction with `site`.
@@ -147,13 +123,4 @@ impl Identity {
     fn of(place: Place) -> Self {
         Self(place.code, place.frame)
     }
-}
-
-fn is_in_try(unit: &Unit, pc: usize) -> bool {
-    let offset = unit.location(pc).offset;
-    unit.script
-        .outline
-        .try_blocks
-        .iter()
-        .any(|&(function, span)| Some(function) == unit.function && span.contains(offset))
 }

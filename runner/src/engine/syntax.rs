@@ -11,6 +11,15 @@ use super::outline;
 /// Up to this many bytes, a source cannot nest deeper than the stack that [`parse`] provides.
 pub const SHALLOW_SOURCE: usize = 32 * 1024;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grammar {
+    Script,
+    /// Also how a top-level `await` is parsed.
+    Module,
+    /// Code that may stand inside a function, and whose top level is a block.
+    Eval,
+}
+
 /// What a script says about itself in `//# sourceURL=` and `//# sourceMappingURL=` comments.
 #[derive(Default)]
 pub struct Annotations {
@@ -18,16 +27,19 @@ pub struct Annotations {
     pub source_map_url: Option<String>,
 }
 
-/// Lends out the tree and, if it is free of errors, its tokens. A module is also how top-level `await` is parsed.
-pub fn parse<R>(source: &str, is_module: bool, read: impl FnOnce(&Program, Option<&[outline::Span]>) -> R) -> R {
+/// Lends out the tree and, if it is free of errors, its tokens.
+pub fn parse<R>(source: &str, grammar: Grammar, read: impl FnOnce(&Program, Option<&[outline::Span]>) -> R) -> R {
     // The parser and the visitors recurse without a limit. Stack that is not touched takes no memory.
     const STACK_PER_BYTE: usize = 8 * 1024;
     let stack = (source.len().min(SHALLOW_SOURCE) + 16) * STACK_PER_BYTE;
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::default();
-        let parsed = Parser::new(&allocator, source, if is_module { SourceType::mjs() } else { SourceType::script() })
-            .with_config(TokensParserConfig)
-            .parse();
+        let source_type = match grammar {
+            Grammar::Script => SourceType::script(),
+            Grammar::Module => SourceType::mjs(),
+            Grammar::Eval => SourceType::cjs(),
+        };
+        let parsed = Parser::new(&allocator, source, source_type).with_config(TokensParserConfig).parse();
         let tokens: Vec<_> = parsed.tokens.iter().map(|token| span_of(token.span())).collect();
         read(&parsed.program, parsed.diagnostics.is_empty().then_some(&tokens))
     })
@@ -40,8 +52,8 @@ pub fn has_module_syntax(source: &str) -> bool {
         tokens.is_some() && !program.body.iter().any(Statement::is_module_declaration)
     };
     ["import", "export", "await"].iter().any(|word| source.contains(word))
-        && !parse(source, false, is_script)
-        && parse(source, true, |_, tokens| tokens.is_some())
+        && !parse(source, Grammar::Script, is_script)
+        && parse(source, Grammar::Module, |_, tokens| tokens.is_some())
 }
 
 impl Annotations {
@@ -124,11 +136,21 @@ pub fn call_offset(call: &CallExpression) -> u32 {
     }
 }
 
-/// The promise whose rejection this call handles.
-pub fn guarded_promise(call: &CallExpression) -> Option<Span> {
-    let Expression::StaticMemberExpression(member) = &call.callee else { return None };
-    let handles = matches!((member.property.name.as_str(), call.arguments.len()), ("catch", 1) | ("then", 2));
-    handles.then(|| member.object.span())
+/// What a `for`-`in` or `for`-`of` loop assigns to.
+pub fn loop_binding(left: &ForStatementLeft) -> Span {
+    match left {
+        ForStatementLeft::VariableDeclaration(declared) => declared.declarations[0].span,
+        target => target.span(),
+    }
+}
+
+/// Whether it declares something for its block, and so cannot be the whole body of a loop.
+pub fn needs_block(statement: &Statement) -> bool {
+    match statement {
+        Statement::LabeledStatement(labeled) => needs_block(&labeled.body),
+        Statement::VariableDeclaration(declaration) => !declaration.kind.is_var(),
+        statement => statement.is_declaration(),
+    }
 }
 
 fn bound_names<'a>(declaration: &VariableDeclaration<'a>) -> impl Iterator<Item = &'a str> {

@@ -9,7 +9,7 @@ use rquickjs::{Coerced, Function, Type};
 use super::raw::{Js, Raw, class};
 
 /// Built-ins that inspection relies on, taken before any script can replace them. An accessor gives its getter.
-const INTRINSICS: &str = "eval BigInt Error EvalError TypeError JSON.parse \
+const INTRINSICS: &str = "eval BigInt Error EvalError ReferenceError TypeError JSON.parse Promise Promise.try \
     Error.prototype.stack Date.prototype.toString RegExp.prototype.source RegExp.prototype.hasIndices \
     RegExp.prototype.global RegExp.prototype.ignoreCase RegExp.prototype.multiline RegExp.prototype.dotAll \
     RegExp.prototype.unicode RegExp.prototype.unicodeSets RegExp.prototype.sticky Function.prototype.toString \

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         the_exception_modes_choose_their_stops,
         rejections_are_predicted_through_awaits,
         finished_scripts_are_forgotten_and_live_ones_are_not,
+        ignored_code_stops_when_it_throws_into_other_code,
     ]
 }
 
@@ -206,4 +207,20 @@ fn finished_scripts_are_forgotten_and_live_ones_are_not() {
     assert!(client.refusal("Debugger.getScriptSource", json!({ "scriptId": finished })).contains("No script"));
     client.break_at(2);
     assert_eq!(stops(&mut client, "twice(1)"), [2]);
+}
+
+fn ignored_code_stops_when_it_throws_into_other_code() {
+    let mut client = debugging();
+    client.value("function fail() { throw 1 } function safe() { try { fail() } catch {} } async function late() { await 0; fail() }//# sourceURL=library.js");
+    client.call("Debugger.setBlackboxPatterns", json!({ "patterns": ["library"] }));
+    client.call("Debugger.setPauseOnExceptions", json!({ "state": "all" }));
+    for (source, count) in [
+        ("safe()", 0),
+        ("try { fail() } catch {}", 1),
+        ("late().catch(() => {})", 1),
+        ("(async () => { try { await late() } catch {} })()", 1),
+        ("late()", 1),
+    ] {
+        assert_eq!(stops(&mut client, source).len(), count, "{source}");
+    }
 }

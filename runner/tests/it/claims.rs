@@ -12,9 +12,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::support::editor::Editor;
+use crate::support::files_in;
+use crate::support::process::runner;
 use crate::support::protocol::{find, manifest, model, names};
 use crate::support::sabotage::{LACKING, MET, THROUGH_BROWSER};
-use crate::support::{files_in, quiet};
 
 const DOCUMENTATION: &str = "https://chromedevtools.github.io/devtools-protocol/tot/";
 
@@ -67,7 +68,7 @@ fn the_engines_witnesses_pass_on_the_browser_session() {
 
 fn every_capability_has_a_witness() {
     let Witnesses { dap, .. } = witnesses();
-    let capabilities = Editor::of(&quiet().spawn().unwrap()).call("initialize", json!({}));
+    let capabilities = Editor::spawn(runner().arg("--dap-stdio")).0.call("initialize", json!({}));
     assert_eq!(BTreeSet::from_iter(dap.keys()), capabilities.as_object().unwrap().keys().collect());
     assert_eq!(unnoticed(&Vec::from_iter(dap.values().map(|(claim, test)| (&**claim, &**test)))), [""; 0]);
 }

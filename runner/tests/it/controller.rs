@@ -19,6 +19,8 @@ pub fn trials() -> Vec<Trial> {
         the_debuggers_own_code_hits_no_breakpoint,
         dropping_the_debugger_resumes,
         exceptions_stop_as_chosen,
+        it_can_be_switched_off_and_cleared,
+        evaluated_code_is_a_script,
     ]
 }
 
@@ -179,4 +181,40 @@ fn exceptions_stop_as_chosen() {
     script.debugger.stop_on_exceptions(false, true);
     let (2, StopReason::Exception(thrown)) = script.after(Debugger::start) else { panic!("stopped elsewhere") };
     assert_eq!((thrown.type_of, thrown.text.as_str()), ("object", "[ 2 ]"));
+}
+
+fn it_can_be_switched_off_and_cleared() {
+    let script = Debugged::new("setInterval(() => {\nconsole.log('tick');\nMath.abs(1);\n}, 1)");
+    let debugger = &script.debugger;
+    let runs_freely = || {
+        assert!(matches!(debugger.with_stop(|_| ()), Err(Error::NotStopped)) && !debugger.is_paused());
+        script.printed.try_iter().count();
+        (0..3).for_each(|_| _ = script.printed());
+        assert!(script.stops.try_recv().is_err());
+    };
+    [2, 3].into_iter().for_each(|line| _ = debugger.set_breakpoint(URL, line));
+    assert!(!debugger.is_paused());
+    assert_eq!((script.after(Debugger::start).0, debugger.is_paused()), (2, true));
+    debugger.set_enabled(false);
+    runs_freely();
+    script.after(|debugger| debugger.set_enabled(true));
+    assert!(debugger.is_paused());
+    debugger.clear_breakpoints();
+    debugger.resume();
+    runs_freely();
+}
+
+fn evaluated_code_is_a_script() {
+    let (host, (found, all)) = (quiet().build().unwrap(), mpsc::channel());
+    let _debugger = host.target().attach(move |stop| {
+        found.send((stop.frames().len(), stop.frames()[0].line, stop.evaluate(0, "++n").unwrap().text)).unwrap();
+        stop.resume();
+    });
+    let source = "var n = 10;
+        const direct = (function (n) { eval('var made = 1;\\ndebugger'); return n + made })(0);
+        (0, eval)('let n = 20; debugger'); new Function('n', 'debugger')(30)";
+    host.run_script(URL, source).unwrap();
+    assert_eq!(host.with(|ctx| ctx.eval::<i32, _>("debugger; n + direct").unwrap()), 13);
+    let expected = [(3, 2, "1"), (2, 1, "21"), (2, 3, "31"), (1, 1, "11")];
+    assert_eq!(Vec::from_iter(all.try_iter()), expected.map(|(depth, line, n)| (depth, line, n.to_owned())));
 }

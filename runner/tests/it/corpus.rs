@@ -65,7 +65,7 @@ fn output(files: &[PathBuf], probes: Probes) -> String {
     client.ask("Debugger.enable");
     if probes == Probes::Armed {
         // A pause arms every probe until it finds a statement that is not ignored.
-        client.call("Debugger.setBlackboxPatterns", json!({ "patterns": ["."] }));
+        client.call("Debugger.setBlackboxPatterns", json!({ "patterns": ["^file:|^corpus:"], "skipAnonymous": true }));
         client.call("Debugger.setPauseOnExceptions", json!({ "state": "all" }));
         client.ask("Debugger.pause");
     }
@@ -96,7 +96,7 @@ fn output(files: &[PathBuf], probes: Probes) -> String {
         assert_eq!(found["locations"] == json!([]), probes == Probes::Absent, "{}", script["url"]);
     }
     if probes == Probes::Armed {
-        client.start("Runtime.evaluate", json!({ "expression": "'the pause is still pending'" }));
+        client.run("'the pause is still pending'");
         client.event("Debugger.paused");
     }
     printed.try_iter().map(|line| line + "\n").collect()

@@ -17,6 +17,9 @@ pub fn trials() -> Vec<Trial> {
         frames_and_scopes_last_one_stop,
         async_callers_are_shown_on_request,
         a_stop_near_the_stack_limit_is_survived,
+        what_the_engine_has_not_kept_is_unavailable,
+        a_suspended_frame_may_end_during_an_evaluation,
+        each_then_has_its_own_async_caller,
     ]
 }
 
@@ -158,4 +161,33 @@ fn a_stop_near_the_stack_limit_is_survived() {
     assert_eq!(client.in_frame(&stop, 0, "n > 1000")["value"], true);
     client.ask("Debugger.resume");
     assert_eq!(client.value("1"), 1);
+}
+
+fn what_the_engine_has_not_kept_is_unavailable() {
+    let (mut client, stop) = stopped_in(
+        "var gone = 'global', named = 'global', kept = [];
+        (function named(gone, shared) { kept.push(() => shared, () => arguments); return function own() { debugger } })(1, 2)(3)",
+    );
+    for source in ["gone", "gone = 1", "typeof gone", "named", "arguments", "new.target"] {
+        let error = client.in_frame(&stop, 0, source)["description"].to_string();
+        assert!(error.contains("is unavailable"), "{source}: {error}");
+    }
+    assert_eq!(client.in_frame(&stop, 0, "own.name + shared + globalThis.gone")["value"], "own2global");
+    assert_eq!(client.fields(&stop["callFrames"][0]["scopeChain"][1]["object"])["shared"], 2);
+}
+
+fn a_suspended_frame_may_end_during_an_evaluation() {
+    let (mut client, stop) =
+        stopped_in("var it = (function* (n) { yield () => { debugger } })([1]); it.next().value()");
+    assert_eq!(client.in_frame(&stop, 0, "n = [2]; n[0]")["value"], 2);
+    assert_eq!(client.in_frame(&stop, 0, "it.next(); n = [n[0] + 1]; n[0]")["value"], 3);
+    assert_eq!(client.in_frame(&stop, 0, "n")["className"], "ReferenceError");
+}
+
+fn each_then_has_its_own_async_caller() {
+    let mut client = debugging();
+    client.call("Debugger.setAsyncCallStackDepth", json!({ "maxDepth": 1 }));
+    client.run("const go = () => { debugger }, a = () => Promise.resolve().then(go), b = () => Promise.resolve().then(go); a(); b()");
+    let stops = json!([client.event("Debugger.paused"), client.go("Debugger.resume")]);
+    assert_eq!(each(&stops, "/asyncStackTrace/callFrames/0/functionName"), json!(["a", "b"]));
 }

@@ -24,6 +24,7 @@ pub fn trials() -> Vec<Trial> {
         closing_ends_a_stopped_script,
         closing_drops_the_tasks_that_wait,
         a_target_without_probes_evaluates_and_cannot_pause,
+        probes_make_no_invalid_program_valid,
     ]
 }
 
@@ -175,4 +176,31 @@ fn a_target_without_probes_evaluates_and_cannot_pause() {
     assert_eq!(client.run_through("debugger; 1"), 1);
     assert_eq!(client.refusal("Debugger.pause", json!({})), "-32000 This target was not made debuggable");
     assert_has(&client.remote("[]"), json!({ "subtype": "array" }));
+}
+
+fn probes_make_no_invalid_program_valid() {
+    let statements = [
+        "if (0) BODY",
+        "if (0); else BODY",
+        "while (0) BODY",
+        "for (var k in {}) BODY",
+        "do BODY while (0)",
+        "with ({}) BODY",
+        "'use strict'; if (0) BODY",
+    ];
+    let bodies = [
+        "function f() {}",
+        "a: function f() {}",
+        "function* f() {}",
+        "async function f() {}",
+        "class A {}",
+        "let [a] = [];",
+        "const a = 1;",
+        "var v;",
+    ];
+    let hosts = [false, true].map(|debuggable| quiet().debuggable(debuggable).build().unwrap());
+    for source in statements.iter().flat_map(|statement| bodies.map(|body| statement.replace("BODY", body))) {
+        let [plain, probed] = hosts.each_ref().map(|host| host.run_script(URL, &source).map_err(|it| it.to_string()));
+        assert_eq!(plain, probed, "{source}");
+    }
 }

@@ -20,12 +20,15 @@ mod envelopes;
 mod evaluation;
 mod frames;
 mod hosting;
+mod inputs;
 mod limits;
 mod logging;
 mod memory;
+mod modules;
 mod objects;
 mod profiler;
 mod server;
+mod shapes;
 mod stepping;
 mod support;
 mod targets;
@@ -47,12 +50,15 @@ fn main() -> ExitCode {
         evaluation::trials,
         frames::trials,
         hosting::trials,
+        inputs::trials,
         limits::trials,
         logging::trials,
         memory::trials,
+        modules::trials,
         objects::trials,
         profiler::trials,
         server::trials,
+        shapes::trials,
         stepping::trials,
         targets::trials,
     ];

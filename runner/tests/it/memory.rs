@@ -73,6 +73,7 @@ pub fn is_for_valgrind(trial: &Trial) -> bool {
         "imports",
         "console_input",
         "awaited",
+        "evaluated_code",
     ];
     let slow = ["stack_limit", "previews_are_short", "corpus::npm"];
     chosen.iter().any(|part| trial.name().contains(part)) && !slow.iter().any(|part| trial.name().contains(part))

@@ -20,6 +20,7 @@ pub struct Local {
     pub level: i32,
     /// The next local that is visible from this one's block.
     pub next: Option<usize>,
+    pub is_captured: bool,
     pub(super) kind: u8,
 }
 
@@ -35,7 +36,6 @@ pub enum Origin {
     Argument(usize),
     Variable(usize),
     Capture(usize),
-    Module,
 }
 
 /// New contents for a function that has not run yet.
@@ -121,15 +121,16 @@ impl Code {
                     name: atom_text(self.0.ctx(), local.name),
                     level: local.level,
                     next: usize::try_from(local.next).ok().map(|next| arguments + next),
+                    is_captured: local.flags & layout::CAPTURED != 0,
                     kind: local.flags >> 4,
                 })
                 .collect()
         }
     }
 
-    pub fn captures(&self, is_root: bool) -> Vec<Capture> {
+    /// The origins of those of a top level mean nothing.
+    pub fn captures(&self) -> Vec<Capture> {
         let origin = |capture: &layout::ClosureVar| match capture.flags & 0b111 {
-            _ if is_root => Origin::Module,
             0 => Origin::Variable(capture.index.into()),
             1 => Origin::Argument(capture.index.into()),
             _ => Origin::Capture(capture.index.into()),
@@ -194,7 +195,7 @@ impl Code {
         (self.get().argument_count, self.get().constant_count, self.get().line) == (arguments, constants, 1)
     }
 
-    fn ptr(&self) -> *mut Bytecode {
+    pub(super) fn ptr(&self) -> *mut Bytecode {
         // SAFETY: the value is bytecode, which is a pointer.
         unsafe { qjs::JS_VALUE_GET_PTR(self.0.as_raw()).cast() }
     }

@@ -1,8 +1,8 @@
 //! Mirrors of the private structs of quickjs-ng 0.18.0, each cut off after the last field that is needed.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
-use rquickjs::qjs::{JSAtom, JSValue};
+use rquickjs::qjs::{JSAtom, JSContext, JSValue};
 
 pub const ENGINE_VERSION: &str = "0.18.0";
 
@@ -17,8 +17,8 @@ pub mod class {
     pub const ARGUMENTS: u16 = 8;
     pub const MAPPED_ARGUMENTS: u16 = 9;
     pub const DATE: u16 = 10;
-    pub const C_FUNCTION: u16 = 12;
     pub const BYTECODE_FUNCTION: u16 = 13;
+    pub const C_FUNCTION_DATA: u16 = 15;
     pub const GENERATOR_FUNCTION: u16 = 17;
     pub const REGEXP: u16 = 19;
     pub const ARRAY_BUFFER: u16 = 20;
@@ -36,6 +36,7 @@ pub mod class {
     pub const GENERATOR: u16 = 49;
     pub const PROXY: u16 = 51;
     pub const PROMISE: u16 = 52;
+    pub const PROMISE_RESOLVE_FUNCTION: u16 = 53;
     pub const PROMISE_REJECT_FUNCTION: u16 = 54;
     pub const ASYNC_FUNCTION: u16 = 55;
     pub const ASYNC_FUNCTION_REJECT: u16 = 57;
@@ -49,15 +50,55 @@ pub struct Link {
     pub next: *mut Link,
 }
 
-/// The run of `JSRuntime` that ends with the interrupt handler's opaque pointer, which is how it is found.
+/// The run of `JSRuntime` around the interrupt handler's opaque pointer, which is how it is found.
 #[repr(C)]
 pub struct RuntimeTail {
+    pub stack_limit: usize,
+    pub exception: JSValue,
     pub in_out_of_memory: bool,
     pub in_build_stack_trace: bool,
     pub in_free: bool,
     pub current_frame: *mut StackFrame,
     pub interrupt_handler: *mut c_void,
     pub interrupt_opaque: *mut c_void,
+    pub other_hooks: [*mut c_void; 7],
+    pub jobs: Link,
+}
+
+/// The start of `JSContext`. In the runtime, the table of classes comes right before the head of `siblings`, and the
+/// list of everything that is collected right after it.
+#[repr(C)]
+pub struct ContextHead {
+    pub link: Link,
+    pub runtime: *mut c_void,
+    pub siblings: Link,
+}
+
+/// The run of `JSContext` that starts with the global object, which is how it is found.
+#[repr(C)]
+pub struct ContextTail {
+    pub global: JSValue,
+    pub lexicals: JSValue,
+    pub time_origin: f64,
+    pub random_state: u64,
+    pub interrupt_counter: c_int,
+    pub modules: Link,
+    pub compile_regexp: *mut c_void,
+    pub eval: EvalFunction,
+}
+
+pub type EvalFunction =
+    unsafe extern "C" fn(*mut JSContext, JSValue, *const c_char, usize, *const c_char, c_int, c_int, c_int) -> JSValue;
+pub type CallFunction = unsafe extern "C" fn(*mut JSContext, JSValue, JSValue, c_int, *mut JSValue, c_int) -> JSValue;
+
+#[repr(C)]
+pub struct Class {
+    pub id: u32,
+    pub name: JSAtom,
+    pub finalizer: *mut c_void,
+    pub mark: *mut c_void,
+    pub call: Option<CallFunction>,
+    pub exotic: *mut c_void,
 }
 
 #[repr(C)]
@@ -129,6 +170,9 @@ pub const ASYNC_KIND: u8 = 0b0100_0000;
 /// Strictness, and whether `new.target`, `super.x` and `arguments` may be written.
 pub const SYNTAX_FLAGS: [u8; 2] = [0b1000_0001, 0b0110];
 
+/// A bit of `VarDef::flags`.
+pub const CAPTURED: u8 = 0b100;
+
 #[repr(C)]
 pub struct VarDef {
     pub name: JSAtom,
@@ -153,8 +197,12 @@ pub struct ClosureVar {
 #[repr(C)]
 pub struct VarRef {
     pub link: Link,
-    pub flags: [u8; 4],
+    pub is_closed: bool,
+    pub flags: [u8; 3],
     pub value: *mut JSValue,
+    pub index: u16,
+    /// Only while it is open.
+    pub frame: *mut StackFrame,
 }
 
 #[repr(C)]
@@ -197,4 +245,57 @@ pub struct Reaction {
     pub link: Link,
     pub resolve_and_reject: [JSValue; 2],
     pub handler: JSValue,
+}
+
+/// What the functions that resolve and reject a promise keep.
+#[repr(C)]
+pub struct Settler {
+    pub promise: JSValue,
+    pub shared: *mut SettlerState,
+}
+
+#[repr(C)]
+pub struct SettlerState {
+    pub references: c_int,
+    pub is_used: bool,
+}
+
+#[repr(C)]
+pub struct Job {
+    pub link: Link,
+    pub context: *mut c_void,
+    pub function: *mut c_void,
+    pub argument_count: c_int,
+    pub arguments: [JSValue; 0],
+}
+
+#[repr(C)]
+pub struct NativeClosure {
+    pub function: *mut c_void,
+    pub length: u8,
+    pub data_count: u8,
+    pub magic: u16,
+    pub data: [JSValue; 0],
+}
+
+/// An `AsyncGenerator::state`, which lasts over an `await`.
+pub const GENERATOR_EXECUTING: c_int = 3;
+
+#[repr(C)]
+pub struct AsyncGenerator {
+    pub object: *mut c_void,
+    pub state: c_int,
+    pub this: JSValue,
+    pub argument_count: c_int,
+    pub throw_flag: bool,
+    pub frame: StackFrame,
+    pub requests: Link,
+}
+
+#[repr(C)]
+pub struct Request {
+    pub link: Link,
+    pub kind: c_int,
+    pub argument: JSValue,
+    pub promise: JSValue,
 }

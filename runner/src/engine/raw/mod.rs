@@ -8,10 +8,14 @@
 mod code;
 mod frame;
 mod layout;
+mod modules;
 mod objects;
+mod promises;
+mod traps;
+mod variable;
 
-use std::cell::{OnceCell, RefCell};
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 
@@ -19,17 +23,15 @@ use rquickjs::qjs::{self, JSValue};
 use rquickjs::{Context, Ctx, Error, Result};
 
 pub use self::code::{Capture, Code, Local, Origin, Rewrite};
-pub use self::frame::{Frame, Place, Variable};
+pub use self::frame::{Frame, Place};
 pub use self::layout::{ENGINE_VERSION, class};
+pub use self::modules::{Importer, Loaded};
+pub use self::promises::Heir;
+pub use self::traps::{Eval, Traps};
+pub use self::variable::{Meaning, Variable};
 use crate::surrogates;
 
 pub type Js = rquickjs::Value<'static>;
-
-/// Finds the modules that an `import` names. An `Err` means that an exception is pending.
-pub trait Importer {
-    fn resolve(&self, base: &str, specifier: &str) -> Result<String>;
-    fn load(&self, url: &str) -> Result<Compiled>;
-}
 
 /// Code that has been compiled and has not run.
 pub struct Compiled {
@@ -44,14 +46,25 @@ pub enum Goal {
     /// A script that may `await` at its top level, and so gives a promise of `{ value }`.
     AsyncScript,
     Module,
+    /// Only while [`Traps::evaluate`] is answering this request.
+    Eval(Eval),
 }
+
+/// Gets the address of a promise.
+type OnThen = Box<dyn Fn(usize)>;
 
 pub struct Raw {
     pub ctx: Ctx<'static>,
     tail: NonNull<layout::RuntimeTail>,
-    lexicals: NonNull<JSValue>,
+    context_tail: NonNull<layout::ContextTail>,
+    /// Where the runtime keeps its table of classes.
+    classes: NonNull<*mut layout::Class>,
+    /// The head of the list of everything that the collector knows.
+    heap: NonNull<layout::Link>,
+    job_promise: RefCell<Option<Js>>,
+    is_own_eval: Cell<bool>,
     importer: RefCell<Option<Box<Box<dyn Importer>>>>,
-    on_then: OnceCell<Box<Box<dyn Fn()>>>,
+    on_then: OnceCell<Box<OnThen>>,
     /// Last, so that it is dropped last.
     context: Context,
 }
@@ -71,10 +84,25 @@ impl Raw {
             let sentinel = 0x5EED_C0DE;
             qjs::JS_SetInterruptHandler(runtime, None, ptr::without_provenance_mut(sentinel));
             let tail = find_word(runtime.cast(), sentinel).byte_sub(offset_of!(layout::RuntimeTail, interrupt_opaque));
-            // The object that holds top-level `let` and `const` comes right after the global object.
             let global = qjs::JS_VALUE_GET_PTR(ctx.globals().as_raw()).addr();
-            let lexicals = find_word(context.as_raw().as_ptr().cast(), global).cast::<JSValue>().add(1);
-            Self { ctx, tail: tail.cast(), lexicals, importer: RefCell::default(), on_then: OnceCell::new(), context }
+            let context_tail = find_word(context.as_raw().as_ptr().cast(), global).cast();
+            let head = context.as_raw().cast::<layout::ContextHead>().as_ref();
+            let contexts = NonNull::new(head.siblings.next).filter(|_| head.runtime == runtime.cast());
+            let contexts = contexts.ok_or("the context is laid out otherwise")?;
+            let (classes, heap) = (contexts.cast().sub(1), contexts.add(1));
+            let (job_promise, is_own_eval, importer, on_then) = Default::default();
+            Self {
+                ctx,
+                tail: tail.cast(),
+                context_tail,
+                classes,
+                heap,
+                job_promise,
+                is_own_eval,
+                importer,
+                on_then,
+                context,
+            }
         };
         raw.check_layout()?;
         Ok(raw)
@@ -89,15 +117,17 @@ impl Raw {
         let filename = c_string(filename);
         let flags = qjs::JS_EVAL_FLAG_COMPILE_ONLY
             | match goal {
-                Goal::Script => qjs::JS_EVAL_TYPE_GLOBAL,
+                Goal::Script | Goal::Eval(_) => qjs::JS_EVAL_TYPE_GLOBAL,
                 Goal::AsyncScript => qjs::JS_EVAL_TYPE_GLOBAL | qjs::JS_EVAL_FLAG_ASYNC,
                 Goal::Module => qjs::JS_EVAL_TYPE_MODULE,
             };
         // SAFETY: both strings end in NUL. A module that has not run holds its bytecode where its function will be.
         unsafe {
             let length = (source.len() - 1) as _;
-            let value =
-                self.own(qjs::JS_Eval(self.ptr(), source.as_ptr().cast(), length, filename.as_ptr(), flags as c_int))?;
+            let value = self.own(match goal {
+                Goal::Eval(eval) => eval.call(self.ptr(), &source, &filename, false),
+                _ => qjs::JS_Eval(self.ptr(), source.as_ptr().cast(), length, filename.as_ptr(), flags as c_int),
+            })?;
             let mut bytecode = value.as_raw();
             if goal == Goal::Module {
                 let module = qjs::JS_VALUE_GET_PTR(bytecode);
@@ -119,22 +149,18 @@ impl Raw {
 
     /// Runs one promise job, and says whether there was one.
     pub fn run_job(&self) -> Result<bool> {
+        self.job_promise.replace(self.next_job_promise());
         // SAFETY: the runtime is alive, and the out-pointer is valid.
-        match unsafe { qjs::JS_ExecutePendingJob(self.runtime(), &mut ptr::null_mut()) } {
+        let status = unsafe { qjs::JS_ExecutePendingJob(self.runtime(), &mut ptr::null_mut()) };
+        self.job_promise.take();
+        match status {
             ..0 => Err(Error::Exception),
             ran => Ok(ran > 0),
         }
     }
 
-    pub fn set_importer(&self, importer: Box<dyn Importer>) {
-        let mut slot = self.importer.borrow_mut();
-        let opaque = ptr::from_mut(&mut **slot.insert(Box::new(importer))).cast();
-        // SAFETY: the box keeps its address until `drop` has removed the callbacks.
-        unsafe { qjs::JS_SetModuleLoaderFunc(self.runtime(), Some(resolve_module), Some(load_module), opaque) }
-    }
-
-    /// While `watch` is on, the first `callback` that was given runs inside each call of a promise's `then`.
-    pub fn watch_then(&self, watch: bool, callback: impl Fn() + 'static) {
+    /// While `watch` is on, the first `callback` that was given gets the promise that each call of `then` makes.
+    pub fn watch_then(&self, watch: bool, callback: impl Fn(usize) + 'static) {
         let opaque = ptr::from_ref(&**self.on_then.get_or_init(|| Box::new(Box::new(callback)))).cast_mut().cast();
         // SAFETY: the box keeps its address until `drop` has removed the hook.
         unsafe { qjs::JS_SetPromiseHook(self.runtime(), if watch { Some(on_promise) } else { None }, opaque) }
@@ -143,7 +169,7 @@ impl Raw {
     /// The hidden object that holds the top-level `let`, `const` and `class` bindings of scripts.
     pub fn lexicals(&self) -> Js {
         // SAFETY: `check_layout` has seen that this field of the context is that object.
-        unsafe { self.share(self.lexicals.read()) }
+        unsafe { self.share(self.context_tail.as_ref().lexicals) }
     }
 
     pub fn memory_usage(&self) -> qjs::JSMemoryUsage {
@@ -161,6 +187,17 @@ impl Raw {
         unsafe { qjs::JS_SetMaxStackSize(self.runtime(), size as _) }
     }
 
+    /// Lets `work` go this many bytes beyond the limit of the stack.
+    pub fn with_more_stack<R>(&self, more: usize, work: impl FnOnce() -> R) -> R {
+        // SAFETY: the limit is only a number, and the caller knows what its thread can spare.
+        let swap = |limit| unsafe { (&raw mut (*self.tail.as_ptr()).stack_limit).replace(limit) };
+        let limit = swap(0);
+        swap(limit.saturating_sub(more));
+        let result = work();
+        swap(limit);
+        result
+    }
+
     /// Lets errors get stacks again while the debugger is inside the engine's callback for building one.
     pub fn leave_stack_trace_builder(&self) {
         // SAFETY: the flag only guards against recursion, and the engine clears it anyway when the callback returns.
@@ -173,10 +210,14 @@ impl Raw {
             "(async (look, b) => { const c = 7; await (function inner(d) { 'use strict'; look(c) })(5) })";
         let check = |holds: bool, what: &str| if holds { Ok(()) } else { Err(format!("{what} is laid out otherwise")) };
         // SAFETY: both pointers are inside structs that `new` searched.
-        let (idle, lexicals) = unsafe { (self.tail.as_ref().current_frame.is_null(), self.lexicals.read()) };
-        check(idle, "the runtime")?;
+        let (runtime, context) = unsafe { (self.tail.as_ref(), self.context_tail.as_ref()) };
+        let is_empty = |list: &layout::Link| ptr::eq(list.next, list) && ptr::eq(list.previous, list);
+        check(runtime.current_frame.is_null() && is_empty(&runtime.jobs), "the runtime")?;
         // SAFETY: this reads only the tag.
-        check(unsafe { qjs::JS_IsObject(lexicals) }, "the context")?;
+        check(unsafe { qjs::JS_IsObject(context.lexicals) } && is_empty(&context.modules), "the context")?;
+        // SAFETY: the context is as expected, so this is the table, which has every built-in class.
+        let rejecters = unsafe { &*self.classes.read().add(class::PROMISE_REJECT_FUNCTION.into()) };
+        check(rejecters.id == u32::from(class::PROMISE_REJECT_FUNCTION) && rejecters.call.is_some(), "a class")?;
         for (id, name) in [(class::GENERATOR, "Generator"), (class::ASYNC_GENERATOR, "AsyncGenerator")] {
             check(self.class_name(id) == name, "the table of classes")?;
         }
@@ -186,7 +227,7 @@ impl Raw {
         let names = outer.map(|outer| outer.locals().into_iter().map(|local| local.name).collect::<Vec<_>>());
         check(names.is_some_and(|names| names == ["look", "b", "c"]), "a variable")?;
 
-        let seen = std::rc::Rc::new(std::cell::Cell::new(false));
+        let seen = std::rc::Rc::new(Cell::new(false));
         let (verdict, tail, ctx) = (seen.clone(), self.tail, self.ctx.clone());
         let look = rquickjs::Function::new(self.ctx.clone(), move || verdict.set(frame::matches_sample(&ctx, tail)));
         let run = || self.run(&sample)?.get::<rquickjs::Function>()?.call::<_, Js>((look?,));
@@ -222,7 +263,8 @@ impl Raw {
 
 impl Drop for Raw {
     fn drop(&mut self) {
-        self.watch_then(false, || {});
+        self.watch_then(false, |_| {});
+        self.remove_traps();
         // SAFETY: the runtime is alive, and may outlive the importer.
         unsafe { qjs::JS_SetModuleLoaderFunc(self.runtime(), None, None, ptr::null_mut()) }
     }
@@ -265,42 +307,14 @@ fn c_string(text: &str) -> CString {
 unsafe extern "C" fn on_promise(
     _: *mut qjs::JSContext,
     _: qjs::JSPromiseHookType,
-    _: JSValue,
+    promise: JSValue,
     parent: JSValue,
     callback: *mut c_void,
 ) {
     // SAFETY: the pointer is the one from `watch_then`. Only a promise that `then` is making has a parent.
     unsafe {
         if qjs::JS_IsObject(parent) {
-            (*callback.cast::<Box<dyn Fn()>>())();
-        }
-    }
-}
-
-unsafe extern "C" fn resolve_module(
-    ctx: *mut qjs::JSContext,
-    base: *const c_char,
-    specifier: *const c_char,
-    importer: *mut c_void,
-) -> *mut c_char {
-    // SAFETY: the engine passes C strings and the pointer from `set_importer`, and frees the result itself.
-    unsafe {
-        let (base, specifier) = (CStr::from_ptr(base).to_string_lossy(), CStr::from_ptr(specifier).to_string_lossy());
-        let url = (*importer.cast::<Box<dyn Importer>>()).resolve(&base, &specifier);
-        url.map_or(ptr::null_mut(), |url| qjs::js_strdup(ctx, c_string(&url).as_ptr()))
-    }
-}
-
-unsafe extern "C" fn load_module(
-    _: *mut qjs::JSContext,
-    url: *const c_char,
-    importer: *mut c_void,
-) -> *mut qjs::JSModuleDef {
-    // SAFETY: as in `resolve_module`. The context owns its modules, so the pointer outlives the value.
-    unsafe {
-        match (*importer.cast::<Box<dyn Importer>>()).load(&CStr::from_ptr(url).to_string_lossy()) {
-            Ok(compiled) if compiled.value.is_module() => qjs::JS_VALUE_GET_PTR(compiled.value.as_raw()).cast(),
-            _ => ptr::null_mut(),
+            (*callback.cast::<OnThen>())(qjs::JS_VALUE_GET_PTR(promise).addr());
         }
     }
 }

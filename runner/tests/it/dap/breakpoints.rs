@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         are_bound_by_the_real_path,
         a_client_may_count_from_zero_and_use_uris,
         a_script_that_is_not_on_disk_has_a_reference,
+        a_function_breakpoint_goes_by_name,
     ]
 }
 
@@ -105,4 +106,19 @@ fn a_script_that_is_not_on_disk_has_a_reference() {
         assert_eq!(editor.go("continue"), "breakpoint 4");
         assert_eq!(editor.refusal("source", json!({ "sourceReference": 1 << 30 })), "No such source is loaded");
     }
+}
+
+fn a_function_breakpoint_goes_by_name() {
+    let (mut editor, target) = attached();
+    let wishes = json!({ "breakpoints": [{ "name": "tax", "condition": "n > 1" }, { "name": "nowhere" }] });
+    let set = editor.call("setFunctionBreakpoints", wishes)["breakpoints"].take();
+    assert_eq!(each(&set, "/reason"), json!(["pending", "pending"]));
+    run(
+        &target,
+        "const syntax = (n) => n, shop = {};\nshop.tax = (n) => {\n  return n;\n};\nsyntax(2); [1, 2, 3].map(shop.tax);\ndebugger",
+    );
+    assert_has(&editor.event("breakpoint")["breakpoint"], json!({ "id": set[0]["id"], "verified": true, "line": 2 }));
+    assert_eq!((editor.stop(), &editor.evaluate("n")["result"]), ("function breakpoint 3".into(), &json!("2")));
+    editor.call("setFunctionBreakpoints", json!({ "breakpoints": [] }));
+    assert_eq!(editor.go("continue"), "breakpoint 6");
 }

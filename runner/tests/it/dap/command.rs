@@ -20,6 +20,7 @@ pub fn trials() -> Vec<Trial> {
         a_terminated_file_waits_for_disconnect,
         it_ends_with_its_standard_input,
         both_protocols_listen_together,
+        a_restart_begins_afresh_with_the_file_as_it_is,
     ]
 }
 
@@ -147,4 +148,33 @@ fn both_protocols_listen_together() {
     assert_eq!([editor.stop(), editor.go("next")], ["entry 1", "step 2"]);
     let stop = devtools.event("Debugger.paused");
     assert_eq!(devtools.in_frame(&stop, 0, "n")["value"], 1);
+}
+
+fn a_restart_begins_afresh_with_the_file_as_it_is() {
+    let (path, _folder) =
+        program("console.log(globalThis.old); var old = 1; Promise.resolve().then(console.log);\nold++");
+    let (editor, _process) = Editor::spawn(runner().arg("--dap-stdio"));
+    let mut editor = editor.begin("launch", json!({ "program": path }));
+    editor.set_breakpoints(&path, json!([{ "line": 2, "hitCondition": "1" }]));
+    editor.ask("configurationDone");
+    editor.event("breakpoint");
+    for _ in 0..2 {
+        assert_eq!((&editor.event("output")["output"], editor.stop()), (&json!("undefined\n"), "breakpoint 2".into()));
+        assert!(editor.refusal("restart", json!({ "arguments": { "program": "gone.js" } })).starts_with("cannot read"));
+        editor.ask("restart");
+        editor.event("continued");
+    }
+    editor.event("output");
+    editor.event("stopped");
+    editor.set_breakpoints(&path, json!([]));
+    // While it is stopped, while it waits, and while it is busy.
+    for (at, rest) in ["setTimeout(Date, 1e8)", "for (;;);", ""].into_iter().enumerate() {
+        std::fs::write(&path, format!("console.log({at}); {rest}")).unwrap();
+        editor.ask("restart");
+        if at == 0 {
+            editor.event("continued");
+        }
+        assert_eq!(editor.event("output")["output"], format!("{at}\n"));
+    }
+    expect_end(editor, 0);
 }

@@ -5,6 +5,7 @@ mod command;
 mod lifecycle;
 mod limits;
 mod server;
+mod sources;
 mod stops;
 mod variables;
 
@@ -21,6 +22,7 @@ pub fn trials() -> Vec<Trial> {
         lifecycle::trials,
         limits::trials,
         server::trials,
+        sources::trials,
         stops::trials,
         variables::trials,
     ];

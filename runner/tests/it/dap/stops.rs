@@ -12,7 +12,8 @@ pub fn trials() -> Vec<Trial> {
         a_busy_loop_can_be_paused,
         the_stack_comes_in_pages,
         an_evaluation_under_way_is_not_on_the_stack,
-        each_filter_stops_at_its_exceptions
+        each_filter_stops_at_its_exceptions,
+        a_program_that_waits_can_be_paused,
     ]
 }
 
@@ -68,5 +69,16 @@ fn each_filter_stops_at_its_exceptions() {
         assert_has(&editor.ask("exceptionInfo"), info);
         editor.ask("continue");
         assert_eq!(editor.event("output")["category"], "stderr");
+    }
+}
+
+fn a_program_that_waits_can_be_paused() {
+    let (mut editor, target) = attached();
+    run(&target, "var state = 'waiting'; setTimeout(() => {}, 1e8); console.log()");
+    editor.event("output");
+    for _ in 0..2 {
+        assert!(editor.go("pause").starts_with("pause"));
+        assert_eq!(editor.evaluate("state")["result"], "'waiting'");
+        editor.ask("continue");
     }
 }

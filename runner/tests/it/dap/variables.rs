@@ -26,6 +26,9 @@ pub fn trials() -> Vec<Trial> {
         a_reference_lasts_one_stop,
         a_hover_has_no_effect,
         long_values_and_lists_are_cut,
+        built_ins_are_apart_from_the_programs_globals,
+        an_expression_is_set_and_makes_no_global,
+        names_and_properties_are_completed,
     ]
 }
 
@@ -52,7 +55,7 @@ fn assignment(parent: &Value, name: &str, value: &str) -> Value {
 fn scopes_show_each_name_once() {
     let mut editor = stopped_in(NESTED);
     let scopes = scopes(&mut editor);
-    assert_eq!(each(&scopes, "/name"), json!(["Locals", "Closure", "Script", "Global"]));
+    assert_eq!(each(&scopes, "/name"), json!(["Locals", "Closure", "Script", "Global", "Built-ins"]));
     let locals = [
         "name='block'",
         "later=<unavailable>",
@@ -150,4 +153,43 @@ fn long_values_and_lists_are_cut() {
     let list = editor.evaluate("new Array(1e9)");
     assert_eq!(children(&mut editor, &list, json!({})).as_array().unwrap().len(), 100_000);
     assert_eq!(listing(&mut editor, &list, json!({ "start": 999_999_999, "count": 2 }))[1], "length=1000000000");
+}
+
+fn built_ins_are_apart_from_the_programs_globals() {
+    let mut editor = stopped_in("var mine = 1; globalThis.other = 2; debugger");
+    let scopes = scopes(&mut editor);
+    assert_eq!(each(&scopes, "/name"), json!(["Global", "Built-ins"]));
+    assert_eq!(listing(&mut editor, &scopes[0], json!({})), ["mine=1", "other=2"]);
+    let built_ins = listing(&mut editor, &scopes[1], json!({})).join(" ");
+    assert!(built_ins.contains("Map=") && built_ins.contains("setTimeout=") && !built_ins.contains("mine="));
+}
+
+fn an_expression_is_set_and_makes_no_global() {
+    let mut editor = stopped_in("(function (list) { const fixed = Object.freeze({ a: 1 }); debugger })([1])");
+    let frame = editor.frame(0)["id"].take();
+    let set = |expression| json!({ "expression": expression, "value": "fixed.a + 1", "frameId": frame });
+    assert_eq!(editor.call("setExpression", set("list[0]"))["value"], "2");
+    assert_eq!(editor.evaluate("list")["result"], "[ 2 ]");
+    for (expression, error) in [("fresh", "ReferenceError"), ("fixed.a", "TypeError"), ("1 + 1", "SyntaxError")] {
+        assert!(editor.refusal("setExpression", set(expression)).contains(error));
+    }
+}
+
+fn names_and_properties_are_completed() {
+    let source = "(function (shopper) { const shop = { items: ['é'], get it() { throw shopper++ } }; debugger })(0)";
+    let mut editor = stopped_in(source);
+    let frame = editor.frame(0)["id"].take();
+    let mut complete = |text: &str, column: usize| {
+        editor.call("completions", json!({ "text": text, "column": column, "frameId": frame }))["targets"].take()
+    };
+    assert_has(&complete("'😀' + sho + 1", 11)[0], json!({ "label": "shop", "start": 8, "length": 3 }));
+    for (text, labels) in [
+        ("sho", json!(["shop", "shopper"])),
+        ("f(shop?.it", json!(["it", "items"])),
+        ("shop.items[0].toUp", json!(["toUpperCase"])),
+        ("shop.it.", json!([])),
+    ] {
+        assert_eq!(each(&complete(text, text.len() + 1), "/label"), labels);
+    }
+    assert_eq!(editor.evaluate("shopper")["result"], "0");
 }
