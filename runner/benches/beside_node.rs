@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use debugspec_runner::Target;
 use debugspec_runner::cdp::Inspector;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -59,7 +60,7 @@ fn main() -> ExitCode {
     }
     drop(servers);
 
-    println!("\n{:<28}{:>12}{:>12}{:>8}{:>8}", "fastest run, ms", "attached", "plain", "ratio", "target");
+    println!("\n{:<28}{:>12}{:>12}{:>8}{:>8}", "least processor time, ms", "attached", "plain", "ratio", "target");
     HOT_LOOPS.into_iter().for_each(|(name, body)| row(name, hot_loop(body), 1.1));
     ExitCode::SUCCESS
 }
@@ -80,7 +81,7 @@ fn hot_loop(body: &str) -> [f64; 2] {
     }
     let run = |side: usize| {
         hosts[side].with(|ctx| ctx.eval::<(), _>(BALLAST)).expect("a valid script");
-        let began = Instant::now();
+        let began = ThreadTime::now();
         hosts[side].with(|ctx| ctx.eval::<(), _>("hot()")).expect("a loop that ends");
         began.elapsed().as_secs_f64() * 1e3
     };

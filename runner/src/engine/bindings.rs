@@ -49,16 +49,22 @@ impl Frame<'_> {
             let inside = anchors.iter().filter(|(anchor, _)| self.distance(**anchor) <= self.distance(binding));
             inside.max_by_key(|(anchor, _)| self.distance(**anchor)).map(|&(anchor, &index)| (anchor.depth, index))
         };
+        // The function of the top level, which the anchor of evaluated code holds.
+        let depth = self.unit.lineage().count() - 1;
+        let top_level = self
+            .unit
+            .ancestor(depth)
+            .module_function
+            .get()
+            .cloned()
+            .or_else(|| Some(self.raw.capture(anchor_of(Binding { depth, slot: Slot::Inherited(0) })?.1)?.read()));
         let at_hand = |binding @ Binding { depth, slot }| {
             let beside = || self.raw.capture(anchor_of(binding).filter(|anchor| anchor.0 == depth)?.1);
             match (captured.get(&binding), slot) {
                 (Some(&index), _) => self.raw.capture(index),
                 (None, Slot::Local(index)) if depth == 0 => self.raw.local(index),
                 (None, Slot::Local(index)) => beside()?.local_beside(index),
-                (None, Slot::Inherited(index)) => match self.unit.ancestor(depth).module_function.get() {
-                    Some(module) => raw.capture_of(module, index),
-                    None => beside()?.capture_beside(index),
-                },
+                (None, Slot::Inherited(index)) => raw.capture_of(top_level.as_ref()?, index),
             }
         };
         let elsewhere = bindings.iter().filter(|&&binding| at_hand(binding).is_none() && self.is_shared(binding));

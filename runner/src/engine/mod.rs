@@ -269,7 +269,7 @@ impl Engine {
     fn probe(&self, site: SiteId, value: Option<Js>) -> rquickjs::Result<Option<Js>> {
         let caller = self.raw().with_stack(|mut stack| {
             let (frame, unit) = stack.find_map(|frame| Some((frame, self.unit(frame.place()?.code)?)))?;
-            unit.note_progress(site, || frame.function());
+            unit.note_progress(site, frame);
             Some(unit)
         });
         let Some((hooks, unit)) = self.hooks.upgrade().zip(caller) else { return Ok(value) };

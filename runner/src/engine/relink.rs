@@ -143,9 +143,9 @@ fn attach_marks(pieces: Vec<(usize, Piece)>, sites: &[Site]) -> Vec<Item> {
             },
             Piece::Instruction(instruction) => {
                 match (instruction.opcode(), exit.map(|exit| sites[exit.site as usize].kind)) {
-                    (op::RETURN | op::RETURN_UNDEF | op::RETURN_ASYNC, Some(SiteKind::Return))
-                    | (op::THROW, Some(SiteKind::Throw)) => marks.extend(exit),
-                    // The next `throw` only passes an exception on after a `finally`.
+                    (op::RETURN | op::RETURN_UNDEF | op::RETURN_ASYNC, Some(SiteKind::Return)) => marks.extend(exit),
+                    // Any later `throw` only passes an exception on, after a `catch` or a `finally`.
+                    (op::THROW, Some(SiteKind::Throw)) => marks.extend(exit.take()),
                     (op::GOSUB, Some(SiteKind::Throw)) => exit = None,
                     (op::FOR_IN_START..=op::FOR_AWAIT_OF_START, _) => {
                         // A loop is entered by a jump to the code that fetches the next value.

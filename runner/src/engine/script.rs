@@ -6,8 +6,9 @@ use std::rc::{Rc, Weak};
 
 use super::bytecode::{self, LineEntry};
 use super::flows::{Fate, Flows};
+use super::marked::is_anchor;
 use super::outline::{Outline, Site, SiteId, SiteKind};
-use super::raw::{Capture, Code, Js, Local};
+use super::raw::{self, Capture, Code, Js, Local};
 use super::relink::{Landmark, Slot};
 use super::syntax::{self, Grammar};
 use crate::text::{Position, Source};
@@ -135,12 +136,17 @@ impl Unit {
     }
 
     /// Records what a probe of this function shows: that it has been entered, and with which function object.
-    pub fn note_progress(&self, site: SiteId, function: impl FnOnce() -> Js) {
+    pub fn note_progress(&self, site: SiteId, frame: raw::Frame) {
         let site = self.script.outline.site(site);
         if site.kind == SiteKind::Entry {
             self.script.entered[site.function].set(true);
             if self.parent.is_none() && self.script.is_module {
-                self.module_function.get_or_init(function);
+                self.module_function.get_or_init(|| frame.function());
+            } else if self.parent.is_none() && self.script.grammar == Grammar::Eval {
+                // That function holds the variables of whatever called `eval`. It lasts as long as closures of this run do.
+                let locals = self.variables().0.iter().enumerate().filter(|(_, local)| is_anchor(&local.name));
+                let anchor = locals.min_by_key(|(_, local)| local.level).and_then(|(index, _)| frame.local(index));
+                anchor.into_iter().for_each(|anchor| anchor.write(frame.function()));
             }
         }
     }

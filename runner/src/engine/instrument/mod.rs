@@ -34,6 +34,8 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
     pass.at.keeps_this = grammar == Grammar::Eval;
     let entry = pass.entry_marker();
     let mut tail = String::new();
+    // The anchor of evaluated code is given a value at its entry, so it is declared before that.
+    let opening = program.body.first().map(|first| pass.edits.reserve(first.span().start));
     match program.body.first() {
         Some(first) => pass.edits.insert(first.span().start, format!(";{entry};")),
         None => tail = format!(";{entry}"),
@@ -41,7 +43,9 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
     let variable = first_lexical(&program.body, false).filter(|_| grammar == Grammar::Eval);
     pass.scoped(BlockKind::FunctionBody, program.span, variable, |pass| {
         pass.at.needs_anchor = grammar == Grammar::Eval;
-        tail.extend(pass.anchored(|pass| pass.visit_statements(&program.body)).map(|anchor| format!(";{anchor}")));
+        if let Some((opening, anchor)) = opening.zip(pass.anchored(|pass| pass.visit_statements(&program.body))) {
+            pass.edits.fill(opening, format!(";{anchor}"));
+        }
         tail += &format!(";{};", pass.marker(SiteKind::Return, end, None));
     });
     pass.is_valid.then(|| (pass.outline, pass.edits.apply(source, tokens, &tail)))

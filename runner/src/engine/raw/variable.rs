@@ -186,12 +186,12 @@ impl<'stack> Variable<'stack> {
 
     /// While this one's block has not ended, a local of the same frame, which may be a suspended one.
     pub fn local_beside(&self, index: usize) -> Option<Self> {
-        self.beside(|frame| frame.local(index))
-    }
-
-    /// As [`Self::local_beside`], for a capture of that frame's function.
-    pub fn capture_beside(&self, index: usize) -> Option<Self> {
-        self.beside(|frame| frame.capture(index))
+        let found_through = self.reference()?;
+        // SAFETY: an open reference points to its frame. The frame is used at once, and `is_live` guards the rest.
+        unsafe {
+            let frame = (!(*found_through).is_closed).then(|| (*found_through).frame)?;
+            Some(Self { found_through, ..Frame::new(self.ctx, ptr::NonNull::new(frame)?).local(index)? })
+        }
     }
 
     /// A capture does not record which kind of private name it is, and the compiler aborts without that.
@@ -202,15 +202,6 @@ impl<'stack> Variable<'stack> {
 
     pub fn is_constant(&self) -> bool {
         self.declared.flags & CONSTANT != 0
-    }
-
-    fn beside(&self, choose: impl FnOnce(Frame<'stack>) -> Option<Self>) -> Option<Self> {
-        let found_through = self.reference()?;
-        // SAFETY: an open reference points to its frame. The frame is used at once, and `is_live` guards the rest.
-        unsafe {
-            let frame = (!(*found_through).is_closed).then(|| (*found_through).frame)?;
-            Some(Self { found_through, ..choose(Frame::new(self.ctx, ptr::NonNull::new(frame)?))? })
-        }
     }
 
     /// Code that has run since it was found may have finished a suspended frame.

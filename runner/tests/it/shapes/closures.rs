@@ -8,13 +8,16 @@ use crate::support::Client;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const PRELUDE: &str = "var a = 'global a', b = 'global b', c = 'global c', kept = [], later = [], seen = [], n = 0;";
 
+/// The one scope that has ended by the time that its body runs.
+const CURRIED: &str = "((NAME) => () => { BODY })(++n)();";
+
 /// Each declares `NAME`, with a value that no other variable has, and runs `BODY` once or twice.
 const SCOPES: [&str; 16] = [
     "(function (NAME) { BODY })(++n);",
     "[++n, ++n].forEach((NAME) => { BODY });",
     "(function () { var NAME = ++n; BODY }).call({ tag: ++n });",
     "(function () { function declared(NAME = ++n) { BODY } declared.call({ tag: ++n }) })();",
-    "((NAME) => () => { BODY })(++n)();",
+    CURRIED,
     "({ tag: ++n, method({ NAME }) { BODY } }).method({ NAME: ++n });",
     "new (class { tag = ++n; constructor(NAME) { BODY } })(++n);",
     "(function* () { let NAME = ++n; BODY; yield })().next();",
@@ -47,7 +50,7 @@ pub fn check(dice: &mut Dice, pair: &mut Pair) -> Result<Vec<&'static str>, Stri
     let (mut body, mut must_find) = (stop.to_owned(), [None; 3]);
     for _ in 0..=dice.below(4) {
         let (scope, name, usage) = (dice.pick(&SCOPES), dice.below(NAMES.len()), dice.pick(&USES));
-        must_find[name].get_or_insert(usage == KEPT || stop == STOPS[0]);
+        must_find[name].get_or_insert(usage == KEPT || stop == STOPS[0] && scope != CURRIED);
         let inner = format!("{} {body}", usage.replace("NAME", NAMES[name]));
         body = scope.replace("NAME", NAMES[name]).replace("BODY", &inner).replace("QUOTED", &json!(inner).to_string());
     }

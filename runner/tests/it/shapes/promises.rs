@@ -1,7 +1,12 @@
 //! An error, some functions that pass its promise on, and one that takes it or not. Each is a line.
 
+use serde_json::json;
+
 use super::{Dice, Pair, at_each_stop};
 use crate::support::line;
+
+const FROM_NO_SCRIPT: &str = "() => new Promise((_, no) => setTimeout(no, 0, new Error()))";
+const TWO_BRANCHES: &str = "{ const promise = inner(); promise.catch(() => {}); promise.then(() => {}) }";
 
 const ORIGINS: [&str; 13] = [
     "async () => { throw new Error() }",
@@ -12,7 +17,7 @@ const ORIGINS: [&str; 13] = [
     "() => new Promise(() => { throw new Error() })",
     "() => new Promise((_, no) => no(new Error()))",
     "() => new Promise((_, no) => setTimeout(() => no(new Error())))",
-    "() => new Promise((_, no) => setTimeout(no, 0, new Error()))",
+    FROM_NO_SCRIPT,
     "() => Promise.resolve().then(() => { throw new Error() })",
     "() => Promise.resolve('{').then((text) => JSON.parse(text))",
     "() => (async function* () { await 0; throw new Error() })().next()",
@@ -44,7 +49,7 @@ const ENDS: [&str; 12] = [
     "inner().then(() => {})",
     "(async () => { await inner() })()",
     "(async () => { try { inner() } catch {} })()",
-    "{ const promise = inner(); promise.catch(() => {}); promise.then(() => {}) }",
+    TWO_BRANCHES,
     "inner().catch(() => {})",
     "inner().then(null, () => {})",
     "{ const promise = inner(); promise.catch(() => {}) }",
@@ -55,28 +60,31 @@ const ENDS: [&str; 12] = [
 
 /// Node's prediction can be wrong too, so what became of the error decides: it must stop exactly if it went unhandled.
 pub fn check(dice: &mut Dice, pair: &mut Pair) -> Result<Vec<&'static str>, String> {
-    let mut program = format!("const f0 = {};", dice.pick(&ORIGINS));
+    let origin = dice.pick(&ORIGINS);
+    let mut program = format!("const f0 = {origin};");
     let relays = dice.below(3);
     for number in 1..=relays {
         program +=
             &format!("\nconst f{number} = {};", dice.pick(&RELAYS).replace("inner", &format!("f{}", number - 1)));
     }
-    program += &format!("\n{};", dice.pick(&ENDS).replace("inner", &format!("f{relays}")));
+    let end = dice.pick(&ENDS);
+    program += &format!("\n{};", end.replace("inner", &format!("f{relays}")));
 
+    // `None` is a stop outside the program: in Node's own code, or the runner's between scripts.
     let [expected, actual] = [&mut pair.node, &mut pair.runner].map(|client| {
-        // `None` is the runner's stop between scripts, which is in a script of two lines.
-        at_each_stop(client, &program, |_, stop| {
-            let extent = &stop["callFrames"][0]["location"];
-            (stop["callFrames"].as_array().unwrap().len() > 1 || extent["columnNumber"] != 0).then(|| line(stop))
+        at_each_stop(client, &program, |client, stop| {
+            let script = json!({ "scriptId": stop["callFrames"][0]["location"]["scriptId"] });
+            let source = client.call("Debugger.getScriptSource", script)["scriptSource"].take();
+            source.as_str().unwrap().contains(&program).then(|| line(stop))
         })
     });
     let is_unhandled = pair.node.value("[unhandled, unhandled = 0][0]") != 0;
     let word = match (is_unhandled, expected.len(), actual.len()) {
-        (true, 1.., _) | (false, ..) if actual == expected && (is_unhandled || actual.is_empty()) => "as in Node",
-        (false, 1.., 1..) if actual == expected => "a needless stop, as in Node",
+        (true, 1, 1) | (false, 0, 0) if actual == expected => "as in Node",
         (false, 1.., 0) => "no stop, where Node stops needlessly",
-        (true, 0, 1) => "a stop that Node misses",
-        (true, 2.., 1) if expected.last() == actual.last() => "one stop, where Node also stops needlessly",
+        (true, 0, 1) if actual[0].is_some() => "a stop that Node misses",
+        (true, 0, 1) if origin == FROM_NO_SCRIPT || end == TWO_BRANCHES => "a late stop, where Node has none",
+        (true, 2.., 1) if expected.contains(&actual[0]) => "one of Node's stops, of which only one is needed",
         _ => return Err(format!("{program}\nunhandled: {is_unhandled}, Node: {expected:?}, runner: {actual:?}")),
     };
     Ok(vec![word])
