@@ -8,7 +8,7 @@ use debugspec_harness::installed;
 use libtest_mimic::{Failed, Trial};
 use serde_json::json;
 
-use crate::support::{DEADLINE, connect, file_url, files_in, in_crate, printing};
+use crate::support::{DEADLINE, URL, connect, file_url, files_in, in_crate, printing};
 
 /// An npm package, and its file that `tests/corpus/npm/PACKAGE.js` exercises.
 const LIBRARIES: [(&str, &str); 5] = [
@@ -65,7 +65,10 @@ fn output(files: &[PathBuf], probes: Probes) -> String {
     client.ask("Debugger.enable");
     if probes == Probes::Armed {
         // A pause arms every probe until it finds a statement that is not ignored.
-        client.call("Debugger.setBlackboxPatterns", json!({ "patterns": ["^file:|^corpus:"], "skipAnonymous": true }));
+        client.call(
+            "Debugger.setBlackboxPatterns",
+            json!({ "patterns": [format!("^(?!{URL}$)")], "skipAnonymous": true }),
+        );
         client.call("Debugger.setPauseOnExceptions", json!({ "state": "all" }));
         client.ask("Debugger.pause");
     }
