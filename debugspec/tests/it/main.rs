@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod client_files;
 mod clients;
 mod command_line;
 mod dap;
@@ -13,6 +14,7 @@ mod invariants;
 mod known;
 mod outputs;
 mod protocol;
+mod reaching;
 mod recorder;
 mod released;
 mod replay;
@@ -33,9 +35,13 @@ fn main() -> std::process::ExitCode {
     if let Some(file) = std::env::var_os(known::AS_SUITE) {
         return debugspec::Suite::server(file).main();
     }
+    if let Ok(target) = std::env::var(reaching::AS_SUITE) {
+        return reaching::as_suite(&target);
+    }
     let trials = [
         bad_input::trials(),
         check::trials(),
+        client_files::trials(),
         clients::trials(),
         command_line::trials(),
         dap::trials(),
@@ -46,6 +52,7 @@ fn main() -> std::process::ExitCode {
         known::trials(),
         outputs::trials(),
         protocol::trials(),
+        reaching::trials(),
         recorder::trials(),
         released::trials(),
         replay::trials(),

@@ -5,7 +5,7 @@ use crate::case::{Case, Source, advisory, required, suite};
 use crate::protocols::cdp::{Link, Peer};
 use crate::wire::channel::SETTLE;
 use crate::wire::http;
-use crate::wire::ws::{EXTENSIONS, End, Upgrade};
+use crate::wire::ws::{EXTENSIONS, End, SUBPROTOCOL, Upgrade};
 
 pub(super) const FOREIGN_HOST: &str = "debugspec.invalid";
 pub(super) const REBINDING: Source =
@@ -98,10 +98,16 @@ fn offers() -> Vec<Case> {
             Source::Client("Playwright and the DevTools frontend, which offer permessage-deflate"),
             "An offer of compression is declined, or else compressed messages are understood.",
             async |link: &mut Link| {
-                let (mut peer, _) = offer(link, "permessage-deflate; client_max_window_bits").await?;
-                let (probe, text) = peer.announced_probe();
-                let frame = peer.socket()?.compressed(&text);
-                peer.deliver(&probe, &[frame]).await
+                for extensions in [
+                    "permessage-deflate; client_no_context_takeover; client_max_window_bits",
+                    "permessage-deflate; client_max_window_bits",
+                ] {
+                    let (mut peer, _) = offer(link, extensions).await?;
+                    let (probe, text) = peer.announced_probe();
+                    let frame = peer.socket()?.compressed(&text);
+                    peer.deliver(&probe, &[frame]).await?;
+                }
+                Ok(())
             },
         ),
         required(
@@ -112,6 +118,12 @@ fn offers() -> Vec<Case> {
                 (_, Some(agreed)) => Err(Stop::failed(format!("the server agreed to {agreed:?}"))),
                 (mut peer, None) => peer.fence().await.map(drop),
             },
+        ),
+        advisory(
+            "subprotocol_offer",
+            Source::Rfc6455("4.2.2"),
+            "An offer of subprotocols is answered with one of them or with none.",
+            async |link: &mut Link| connect(link, plain(link).with(SUBPROTOCOL, "x-debugspec, x-debugspec-2")).await,
         ),
     ]
 }
@@ -141,6 +153,20 @@ fn refusals() -> Vec<Case> {
         refused("missing_key", Source::Rfc6455("4.2.1"), "A request with no key is refused.", |upgrade| {
             upgrade.without("Sec-WebSocket-Key")
         })
+        .may_crash(),
+        refused(
+            "malformed_key",
+            Source::Rfc6455("4.2.1"),
+            "A key that is not 16 bytes in base64 is refused.",
+            |upgrade| upgrade.with("Sec-WebSocket-Key", "no key"),
+        )
+        .may_crash(),
+        refused(
+            "not_a_get",
+            Source::Rfc6455("4.2.1"),
+            "An upgrade with another method than GET is refused.",
+            |upgrade| Upgrade { method: "POST", ..upgrade.with("Content-Length", "0") },
+        )
         .may_crash(),
         refused("unknown_version", Source::Rfc6455("4.4"), "A version other than 13 is refused.", |upgrade| {
             upgrade.with("Sec-WebSocket-Version", "99")

@@ -39,6 +39,8 @@ pub struct Deflater {
 pub struct Inflater {
     stream: Decompress,
     terms: Terms,
+    /// As much of the earlier messages as the next may refer to.
+    window: Vec<u8>,
 }
 
 /// An extension's name, and its parameters with their values.
@@ -121,7 +123,7 @@ impl Deflater {
 
 impl Inflater {
     pub fn new(terms: Terms) -> Self {
-        Self { stream: Decompress::new_with_window_bits(false, terms.window_bits.max(SMALLEST_WINDOW)), terms }
+        Self { stream: Decompress::new(false), terms, window: Vec::new() }
     }
 
     /// The error says what was sent that must not be.
@@ -137,19 +139,25 @@ impl Inflater {
             let status = self.stream.decompress_vec(rest, &mut message, FlushDecompress::Sync);
             has_ended = status.map_err(|cause| self.explain(&cause))? == Status::StreamEnd;
         }
-        if has_ended || !self.terms.takes_context_over {
-            *self = Self::new(self.terms);
+        if self.terms.takes_context_over {
+            let size = 1 << self.terms.window_bits;
+            self.window.extend(&message[message.len().saturating_sub(size)..]);
+            self.window.drain(..self.window.len().saturating_sub(size));
         }
-        // Section 7.2.3.4: a message may end with a final block, and the next may still refer to it.
-        if has_ended && self.terms.takes_context_over {
-            let _ = self.stream.set_dictionary(&message[message.len().saturating_sub(1 << LARGEST_WINDOW)..]);
+        // The library's own window is always the largest, and a final block (section 7.2.3.4) ends its stream.
+        if has_ended || self.terms != (Terms { takes_context_over: true, window_bits: LARGEST_WINDOW }) {
+            self.stream.reset(false);
+            self.stream.set_dictionary(&self.window).expect("a raw stream takes any dictionary");
         }
         Ok(message)
     }
 
     fn explain(&self, cause: &flate2::DecompressError) -> String {
-        let terms =
-            if self.terms.takes_context_over { "" } else { " on its own, as server_no_context_takeover promises" };
+        let terms = match self.terms {
+            Terms { takes_context_over: false, .. } => " on its own, as server_no_context_takeover promises".into(),
+            Terms { window_bits: LARGEST_WINDOW, .. } => String::new(),
+            Terms { window_bits, .. } => format!(" with the window of {window_bits} bits that was agreed"),
+        };
         format!(
             "a message that cannot be decompressed{terms}: {} (RFC 7692, section 7.2)",
             cause.message().unwrap_or("it is damaged")
@@ -214,6 +222,21 @@ mod tests {
             assert_eq!([pass(&message), pass(b"")], [Ok(message.clone()), Ok(Vec::new())]);
             assert_eq!(pass(&message).is_ok_and(|again| again == message), receiver || !sender);
         }
+    }
+
+    #[test]
+    fn a_message_may_refer_to_those_before_a_final_block() {
+        let terms = Terms { takes_context_over: true, window_bits: 15 };
+        let (mut deflater, mut inflater) = (Deflater::new(terms), Inflater::new(terms));
+        let (first, _, third) = (
+            deflater.compress(b"a long enough text"),
+            deflater.compress(b"x"),
+            deflater.compress(b"a long enough text"),
+        );
+        assert!(third.len() < first.len());
+        inflater.decompress(&first).unwrap();
+        assert_eq!(inflater.decompress(&[1, 1, 0, 0xfe, 0xff, b'x', 0]).unwrap(), b"x");
+        assert_eq!(inflater.decompress(&third).unwrap(), b"a long enough text");
     }
 
     #[test]
