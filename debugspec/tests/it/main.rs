@@ -5,6 +5,7 @@ mod check;
 mod client_files;
 mod clients;
 mod command_line;
+mod covered;
 mod dap;
 mod deaths;
 mod editors;
@@ -45,6 +46,7 @@ fn main() -> std::process::ExitCode {
         client_files::trials(),
         clients::trials(),
         command_line::trials(),
+        covered::trials(),
         dap::trials(),
         deaths::trials(),
         editors::trials(),

@@ -70,6 +70,8 @@ pub struct Case {
     pub breaks: Vec<String>,
     /// The `CLIENT::FEATURE` whose verdict it gives.
     pub feature: Option<String>,
+    /// The method or event that it is about, which is the cause of a wrong value unless the case names another.
+    pub subject: Option<&'static str>,
     pub(crate) body: Body,
 }
 
@@ -111,6 +113,10 @@ impl Case {
         Self { group: Some(group.into()), ..self }
     }
 
+    pub fn about(self, subject: &'static str) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
+
     pub fn owning(mut self, topic: &str) -> Self {
         self.topics.push(topic.into());
         self
@@ -128,7 +134,22 @@ impl Case {
 
     fn new(name: String, source: Source, requirement: String, needs: Option<Kind>, body: Body) -> Self {
         let (level, (wire, may_crash, is_gate, group, topics, breaks, feature)) = (Level::Required, Default::default());
-        Self { name, level, source, requirement, needs, wire, may_crash, is_gate, group, topics, breaks, feature, body }
+        Self {
+            name,
+            level,
+            source,
+            requirement,
+            needs,
+            wire,
+            may_crash,
+            is_gate,
+            group,
+            topics,
+            breaks,
+            feature,
+            subject: None,
+            body,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::failure::{Diff, Failure};
+use super::failure::{CauseKind, Diff, Failure};
 use crate::manifest::Kind;
 use crate::{json, text};
 
@@ -86,6 +86,18 @@ impl Stop {
     /// Adds words at the end.
     pub fn adding(mut self, words: impl Display) -> Self {
         *self.message_mut() += &words.to_string();
+        self
+    }
+
+    /// Names the method or event to mend, unless the failure names one already.
+    pub fn blaming(mut self, subject: &str) -> Self {
+        if let Self::Failed(failure) = &mut self
+            && failure.cause.kind == CauseKind::WrongValue
+            && failure.cause.subject.is_none()
+        {
+            failure.cause.subject = Some(subject.into());
+            failure.cause.summary = format!("{subject} misbehaves: {}", failure.cause.summary);
+        }
         self
     }
 

@@ -172,7 +172,7 @@ fn a_failing_case_decides(folder: &Folder) {
     let twice = plant().event("Target.attachedToTarget", |event| event.duplicate());
     let proxy = Proxy::start(&browser.address, twice).unwrap();
     folder.run(&format!(
-        "debugspec check --url {} --timeout 60 --filter client::playwright::page --json report.json",
+        "debugspec check --url {} --allow-crash --timeout 60 --filter client::playwright::page --json report.json",
         proxy.url()
     ));
     let client = &folder.json("report.json")["clients"][0];

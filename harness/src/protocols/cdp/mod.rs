@@ -1,5 +1,6 @@
 //! The Chrome DevTools Protocol: finding a server's sockets, talking to them, and watching what comes back.
 
+mod clearing;
 mod clients;
 mod confinement;
 mod connect;
@@ -20,9 +21,10 @@ mod server;
 mod sessions;
 
 mod surface;
+mod variation;
 
-pub(crate) use confinement::Belongings;
 pub use confinement::{Contexts, NO_SUCH_ID, NO_SUCH_NUMBER};
+pub(crate) use link::CaseState;
 
 pub(super) use dialect::Cdp;
 pub use fixtures::{Browser, Connection, Page, Script};
@@ -32,5 +34,6 @@ pub use monitor::{Monitor, rule};
 pub use peer::{Peer, Submitted};
 pub use server::Server;
 pub use surface::Surface;
+pub use variation::Variation;
 
 pub use crate::case::watch::Watch;
