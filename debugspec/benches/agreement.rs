@@ -64,7 +64,11 @@ fn rows() -> Vec<Row> {
         }
     }
     for fault in debugspec_faults::faults().into_iter().filter(|fault| fault.good == Good::Browser) {
-        rows.push(Row { name: format!("case/{}/{}", fault.caught_by[0], fault.name), preset: "chromium", fault: Some(fault.plant) });
+        rows.push(Row {
+            name: format!("case/{}/{}", fault.caught_by[0], fault.name),
+            preset: "chromium",
+            fault: Some(fault.plant),
+        });
     }
     rows
 }

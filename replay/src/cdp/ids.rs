@@ -79,7 +79,11 @@ fn kind_at<'a>(model: &'a Model, place: &Place<'_, 'a>) -> Option<&'a str> {
             ("Page.NavigationEntry", "id") | ("Page.navigateToHistoryEntry", "entryId") => Some("a history entry's id"),
             // The client numbers its own fingers.
             ("Input.TouchPoint", _) => None,
-            (_, field) if can_be_id && (matches!(field, "id" | "guid") || field.trim_end_matches('s').ends_with("Id")) => Some(OPAQUE),
+            (_, field)
+                if can_be_id && (matches!(field, "id" | "guid") || field.trim_end_matches('s').ends_with("Id")) =>
+            {
+                Some(OPAQUE)
+            }
             _ => None,
         };
     };

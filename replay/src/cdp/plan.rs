@@ -113,6 +113,8 @@ pub struct Planned {
     pub may_be_silent: bool,
     /// If it resolves a node: whether that was a document in the recording.
     pub gives_document: Option<bool>,
+    /// The logged server did not answer it as it should have.
+    pub is_suspect: bool,
     /// It runs a real script, whose recorded result was no node.
     pub may_give_nothing: bool,
     /// The client is measured not to wait for its reply.

@@ -17,7 +17,7 @@ pub fn trials() -> Vec<Trial> {
         test("repro::keeps_the_parameter_that_matters", &[], keeps_the_parameter_that_matters),
         test("repro::keeps_the_causes_of_a_pause", &[], keeps_the_causes_of_a_pause),
         test("repro::shrinks_an_editors_session", &[], shrinks_an_editors_session),
-        test("repro::leaves_secrets_out", &[], leaves_secrets_out),
+        test("repro::leaves_secrets_out", &["lightpanda"], leaves_secrets_out),
         test("repro::mistakes_are_named", &[], mistakes_are_named),
     ]
 }
@@ -76,12 +76,11 @@ fn shrinks_an_editors_session(folder: &Folder) {
 }
 
 fn leaves_secrets_out(folder: &Folder) {
-    let good = start(ENGINE);
-    let faulty =
-        Proxy::start(&good.address, plant().reply("Network.setExtraHTTPHeaders", |it| it.duplicate())).unwrap();
-    let header = std::fs::read_to_string(format!("{RECORDINGS}/devtools/debug.jsonl")).unwrap();
-    let params = json!({"headers": {"Authorization": "Bearer hunter2"}});
-    let command = json!({"send": {"id": 1, "method": "Network.setExtraHTTPHeaders", "params": params}});
+    let good = start("lightpanda");
+ let faulty = Proxy::start(&good.address, plant().reply("Network.setExtraHTTPHeaders", |it| it.duplicate())).unwrap();
+    let header = std::fs::read_to_string(format!("{RECORDINGS}/puppeteer/page.jsonl")).unwrap();
+ let params = json!({"headers": {"Authorization": "Bearer hunter2"}});
+    let command = json!({"send": {"id": 1, "method": "Network.setExtraHTTPHeaders", "params": params, "sessionId": "page"}});
     folder.write("report.jsonl", format!("{}\n{command}\n", header.lines().next().unwrap()));
     let repro = format!("debugspec repro report.jsonl --shrink --url {}", faulty.url());
     folder.run(&repro).says(1, "Wrote report-repro.jsonl");
@@ -94,7 +93,7 @@ fn mistakes_are_named(folder: &Folder) {
     std::fs::copy(format!("{RECORDINGS}/helix/debug.jsonl"), folder.path("helix.jsonl")).unwrap();
     folder.run("debugspec repro nowhere.log").says(2, "nowhere.log");
     folder.run("debugspec repro helix.jsonl --server runner").says(2, "is of DAP, and the server speaks CDP");
-    folder.run("debugspec repro helix.jsonl -o ./helix.jsonl").says(2, "is the log itself");
+    folder.run("debugspec repro helix.jsonl -o ./helix.jsonl").says(2, "is also an input");
     folder
         .run(&format!("debugspec repro {RECORDINGS}/puppeteer/page.jsonl --finding 99"))
         .says(2, "there is no finding 99");

@@ -7,7 +7,7 @@ use debugspec_handshakes::needs::Habit;
 use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
-use super::Compiler;
+use super::{Compiler, MOST_IN_FLIGHT};
 use crate::cdp::events::{
     self, ATTACHED, BINDING_CALLED, CONTEXT_CREATED, EXTRA_INFO, RESPONSE, Role, Rule, TARGET_CREATED,
 };
@@ -30,7 +30,7 @@ impl Compiler<'_> {
     pub(super) fn remember(&mut self, index: usize, script_has_effect: bool) {
         let command = &self.state.plan.commands[index];
         let (session, method) = (command.session, command.method.as_str());
-        let with_in_flight = || Some((index, self.state.in_flight.iter().rev().take(64).copied().collect()));
+        let with_in_flight = || Some((index, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
         if methods::ends_session(method) {
             self.state.histories.entry((session.0, None)).or_default().last_ending = with_in_flight();
         }
@@ -89,7 +89,7 @@ impl Compiler<'_> {
         for other in sessions.into_iter().flatten().filter(|other| *other != session) {
             let history = histories.entry(other).or_default();
             (history.first_action, history.navigation) = (Some(command), Some(command));
-            history.last_action = Some((command, self.state.in_flight.iter().rev().take(64).copied().collect()));
+            history.last_action = Some((command, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
         }
     }
 
@@ -315,8 +315,8 @@ impl Compiler<'_> {
             _ => params["frame"].get("parentId").is_none(),
         };
         let is_bystander = self.is_bystander(session);
-let history =
- self.state.histories.get_mut(&session).filter(|_| counts && !self.state.child_frames.contains(frame))?;
+        let history =
+            self.state.histories.get_mut(&session).filter(|_| counts && !self.state.child_frames.contains(frame))?;
         let (first, (last, in_flight)) = (history.first_action?, history.last_action.clone()?);
         let cause = history.navigation.unwrap_or(last);
         // A load that the client asked for cannot come before it asked.
@@ -334,7 +334,8 @@ let history =
         let histories = &self.state.histories;
         let target = histories.get(&session).and_then(|history| history.target.as_ref());
         let sessions = target.and_then(|target| histories.get(&(session.0, None))?.sessions.get(target));
-        let last_action = sessions.into_iter().flatten().filter_map(|it| Some(histories.get(it)?.last_action.as_ref()?.0)).max();
+        let last_action =
+            sessions.into_iter().flatten().filter_map(|it| Some(histories.get(it)?.last_action.as_ref()?.0)).max();
         let actor = last_action.map(|command| self.state.plan.commands[command].session);
         actor.is_some_and(|actor| actor != session && self.hears_loads(actor))
     }

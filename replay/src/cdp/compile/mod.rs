@@ -11,7 +11,7 @@ mod waits;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use debugspec_handshakes::needs::{Habit, Needs};
-use debugspec_handshakes::{Content, EXPECTED, Entry, Part, REQUIRED};
+use debugspec_handshakes::{Content, EXPECTED, Entry, Message, Part, REQUIRED};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{METHOD_NOT_FOUND, methods};
 use debugspec_harness::schema::Model;
@@ -31,6 +31,8 @@ use super::survey::{Fate, Survey};
 use crate::playback::Playback;
 use crate::verdicts::needs::is_needed;
 
+/// Older commands are not looked at as still being in flight.
+const MOST_IN_FLIGHT: usize = 64;
 /// A larger id is not a count.
 const LARGEST_KEPT_ID: i64 = 1 << 20;
 
@@ -211,6 +213,7 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
+is_suspect: reply.is_some_and(|(_, reply)| reply[EXPECTED] == true),
             may_give_nothing: methods::runs_script(method) && has_effect && result["result"]["subtype"] != "node",
             gives_document: is_document(result).filter(|_| method == "DOM.resolveNode"),
             ignores_reply: self.does_without(Habit::Reply { method: method.into() })
@@ -256,8 +259,26 @@ impl Compiler<'_> {
                 if let Some((answered_at, _)) = reply {
                     self.state.answered_at.insert(answered_at, index);
                     self.state.in_flight.insert(index);
-                }
+ }
+if fate == Fate::Replayed { self.keep_overlap(index); }
             }
+        }
+    }
+
+    /// If a command's id was in flight on a session that the replay may not have, a harmless twin takes that place.
+    fn keep_overlap(&mut self, index: usize) {
+        let (Planned { entry, session, id, .. }, recorded) = (&self.state.plan.commands[index], &self.survey.transcript.commands);
+        let (earlier, rest) = recorded.split_at(recorded.partition_point(|command| command.entry < *entry));
+        let overlaps = |other: &Message| {
+            let is_left_out = other.session.1.is_some_and(|name| self.survey.fate(name) != Fate::Replayed);
+            let is_equal = other.session.0 == rest[0].session.0 && other.json["id"].as_i64() == *id;
+            is_left_out && is_equal && other.answered_at().is_none_or(|answered| answered > *entry)
+        };
+        let (root, id) = ((session.0, None), *id);
+        if session.1.is_some() && id.is_some() && earlier.iter().rev().take(MOST_IN_FLIGHT).any(overlaps)
+            && let Some(twin) = self.add_command(root, "Browser.getVersion", json!({}), json!({}))
+        {
+            (twin.id, twin.may_fail) = (id, true);
         }
     }
 

@@ -130,12 +130,12 @@ impl Player<'_> {
             is_explained = true;
         }
         if *target == Some(Listed::FirstPage) {
- let source = match sources.first() {
-    Some(Source::Reply(index)) => &self.plan.commands[*index].method,
-    Some(Source::Event(index)) => self.plan.events[*index].rule.method,
-    Some(Source::Request) | None => "/json/list",
- };
-self.lack_first_page(self.entry(), source);
+            let source = match sources.first() {
+                Some(Source::Reply(index)) => &self.plan.commands[*index].method,
+                Some(Source::Event(index)) => self.plan.events[*index].rule.method,
+                Some(Source::Request) | None => "/json/list",
+            };
+            self.lack_first_page(self.entry(), source);
             return true;
         }
         is_explained

@@ -175,7 +175,7 @@ impl<'a> Player<'a> {
 
     /// The command was not sent after all.
     pub fn held_back(&mut self, key: &MessageKey, stop: Stop) {
-        if let Some(planned) = self.withdraw(key, &stop).filter(|planned| !planned.may_fail) {
+        if let Some(planned) = self.withdraw(key, &stop).filter(|planned| !planned.may_fail || planned.is_suspect) {
             self.lacks_effects = true;
             self.departure_at(planned.entry, Trouble::HeldBack(planned.method.clone()), stop);
         }
