@@ -77,10 +77,12 @@ fn shrinks_an_editors_session(folder: &Folder) {
 
 fn leaves_secrets_out(folder: &Folder) {
     let good = start("lightpanda");
- let faulty = Proxy::start(&good.address, plant().reply("Network.setExtraHTTPHeaders", |it| it.duplicate())).unwrap();
+    let faulty =
+        Proxy::start(&good.address, plant().reply("Network.setExtraHTTPHeaders", |it| it.duplicate())).unwrap();
     let header = std::fs::read_to_string(format!("{RECORDINGS}/puppeteer/page.jsonl")).unwrap();
- let params = json!({"headers": {"Authorization": "Bearer hunter2"}});
-    let command = json!({"send": {"id": 1, "method": "Network.setExtraHTTPHeaders", "params": params, "sessionId": "page"}});
+    let params = json!({"headers": {"Authorization": "Bearer hunter2"}});
+    let command =
+        json!({"send": {"id": 1, "method": "Network.setExtraHTTPHeaders", "params": params, "sessionId": "page"}});
     folder.write("report.jsonl", format!("{}\n{command}\n", header.lines().next().unwrap()));
     let repro = format!("debugspec repro report.jsonl --shrink --url {}", faulty.url());
     folder.run(&repro).says(1, "Wrote report-repro.jsonl");

@@ -30,7 +30,8 @@ impl Compiler<'_> {
     pub(super) fn remember(&mut self, index: usize, script_has_effect: bool) {
         let command = &self.state.plan.commands[index];
         let (session, method) = (command.session, command.method.as_str());
-        let with_in_flight = || Some((index, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
+        let with_in_flight =
+            || Some((index, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
         if methods::ends_session(method) {
             self.state.histories.entry((session.0, None)).or_default().last_ending = with_in_flight();
         }
@@ -89,7 +90,8 @@ impl Compiler<'_> {
         for other in sessions.into_iter().flatten().filter(|other| *other != session) {
             let history = histories.entry(other).or_default();
             (history.first_action, history.navigation) = (Some(command), Some(command));
-            history.last_action = Some((command, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
+            history.last_action =
+                Some((command, self.state.in_flight.iter().rev().take(MOST_IN_FLIGHT).copied().collect()));
         }
     }
 

@@ -213,7 +213,7 @@ impl Compiler<'_> {
             value,
             may_fail: !result.is_object(),
             may_be_silent: reply.is_none(),
-is_suspect: reply.is_some_and(|(_, reply)| reply[EXPECTED] == true),
+            is_suspect: reply.is_some_and(|(_, reply)| reply[EXPECTED] == true),
             may_give_nothing: methods::runs_script(method) && has_effect && result["result"]["subtype"] != "node",
             gives_document: is_document(result).filter(|_| method == "DOM.resolveNode"),
             ignores_reply: self.does_without(Habit::Reply { method: method.into() })
@@ -259,15 +259,18 @@ is_suspect: reply.is_some_and(|(_, reply)| reply[EXPECTED] == true),
                 if let Some((answered_at, _)) = reply {
                     self.state.answered_at.insert(answered_at, index);
                     self.state.in_flight.insert(index);
- }
-if fate == Fate::Replayed { self.keep_overlap(index); }
+                }
+                if fate == Fate::Replayed {
+                    self.keep_overlap(index);
+                }
             }
         }
     }
 
     /// If a command's id was in flight on a session that the replay may not have, a harmless twin takes that place.
     fn keep_overlap(&mut self, index: usize) {
-        let (Planned { entry, session, id, .. }, recorded) = (&self.state.plan.commands[index], &self.survey.transcript.commands);
+        let (Planned { entry, session, id, .. }, recorded) =
+            (&self.state.plan.commands[index], &self.survey.transcript.commands);
         let (earlier, rest) = recorded.split_at(recorded.partition_point(|command| command.entry < *entry));
         let overlaps = |other: &Message| {
             let is_left_out = other.session.1.is_some_and(|name| self.survey.fate(name) != Fate::Replayed);
@@ -275,7 +278,9 @@ if fate == Fate::Replayed { self.keep_overlap(index); }
             is_left_out && is_equal && other.answered_at().is_none_or(|answered| answered > *entry)
         };
         let (root, id) = ((session.0, None), *id);
-        if session.1.is_some() && id.is_some() && earlier.iter().rev().take(MOST_IN_FLIGHT).any(overlaps)
+        if session.1.is_some()
+            && id.is_some()
+            && earlier.iter().rev().take(MOST_IN_FLIGHT).any(overlaps)
             && let Some(twin) = self.add_command(root, "Browser.getVersion", json!({}), json!({}))
         {
             (twin.id, twin.may_fail) = (id, true);

@@ -7,8 +7,8 @@ use debugspec_harness::json;
 use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
-use super::{Compiler, MOST_IN_FLIGHT};
 use super::history::{Page, PageState, Race};
+use super::{Compiler, MOST_IN_FLIGHT};
 use crate::cdp::events::{ATTACHED, Role};
 use crate::cdp::plan::{Planned, Session};
 use crate::cdp::{ids, values};
@@ -91,8 +91,12 @@ impl Compiler<'_> {
         let (expected, end) = (&plan.events[load], plan.commands.len());
         let lets_it_load =
             |it: &Planned| methods::releases(&it.method) || it.method == "Runtime.runIfWaitingForDebugger";
-        let holds_it_up =
-            plan.events.iter().rev().take(MOST_IN_FLIGHT).find(|it| it.rule.role == Role::Halt || it.rule.method == ATTACHED);
+        let holds_it_up = plan
+            .events
+            .iter()
+            .rev()
+            .take(MOST_IN_FLIGHT)
+            .find(|it| it.rule.role == Role::Halt || it.rule.method == ATTACHED);
         let first = expected.causes.iter().max().map_or(end, |cause| cause + 1);
         let free = (first..end).rev().take_while(|it| {
             !lets_it_load(&plan.commands[*it]) && holds_it_up.is_none_or(|event| event.entry < plan.commands[*it].entry)

@@ -63,8 +63,11 @@ pub fn cases() -> Vec<Case> {
                 peer.fence().await?;
                 let again = peer.backlog().any(|event| event.method == ATTACHED && about(&target)(&event.params));
                 if again { Err(unwanted(ATTACHED, "a second time for one target")) } else { Ok(()) }
- },
- ).breaks("playwright::*").breaks("puppeteer::page").breaks("puppeteer::tour"),
+            },
+        )
+        .breaks("playwright::*")
+        .breaks("puppeteer::page")
+        .breaks("puppeteer::tour"),
         required(
             "waiting_page_runs_when_told",
             Client("Puppeteer and Playwright set a page up while it waits, and then send runIfWaitingForDebugger"),
