@@ -2,14 +2,25 @@
 
 use debugspec_harness::{Error, Protocol, Result};
 
-use crate::cdp;
+use crate::import::Logs;
 use crate::live::Live;
+use crate::{cdp, dap};
+
+fn of(protocol: Protocol) -> (&'static dyn Logs, Option<&'static dyn Live>) {
+    match protocol {
+        Protocol::Cdp => (&cdp::Cdp, Some(&cdp::Cdp)),
+        Protocol::Dap => (&dap::Dap, None),
+    }
+}
+
+pub(crate) fn logs(protocol: Protocol) -> &'static dyn Logs {
+    of(protocol).0
+}
 
 pub fn live(protocol: Protocol) -> Result<&'static dyn Live> {
-    match protocol {
-        Protocol::Cdp => Ok(&cdp::Cdp),
-        Protocol::Dap => Err(Error::new(format!(
-            "a client of {protocol} cannot be driven from a client file: record it with `recorder capture --dap` or --listen"
-        ))),
-    }
+    of(protocol).1.ok_or_else(|| {
+        Error::new(format!(
+            "a client of {protocol} cannot be driven from a client file: record it with `recorder capture` and no --client"
+        ))
+    })
 }

@@ -2,6 +2,7 @@
 
 mod cause;
 mod habits;
+mod logs;
 mod proxy;
 mod stage;
 

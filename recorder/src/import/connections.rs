@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use debugspec_handshakes::Part;
-use debugspec_harness::Protocol;
 use debugspec_harness::wire::traffic::Side;
 use serde_json::Value;
 
 use super::inference::Ledger;
-use super::logged::{Channel, Logged};
+use super::logged::{Logged, Route};
+use crate::protocols;
 
 pub const MAX_CONNECTIONS: usize = 1000;
 
 #[derive(Default)]
 pub struct Connections {
     pub all: Vec<Connection>,
-    /// The connections of each channel, the one that spoke last at the end.
-    channels: HashMap<Channel, Vec<usize>>,
-    /// A connection has spoken again after a later one of its channel began.
+    /// The connections of each route, the one that spoke last at the end.
+    routes: HashMap<Route, Vec<usize>>,
+    /// A connection has spoken again after a later one of its route began.
     overlap: bool,
 }
 
@@ -39,12 +39,14 @@ pub struct Choice {
 
 impl Connections {
     pub fn choose(&mut self, Logged { origin, message, .. }: &Logged) -> Choice {
-        let recent = self.channels.entry(origin.channel.clone()).or_default();
+        let recent = self.routes.entry(origin.route.clone()).or_default();
         let part = Part::of(message, origin.from == Side::Client);
         let is_command = origin.from == Side::Client && matches!(part, Part::Command { .. });
         let fitting = match origin.protocol {
-            Protocol::Cdp if origin.channel.form.mixes_connections() => fitting(&self.all, recent, message, part),
-            Protocol::Dap if is_command && message["command"] == "initialize" => {
+            protocol if protocol.facts().has_sessions && origin.route.form.mixes_connections() => {
+                fitting(&self.all, recent, message, part)
+            }
+            protocol if is_command && protocols::logs(protocol).begins_connection(message) => {
                 recent.last().into_iter().copied().filter(|index| !self.all[*index].has_commands).collect()
             }
             _ => recent.last().into_iter().copied().collect(),

@@ -6,6 +6,7 @@ use std::io::{BufWriter, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use debugspec_handshakes::client::Client;
 use debugspec_handshakes::{Content, Entry, Fixtures, Header, Part, Reader, Software};
 use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Protocol, Result, json, text};
@@ -20,14 +21,12 @@ use super::logged::{self, Form, Logged, Origin};
 use super::markers::pattern;
 use super::mend::{self, Text};
 use super::summary::{Note, Notes, Summary};
-
-/// The first commands of Playwright to Firefox, to WebKit and over WebDriver BiDi, which it logs as it does CDP.
-const NOT_CDP: [&str; 3] = ["Browser.enable", "Playwright.enable", "session.new"];
+use crate::protocols;
 
 pub struct Conversations {
     path: PathBuf,
-    cdp: Option<Conversation>,
-    dap: Option<Conversation>,
+    /// In the order of [`Protocol::ALL`].
+    by_protocol: [Option<Conversation>; Protocol::ALL.len()],
     /// Those that are about the log, and not about one protocol's messages.
     notes: Notes,
     debugpy_version: Option<String>,
@@ -50,7 +49,7 @@ struct Conversation {
 
 impl Conversations {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), cdp: None, dap: None, notes: Notes::default(), debugpy_version: None }
+        Self { path: path.into(), by_protocol: Default::default(), notes: Notes::default(), debugpy_version: None }
     }
 
     pub fn note(&mut self, note: Note, line: usize) {
@@ -93,7 +92,7 @@ impl Conversations {
     }
 
     pub fn text(&mut self, origin: Origin, text: Text) -> Result<()> {
-        let (line, form) = (origin.line, origin.channel.form);
+        let (line, form) = (origin.line, origin.route.form);
         if let Text::Whole(whole) = text {
             match logged::parse(whole) {
                 Ok(message) => return self.add(Logged { origin, message, cut: None }),
@@ -114,12 +113,11 @@ impl Conversations {
     }
 
     pub fn add(&mut self, logged: Logged) -> Result<()> {
-        let Origin { line, protocol, ref channel, .. } = logged.origin;
-        if channel.form == Form::Playwright && NOT_CDP.iter().any(|method| logged.message["method"] == *method) {
-            let cause = "Playwright is talking to Firefox or WebKit here, and not in CDP: make the log with Chromium";
+        let Origin { line, protocol, .. } = logged.origin;
+        if let Some(cause) = protocols::logs(protocol).objection(&logged) {
             return Err(Error::at_line(&self.path, line, cause));
         }
-        let conversation = match if protocol == Protocol::Cdp { &mut self.cdp } else { &mut self.dap } {
+        let conversation = match &mut self.by_protocol[protocol as usize] {
             Some(conversation) => conversation,
             none => none.insert(Conversation::new().map_err(spool_failed)?),
         };
@@ -136,9 +134,10 @@ impl Conversations {
 
     /// Where both are there the log is of js-debug, and what people ask about is the runtime behind it.
     pub fn finish(mut self, wanted: Option<Protocol>) -> Result<Import> {
-        let protocol = wanted.unwrap_or(if self.cdp.is_some() { Protocol::Cdp } else { Protocol::Dap });
-        let (cdp, dap) = (self.cdp.take(), self.dap.take());
-        let (chosen, other) = if protocol == Protocol::Cdp { (cdp, dap) } else { (dap, cdp) };
+        let first = Protocol::ALL.into_iter().find(|protocol| self.by_protocol[*protocol as usize].is_some());
+        let protocol = wanted.or(first).unwrap_or_default();
+        let chosen = self.by_protocol[protocol as usize].take();
+        let other = self.by_protocol.iter_mut().find_map(Option::take);
         let Some(mut chosen) = chosen else { return Err(self.nothing_found(other.map(|_| protocol))) };
         let header = chosen.header(protocol, self.debugpy_version);
         let mut amendments = Amendments::default();
@@ -171,7 +170,8 @@ impl Conversations {
             None if self.notes.has(Note::Unreadable) => "too little is left of the messages in it",
             None => {
                 "has no protocol message. These are read, unpacked: the logs of Playwright (DEBUG=pw:protocol), Puppeteer \
-                 (DEBUG or NODE_DEBUG=puppeteer:*), js-debug, debugpy and Helix (hx -v), Protocol Monitor and HAR files"
+                 (DEBUG or NODE_DEBUG=puppeteer:*), chromedp, rod, ChromeDriver (--verbose), js-debug, debugpy and \
+                 Helix (hx -v), Protocol Monitor and HAR files, and a message of JSON on each line"
             }
         };
         Error::in_file(&self.path, cause)
@@ -187,14 +187,15 @@ impl Conversation {
 
     fn add(&mut self, mut logged: Logged) -> std::io::Result<()> {
         let Origin { line, from, millis, .. } = logged.origin;
-        let form = logged.origin.channel.form;
-        let choice = self.connections.choose(&logged);
+        let form = logged.origin.route.form;
+        let (choice, logs) = (self.connections.choose(&logged), protocols::logs(logged.origin.protocol));
+        logs.restore(&mut logged, &self.connections.all[choice.index].ledger);
         let elapsed = millis.map(|millis| millis.saturating_sub(*self.clock.0.get_or_insert(millis)));
         let is_late = elapsed.is_some_and(|elapsed| elapsed < self.clock.1 as i64);
         self.clock.1 = self.clock.1.max(elapsed.unwrap_or(0).max(0) as u64);
         let connection = choice.index as u32 + 1;
         if choice.is_new {
-            self.write(Content::Open { offer: None, connection, path: logged.origin.channel.path.clone() })?;
+            self.write(Content::Open { offer: None, connection, path: logged.origin.route.path.clone() })?;
         }
         let is_text = logged.message.is_string();
         let notes = [
@@ -213,22 +214,13 @@ impl Conversation {
         chosen.ledger.enter(&mut logged, self.entries, &mut findings);
         chosen.last = self.entries;
         let message = logged.message;
-        self.learn_names(&message);
+        let ((client, product), clip) = (logs.names(&message), |name| text::clip(name, 100));
+        (self.client, self.product) =
+            (self.client.take().or(client.map(clip)), self.product.take().or(product.map(clip)));
         self.write(match from {
             Side::Client => Content::Send { connection, message },
             Side::Server => Content::Receive { connection, message },
         })
-    }
-
-    fn learn_names(&mut self, message: &Value) {
-        let name = |value: &Value| value.as_str().map(|name| text::clip(name, 100));
-        if message["command"] == "initialize" && self.client.is_none() {
-            let id = name(&message["arguments"]["clientID"]);
-            self.client = id.map(|id| if id == "hx" { "helix".into() } else { id });
-        }
-        if message["result"]["protocolVersion"].is_string() && self.product.is_none() {
-            self.product = name(&message["result"]["product"]);
-        }
     }
 
     fn write(&mut self, content: Content) -> std::io::Result<()> {
@@ -237,8 +229,12 @@ impl Conversation {
     }
 
     fn header(&self, protocol: Protocol, debugpy_version: Option<String>) -> Header {
-        let (client, server) = self.forms.first().map(|form| form.parties(protocol)).unwrap_or_default();
-        let client = Software::from_product(client.or(self.client.as_deref()));
+        let (client, server) =
+            self.forms.first().map(|form| protocols::logs(protocol).parties(*form)).unwrap_or_default();
+        let mut client = Software::from_product(client.or(self.client.as_deref()));
+        if let Some(bundled) = Client::bundled().into_iter().flatten().find(|bundled| bundled.goes_by(&client.name)) {
+            client.name = bundled.name;
+        }
         let mut server = Software::from_product(server.or(self.product.as_deref()));
         if let Some(version) = debugpy_version.filter(|_| server.name == "debugpy") {
             server.version = version;
@@ -250,7 +246,9 @@ impl Conversation {
 /// Whether what is left of a message still says what it is.
 fn is_usable(message: &Value, origin: &Origin) -> bool {
     match Part::of(message, origin.from == Side::Client) {
-        Part::Command { id, .. } | Part::Reply { id, .. } if origin.protocol == Protocol::Dap => !id.is_null(),
+        Part::Command { id, .. } | Part::Reply { id, .. } if !protocols::logs(origin.protocol).can_infer_envelope() => {
+            !id.is_null()
+        }
         Part::Reply { body, .. } => !body.is_null(),
         part => part != Part::Other,
     }

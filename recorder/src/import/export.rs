@@ -8,8 +8,10 @@ use debugspec_harness::{Protocol, Result, json};
 use serde_json::Value;
 
 use super::conversation::Conversations;
+use super::json_lines::shape_of;
 use super::lines::{Lines, MAX_MESSAGE_BYTES};
-use super::logged::{self, Channel, Form, Logged, Origin};
+use super::logged::{self, Form, Logged, Origin, Route};
+use super::markers::protocol_of;
 use super::mend::Text;
 use super::objects::{Found, Object, Objects, ROW_KEYS};
 use super::summary::Note;
@@ -160,19 +162,18 @@ impl Export {
     }
 
     fn frame(&mut self, line: usize, row: &Value, found: &mut Conversations) -> Result<()> {
-        // It was JSON in a string of JSON, so its lone surrogates and their mark are hidden once already.
-        let data: String = serde_json::from_str(&json::render(&row["data"])).unwrap_or_default();
-        self.socket.protocol = self.socket.protocol.or_else(|| protocol_of(&json::parse(&data).ok()?));
+        let data = logged::unquoted(&row["data"]);
+        self.socket.protocol = self.socket.protocol.or_else(|| Some(shape_of(&json::parse(&data).ok()?)?.0));
         let is_text = row.get("opcode").is_none_or(|opcode| opcode == TEXT_OPCODE) && !data.is_empty();
         let Some(protocol) = self.socket.protocol.filter(|_| is_text) else {
             found.note(Note::OtherFrames, line);
             return Ok(());
         };
-        let channel = Channel { path: self.socket.path.clone(), ..Channel::new(Form::Har, self.sockets.to_string()) };
+        let route = Route { path: self.socket.path.clone(), ..Route::new(Form::Har, self.sockets.to_string()) };
         let from = if row["type"] == "send" { Side::Client } else { Side::Server };
         // DevTools counts seconds since 1970, and Playwright milliseconds.
         let millis = row["time"].as_f64().map(|time| if time < 1e11 { time * 1000.0 } else { time } as i64);
-        found.text(Origin { line, millis, protocol, channel, from }, Text::Whole(&data))
+        found.text(Origin { line, millis, protocol, route, from }, Text::Whole(&data))
     }
 }
 
@@ -181,16 +182,10 @@ fn monitored(line: usize, millis: Option<i64>, from: Side, row: &Value, keys: &[
     let session = Some(("sessionId", "sessionId")).filter(|_| row["sessionId"] != "");
     let fields = keys.iter().chain(&session).filter(|(_, key)| !row[key].is_null());
     let message = fields.map(|(name, key)| (*name, row[key].clone())).collect();
-    let channel = Channel::new(Form::ProtocolMonitor, "");
-    Logged { origin: Origin { line, millis, protocol: Protocol::Cdp, channel, from }, message, cut: None }
-}
-
-fn protocol_of(message: &Value) -> Option<Protocol> {
-    let is_cdp_name = |name: &str| name.starts_with(char::is_uppercase) && name.contains('.');
-    let is_reply = message["id"].is_number() && (message["result"].is_object() || message["error"].is_object());
-    match message["type"].as_str() {
-        Some("request" | "response" | "event") if message["seq"].is_number() => Some(Protocol::Dap),
-        _ if message["method"].as_str().is_some_and(is_cdp_name) => Some(Protocol::Cdp),
-        _ => (is_reply && message["jsonrpc"].is_null()).then_some(Protocol::Cdp),
+    let route = Route::new(Form::ProtocolMonitor, "");
+    Logged {
+        origin: Origin { line, millis, protocol: protocol_of(Form::ProtocolMonitor), route, from },
+        message,
+        cut: None,
     }
 }

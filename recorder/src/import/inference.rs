@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use debugspec_handshakes::Part;
-use debugspec_harness::Protocol;
 use debugspec_harness::wire::traffic::Side;
 use serde_json::{Value, json};
 
 use super::logged::{Cut, Logged};
 use super::stand_ins::StandIns;
 use super::summary::{Note, Notes};
+use crate::protocols;
 
 /// Each reply that answers nothing is tried on this many cut commands.
 const MAX_DOUBTS: usize = 256;
@@ -68,11 +68,23 @@ impl Ledger {
         self.outstanding.contains_key(&(true, id.to_string(), session.map(Into::into)))
     }
 
+    pub fn session_that_starts(&self, start: &str) -> Option<String> {
+        let known = self.last_session.iter().chain(self.sessions.range(start.to_owned()..).take(1));
+        known.clone().find(|session| session.starts_with(start)).cloned()
+    }
+
+    /// That of the command with this id, for a client that counts the ids of all its sessions together.
+    pub fn session_that_awaits(&self, id: &Value) -> Option<String> {
+        let id = id.to_string();
+        let ((_, found, session), _) = self.outstanding.range((true, id.clone(), None)..).next()?;
+        session.clone().filter(|_| *found == id)
+    }
+
     /// Enters a message that will be the entry at `position`, and fills in what it lost.
     pub fn enter(&mut self, logged: &mut Logged, position: usize, findings: &mut Findings) {
         let Logged { origin, message, cut } = logged;
         let (line, is_client) = (origin.line, origin.from == Side::Client);
-        let cut = cut.as_ref().filter(|cut| cut.lost_end && origin.protocol == Protocol::Cdp);
+        let cut = cut.as_ref().filter(|cut| cut.lost_end && protocols::logs(origin.protocol).can_infer_envelope());
         match (Part::of(message, is_client), cut) {
             (Part::Command { .. }, Some(cut)) => self.cut_command(message, cut, position, line, findings),
             (Part::Command { id, .. }, None) => {
@@ -198,13 +210,10 @@ impl Ledger {
 
     fn guess_session(&self, message: &Value, Cut { session_start, .. }: &Cut) -> Option<String> {
         let domain = message["method"].as_str()?.split('.').next()?;
-        let fits = |session: &&String| session.starts_with(session_start);
         match session_start.as_str() {
             "" if matches!(domain, "Target" | "Browser") => None,
             "" => self.last_session.clone(),
-            _ => {
-                self.last_session.iter().chain(self.sessions.range(session_start.clone()..).take(1)).find(fits).cloned()
-            }
+            start => self.session_that_starts(start),
         }
     }
 

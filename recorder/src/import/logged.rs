@@ -19,13 +19,17 @@ pub enum Form {
     JsDebug,
     Debugpy,
     Helix,
+    Chromedp,
+    Rod,
+    Chromedriver,
+    JsonLines,
 }
 
 /// What a log says of where a message went.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Channel {
+pub struct Route {
     pub form: Form,
-    /// Tells it from the log's other channels: a process id, or the logger's name for a connection.
+    /// Tells it from the log's other routes: a process id, or the logger's name for a connection.
     pub label: String,
     /// That of the socket's URL, if the log has it.
     pub path: String,
@@ -37,7 +41,7 @@ pub struct Origin {
     /// On the log's own clock.
     pub millis: Option<i64>,
     pub protocol: Protocol,
-    pub channel: Channel,
+    pub route: Route,
     pub from: Side,
 }
 
@@ -66,35 +70,28 @@ impl Form {
             Self::JsDebug => "a trace of js-debug",
             Self::Debugpy => "a log of debugpy",
             Self::Helix => "a log of Helix",
-        }
-    }
-
-    /// The client and the server, where only one program writes this form.
-    pub fn parties(self, protocol: Protocol) -> (Option<&'static str>, Option<&'static str>) {
-        match (self, protocol) {
-            (Self::Playwright, _) => (Some("playwright"), None),
-            (Self::Puppeteer, _) => (Some("puppeteer"), None),
-            (Self::ProtocolMonitor, _) => (Some("devtools"), None),
-            (Self::Helix, _) => (Some("helix"), None),
-            (Self::JsDebug, Protocol::Cdp) => (Some("js-debug"), None),
-            (Self::JsDebug, Protocol::Dap) => (None, Some("js-debug")),
-            (Self::Debugpy, _) => (None, Some("debugpy")),
-            (Self::Har, _) => (None, None),
+            Self::Chromedp => "a log of chromedp",
+            Self::Rod => "a log of rod",
+            Self::Chromedriver => "a log of ChromeDriver",
+            Self::JsonLines => "lines of JSON",
         }
     }
 
     /// Whether the messages of several connections stand in it with nothing to tell them apart.
     pub fn mixes_connections(self) -> bool {
-        matches!(self, Self::Playwright | Self::Puppeteer)
+        matches!(
+            self,
+            Self::Playwright | Self::Puppeteer | Self::Chromedp | Self::Rod | Self::Chromedriver | Self::JsonLines
+        )
     }
 
     /// Whether it has what the server wrote, and not what the client made of that.
     pub fn is_verbatim(self) -> bool {
-        matches!(self, Self::Puppeteer | Self::Helix | Self::Har)
+        matches!(self, Self::Puppeteer | Self::Helix | Self::Har | Self::Chromedp)
     }
 }
 
-impl Channel {
+impl Route {
     pub fn new(form: Form, label: impl Into<String>) -> Self {
         Self { form, label: label.into(), path: String::new() }
     }
@@ -103,6 +100,11 @@ impl Channel {
 pub fn parse(text: &str) -> Result<Value, json::Error> {
     // The brackets stand for the levels that its line adds, so that whatever is written can be read again.
     json::parse_as::<[[Value; 1]; 1]>(&format!("[[{}]]", with_plain_spaces(text))).map(|[[value]]| value)
+}
+
+/// The text of JSON that is in a string of JSON, where its lone surrogates and their mark are hidden once already.
+pub fn unquoted(string: &Value) -> String {
+    serde_json::from_str(&json::render(string)).unwrap_or_default()
 }
 
 /// JSON that was copied from a web page is indented with no-break spaces. Those in its strings stay.

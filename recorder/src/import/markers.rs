@@ -1,13 +1,16 @@
 //! What each logger writes in front of a message. Anything may come before that: a CI prefix, a time, a quote mark.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use chrono::NaiveDateTime;
 use debugspec_harness::Protocol;
 use debugspec_harness::wire::traffic::Side;
 use regex::bytes::{Captures, Regex};
+use serde_json::{Map, Value};
 
-use super::logged::{Channel, Form, Origin};
+use super::logged::{Form, Origin, Route};
+use crate::protocols;
 
 pub struct Marker {
     pub origin: Origin,
@@ -18,15 +21,21 @@ pub struct Marker {
     pub margin: usize,
     /// It is between two parts of debugpy.
     pub is_internal: bool,
+    /// If only the body of the message follows: the JSON up to that, made of what the marker says.
+    pub envelope: Option<String>,
 }
 
 /// A colour, whose escape character a paste may have lost or spelled out.
 pub const COLOUR: &str = r"(?:\x1b|\^\[|\\u001b|\\x1b|\\033|[\x80-\xff]{1,3})?\[[\d;]*m";
 
 /// Every marker has one of these in it, and lies within `REACH` bytes of that.
-static HINT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"pw:protocol|puppeteer:protocol|PUPPETEER:PROTOCOL| DAP \{| (?:-->|<--) \{|"tag":"#));
-const REACH: usize = 200;
+static HINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"pw:protocol|puppeteer:protocol|PUPPETEER:PROTOCOL| DAP \{| (?:-->|<--) \{|"tag":"#,
+        r#"|(?:->|<-) \{"|(?:=>|<=) #\d|<- @|DevTools WebSocket "#,
+    ))
+});
+const REACH: usize = 300;
 
 /// Patterns match bytes, so that a line need not be UTF-8.
 pub fn pattern(source: &str) -> Regex {
@@ -35,13 +44,28 @@ pub fn pattern(source: &str) -> Regex {
 
 /// The first marker in a line.
 pub fn find(line: &[u8], number: usize) -> Option<Marker> {
-    static MARKERS: LazyLock<[(Form, Regex); 5]> = LazyLock::new(|| {
+    static MARKERS: LazyLock<[(Form, Regex); 8]> = LazyLock::new(|| {
         // An arrow is often lost to a console's code page, and `?` or other letters stand in its place.
         let gap = format!(r"(?:{COLOUR}|[ \t?\x10\x11\x80-\xff])*");
         let puppeteer =
             format!(r"(?:puppeteer:protocol|PUPPETEER:PROTOCOL):?{gap}(?<way>SEND|RECV){gap}(?:(?<label>\d+):{gap})?");
         let debugpy = r"(?<label>(?:Client|IDE|(?<inner>Server|Launcher|Adapter))(?:\[[^\]]*\]|-\d+)?)";
+        let chromedp = concat!(
+            r#"(?:^|[^-<])(?:(?<way>->) (?<json>\{)"id":\d+,(?:"sessionId":"[^"]*",)?"method""#,
+            r#"|<- (?<from_server>\{)"(?:method"|id":\d+,"(?:result|error)"))"#,
+        );
+        let rod = concat!(
+            r"(?:(?<way>=>|<=) #(?<id>\d{1,15}) |<- @)(?:@?(?:0{8}|(?<session>[\w-]{8})) (?<method>\w+\.\w+) )?",
+            r"(?<error>error: )?(?<json>\{|null)",
+        );
+        let chromedriver = concat!(
+            r"DevTools WebSocket (?<way>Command|Response|Event): (?<method>[\w.]*) (?:\(id=(?<id>\d{1,15})\) )?",
+            r#"(?:\(session_id=(?<session>[\w-]+)?\) )?(?<label>[\w-]*) (?<json>\{)(?<error>"code")?"#,
+        );
         [
+            (Form::Chromedp, chromedp.into()),
+            (Form::Rod, rod.into()),
+            (Form::Chromedriver, chromedriver.into()),
             (Form::Playwright, format!(r"pw:protocol{gap}(?<way>SEND|RECV){gap}")),
             (Form::Puppeteer, puppeteer),
             (Form::Helix, r"helix_dap::transport \[\w+\] (?:\[(?<label>\w+)\] )?(?<way>->|<-) DAP (?<json>\{)".into()),
@@ -60,11 +84,11 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
     let end = end_of(&parts);
     let (before, way) = (&line[..start], text(&parts, "way"));
     let from = match way {
-        "SEND" | "->" | "-->" | "cdp.send" | "dap.receive" => Side::Client,
+        "SEND" | "->" | "-->" | "=>" | "Command" | "cdp.send" | "dap.receive" => Side::Client,
         _ => Side::Server,
     };
-    let is_dap = matches!(form, Form::Helix | Form::Debugpy) || way.starts_with("dap");
-    let protocol = if is_dap { Protocol::Dap } else { Protocol::Cdp };
+    let is_named = |protocol: &Protocol| way.to_uppercase().starts_with(&format!("{protocol}."));
+    let protocol = Protocol::ALL.into_iter().find(is_named).unwrap_or_else(|| protocol_of(form));
     let (label, millis, margin) = match form {
         Form::JsDebug => {
             static CONNECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r#""connectionId": ?(?<number>\d+)"#));
@@ -77,20 +101,59 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
             let margin = before[..stamp.map_or(start, |(at, _)| at)].trim_ascii_end().len();
             (text(&parts, "label"), stamp.map(|(_, millis)| millis), margin)
         }
+        Form::Chromedriver => {
+            static STAMP: LazyLock<Regex> =
+                LazyLock::new(|| pattern(r"\[(?:(?<time>\d{9,12}\.\d{3})|[\d :.-]+)\]\[\w+\]: $"));
+            let stamp = STAMP.captures(before);
+            let margin = before[..stamp.as_ref().map_or(start, |it| it.get_match().start())].trim_ascii_end().len();
+            // Only its earlier releases open a socket for each page.
+            let page =
+                Some(text(&parts, "label")).filter(|label| *label != "browser" && parts.name("session").is_none());
+            (page.unwrap_or_default(), stamp.and_then(|it| text(&it, "time").replace('.', "").parse().ok()), margin)
+        }
         _ => (text(&parts, "label"), wall_clock(before), 0),
     };
-    let origin = Origin { line: number, millis, protocol, channel: Channel::new(form, label), from };
-    Some(Marker { origin, start, end, margin, is_internal: parts.name("inner").is_some() })
+    let is_of_page = form == Form::Chromedriver && !label.is_empty();
+    let path = if is_of_page { format!("/devtools/page/{label}") } else { String::new() };
+    let origin = Origin { line: number, millis, protocol, route: Route { path, ..Route::new(form, label) }, from };
+    let envelope = has_envelope(form).then(|| envelope(&parts, from));
+    Some(Marker { origin, start, end, margin, is_internal: parts.name("inner").is_some(), envelope })
+}
+
+/// That of a logger which writes only one.
+pub fn protocol_of(form: Form) -> Protocol {
+    Protocol::ALL.into_iter().find(|protocol| protocols::logs(*protocol).forms().contains(&form)).unwrap_or_default()
+}
+
+fn has_envelope(form: Form) -> bool {
+    matches!(form, Form::Rod | Form::Chromedriver)
+}
+
+fn envelope(marker: &Captures, from: Side) -> String {
+    let (mut fields, id) = (Map::new(), text(marker, "id").parse::<u64>().ok());
+    let is_reply = id.is_some() && from == Side::Server;
+    fields.extend(id.map(|id| ("id".into(), id.into())));
+    fields.extend((!is_reply).then(|| ("method".into(), text(marker, "method").into())));
+    fields.extend(marker.name("session").map(|_| ("sessionId".into(), text(marker, "session").into())));
+    let body = match (is_reply, marker.name("error")) {
+        (false, _) => "params",
+        (true, None) => "result",
+        (true, Some(_)) => "error",
+    };
+    format!("{},\"{body}\":", Value::Object(fields).to_string().trim_end_matches('}'))
 }
 
 fn end_of(marker: &Captures) -> usize {
-    marker.name("json").map_or(marker.get_match().end(), |json| json.start())
+    marker.name("json").or(marker.name("from_server")).map_or(marker.get_match().end(), |json| json.start())
 }
 
 /// A message may hold the text of a log, as when a page prints one. The quotes in that text are escaped.
 fn is_quoted(line: &[u8], start: usize, form: Form, marker: &Captures) -> bool {
     static MESSAGE: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r#"^(?:\[|{COLOUR}|\s)*(?:['"`]?\{{\s*(?:"[a-z]|$)|$)|^\]"#)));
+    if has_envelope(form) {
+        return memchr::memmem::find(&line[..start], b"\":").is_some();
+    }
     let payload = &line[end_of(marker)..];
     let may_be_quoted = line[..start].contains(&b'"') || (!form.is_verbatim() && payload.starts_with(b"{"));
     may_be_quoted && !MESSAGE.is_match(payload)
@@ -104,10 +167,17 @@ pub fn debugpy_stamp(line: &[u8]) -> Option<(usize, i64)> {
 }
 
 /// The last time is the logger's own. A CI system puts its time in front.
-fn wall_clock(before: &[u8]) -> Option<i64> {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?"));
-    let time: NaiveDateTime = str::from_utf8(TIME.find_iter(before).last()?.as_bytes()).ok()?.parse().ok()?;
+pub fn wall_clock(before: &[u8]) -> Option<i64> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?"));
+    let time = str::from_utf8(TIME.find_iter(before).last()?.as_bytes()).ok()?;
+    let time: NaiveDateTime = time.replace('/', "-").replace(' ', "T").parse().ok()?;
     Some(time.and_utc().timestamp_millis())
+}
+
+/// JSON cannot hold an escape character, so this changes no message. A stripper for terminals would take DEL too.
+pub fn without_colours(line: &[u8]) -> Cow<'_, [u8]> {
+    static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
+    SEQUENCE.replace_all(line, b"")
 }
 
 fn text<'a>(found: &Captures<'a>, name: &str) -> &'a str {

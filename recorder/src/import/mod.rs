@@ -1,6 +1,6 @@
 //! From the log that came with a bug report to a recording.
 //!
-//! `text_log` and `export` find the messages, and `mend` closes those that were cut short. A `Conversation` sorts them
+//! `text_log`, `export` and `json_lines` find the messages, and `mend` closes those that were cut short. A `Conversation` sorts them
 //! into connections and spools them to disk, because the header, and what a logger cut off, are known only later.
 
 mod amendments;
@@ -9,9 +9,11 @@ mod conversation;
 mod export;
 mod extent;
 mod inference;
+mod json_lines;
 mod lines;
 mod literal;
 mod logged;
+mod logs;
 mod markers;
 mod mend;
 mod objects;
@@ -27,7 +29,11 @@ use debugspec_harness::{Error, Protocol, Result};
 use amendments::Amendments;
 use conversation::Conversations;
 use export::Export;
+pub(crate) use inference::Ledger;
+use json_lines::JsonLines;
 use lines::Lines;
+pub(crate) use logged::{Cut, Form, Logged};
+pub(crate) use logs::Logs;
 use summary::Note;
 pub use summary::Summary;
 use text_log::TextLog;
@@ -85,6 +91,7 @@ impl Import {
         }
         let mut found = Conversations::new(path);
         let (mut text_log, mut export) = (TextLog::default(), Export::default());
+        let mut plain = JsonLines::new(Conversations::new(path));
         while lines.advance()? {
             if text_log.line(&mut lines, &mut found)? {
                 continue;
@@ -94,12 +101,16 @@ impl Import {
             }
             // Among the lines of a logger, JSON is some other program's output.
             if !text_log.has_messages() {
+                if !export.has_rows() {
+                    plain.line(&mut lines)?;
+                }
                 export.line(&mut lines, &mut found)?;
             }
         }
         text_log.finish(&mut found)?;
         export.finish(&mut found)?;
-        found.finish(protocol)
+        let is_plain = plain.is_certain && !text_log.has_messages() && !export.has_rows();
+        if is_plain { plain.found } else { found }.finish(protocol)
     }
 
     fn drain(&mut self, mut take: impl FnMut(Entry) -> Result<()>) -> Result<()> {

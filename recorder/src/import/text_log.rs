@@ -12,7 +12,7 @@ use super::extent::Extent;
 use super::lines::{Lines, MAX_MESSAGE_BYTES};
 use super::literal;
 use super::logged::Form;
-use super::markers::{self, COLOUR, Marker, pattern};
+use super::markers::{self, COLOUR, Marker, pattern, without_colours};
 use super::mend::{GAP, Text};
 use super::summary::Note;
 
@@ -96,7 +96,7 @@ impl TextLog {
         };
         self.finish(found)?;
         self.has_messages = true;
-        let (form, payload) = (marker.origin.channel.form, &line[marker.end..]);
+        let (form, payload) = (marker.origin.route.form, &line[marker.end..]);
         if form == Form::Debugpy {
             marker.origin.millis = marker.origin.millis.or(self.debugpy_millis);
         }
@@ -107,7 +107,9 @@ impl TextLog {
             self.open = Some(Open { marker, is_literal, text: vec![], extent, first_break: None, last_line: number });
             return self.go_on(payload, number, found).map(Some);
         }
-        if form.is_verbatim() && marker.origin.from == Side::Server && !CLOSER.is_match(payload) {
+        if let Some(envelope) = marker.envelope.as_ref().filter(|_| payload.starts_with(b"null")) {
+            found.text(marker.origin, Text::Whole(&format!("{envelope}{{}}}}")))?;
+        } else if form.is_verbatim() && marker.origin.from == Side::Server && !CLOSER.is_match(payload) {
             found.text(marker.origin, Text::Whole(&String::from_utf8_lossy(payload)))?;
         } else if !CLOSER.is_match(payload) {
             found.note(Note::Unreadable, number);
@@ -135,7 +137,7 @@ impl TextLog {
         }
         let end = open.extent.as_mut().and_then(|extent| extent.feed(part));
         let gap = memchr::memmem::find(&part[..end.unwrap_or(part.len())], GAP.as_bytes())
-            .filter(|_| open.marker.origin.channel.form == Form::Playwright);
+            .filter(|_| open.marker.origin.route.form == Form::Playwright);
         // No string or bracket can be followed across the gap, so the message is taken to reach to the next one.
         let end =
             gap.map(|gap| markers::find(&part[gap..], number).map_or(part.len(), |next| gap + next.start)).or(end);
@@ -170,7 +172,7 @@ impl TextLog {
 impl Open {
     /// Whether a line shows that the rest of the message will not come.
     fn is_ended_by(&self, line: &[u8]) -> bool {
-        let is_debugpy = self.marker.origin.channel.form == Form::Debugpy;
+        let is_debugpy = self.marker.origin.route.form == Form::Debugpy;
         line.trim_ascii_start().starts_with(b"```")
             || (is_debugpy && !line.contains(&b'"') && markers::debugpy_stamp(line).is_some())
     }
@@ -185,7 +187,10 @@ impl Open {
         if matches!(text, Cow::Owned(_)) {
             found.note(Note::NotUtf8, origin.line);
         }
-        found.text(origin, kind(&if self.is_literal { literal::unescape(&text).into() } else { text }))
+        let text = if self.is_literal { literal::unescape(&text).into() } else { text };
+        let Some(envelope) = self.marker.envelope else { return found.text(origin, kind(&text)) };
+        let end = if matches!(kind(&text), Text::Whole(_)) { "}" } else { "" };
+        found.text(origin, kind(&format!("{envelope}{text}{end}")))
     }
 }
 
@@ -193,10 +198,4 @@ impl Open {
 fn opening_quote(line: &[u8]) -> Option<usize> {
     let is_quote = |byte: &u8| matches!(byte, b'\'' | b'"' | b'`');
     line.windows(2).position(|pair| is_quote(&pair[0]) && pair[1] == b'{').or_else(|| line.iter().position(is_quote))
-}
-
-/// JSON cannot hold an escape character, so this changes no message. A stripper for terminals would take DEL too.
-fn without_colours(line: &[u8]) -> Cow<'_, [u8]> {
-    static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
-    SEQUENCE.replace_all(line, b"")
 }

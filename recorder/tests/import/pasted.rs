@@ -74,7 +74,8 @@ fn on_one_line() {
 
 #[test]
 fn with_the_start_and_the_end_cut_off() {
-    for (name, ..) in SAMPLES.into_iter().filter(|(name, ..)| !name.contains("twice")) {
+    // Only the start of the log of rod has the whole ids of its sessions.
+    for (name, ..) in SAMPLES.into_iter().filter(|(name, ..)| !name.contains("twice") && *name != "rod.log") {
         let log = sample(name);
         let bodies = |log: &[u8]| imported(log).0.into_iter().map(|(_, _, message)| message).collect::<Vec<_>>();
         let (whole, middle) = (bodies(log.as_bytes()), bodies(&log.as_bytes()[log.len() / 7..log.len() * 6 / 7]));

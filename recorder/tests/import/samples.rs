@@ -2,18 +2,21 @@
 
 use debugspec_handshakes::Content;
 use debugspec_harness::Protocol;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{imported, messages, read, sample};
+use crate::{Message, imported, messages, read, sample};
 
 /// Each sample, text that it has once for each command, and its client.
-pub const SAMPLES: [(&str, &str, &str); 11] = [
+pub const SAMPLES: [(&str, &str, &str); 14] = [
     ("playwright.log", "SEND ►", "playwright"),
     ("playwright-terminal.log", "SEND ►", "playwright"),
     ("puppeteer-13-twice.log", "SEND ►", "puppeteer"),
     ("puppeteer-24.log", "SEND ►", "puppeteer"),
     ("puppeteer-24-terminal.log", r#"{"method":"#, "puppeteer"),
     ("puppeteer-26.log", "SEND ►", "puppeteer"),
+    ("chromedp.log", " -> {", "chromedp"),
+    ("rod.log", " => #", "rod"),
+    ("chromedriver.log", "WebSocket Command", "chromedriver"),
     ("monitor.json", "\n    \"id\":", "devtools"),
     ("devtools.har", r#""type":"send""#, "unknown"),
     ("js-debug.json", "cdp.send", "js-debug"),
@@ -104,4 +107,51 @@ fn the_header_and_the_times_come_from_the_log() {
         assert!(recording.entries.is_sorted_by_key(|entry| entry.millis));
         assert!((1..300_000).contains(&recording.entries.last().unwrap().millis));
     }
+}
+
+/// The recorder stood between each of these clients and the browser while it wrote its log.
+#[test]
+fn a_log_gives_the_messages_that_were_on_the_wire() {
+    for client in ["chromedp", "rod", "chromedriver"] {
+        let (wire, logged) =
+            (imported(sample(&format!("{client}.wire.jsonl"))).0, imported(sample(&format!("{client}.log"))).0);
+        let commands = |all: &[Message]| all.iter().filter(|(_, is_sent, _)| *is_sent).count();
+        assert_eq!(commands(&logged), commands(&wire), "{client}");
+        for (connection, is_sent, message) in &logged {
+            let is_there =
+                wire.iter().any(|other| (&other.0, &other.1) == (connection, is_sent) && is_same(message, &other.2));
+            assert!(is_there, "{client}: {message}");
+        }
+    }
+}
+
+/// Apart from strings that the logger cut, and parameters that are empty in one and absent in the other.
+fn is_same(logged: &Value, wire: &Value) -> bool {
+    match (logged, wire) {
+        (Value::Object(one), Value::Object(other)) => {
+            one.keys().chain(other.keys()).all(|key| is_same(&logged[key], &wire[key]))
+        }
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
+        }
+        (Value::String(text), Value::String(whole)) if text.starts_with("/*elided") => whole.len() > 200,
+        (Value::Object(fields), Value::Null) => fields.is_empty(),
+        (Value::Number(one), Value::Number(other)) => one.as_f64() == other.as_f64(),
+        _ => logged == wire,
+    }
+}
+
+#[test]
+fn lines_of_json_are_told_apart_by_their_shape() {
+    for name in ["playwright.log", "helix.log"] {
+        let (whole, _) = imported(sample(name));
+        let bare = |message: &Value| format!("{message}\n");
+        let prefixed = |message: &Value| format!("12:00:01 [socket] {message}\r\nsomething else\r\n");
+        let wrapped = |message: &Value| format!("{}\n", json!({"level": "debug", "frame": message.to_string()}));
+        for write in [&bare as &dyn Fn(&Value) -> String, &prefixed, &wrapped] {
+            let (plain, summary) = imported(whole.iter().map(|(_, _, message)| write(message)).collect::<String>());
+            assert!(plain == whole && summary.starts_with("Read lines of JSON"), "{name}: {summary}");
+        }
+    }
+    assert!(read("{\"id\":1,\"result\":{}}\n").is_err());
 }

@@ -8,8 +8,8 @@ use debugspec_harness::{Protocol, Result};
 
 /// Turn the log of a client or an adapter into a recording
 ///
-/// It reads the logs of Playwright, Puppeteer, js-debug, debugpy and Helix, exports of the DevTools Protocol Monitor,
-/// and HAR files. It finds out which it has, and says what it changed or left out.
+/// It reads the logs of Playwright, Puppeteer, chromedp, rod, ChromeDriver, js-debug, debugpy and Helix, exports of the
+/// DevTools Protocol Monitor, HAR files, and plain lines of JSON. It finds out which it has, and says what it changed or left out.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  DEBUG=pw:protocol node test.js 2>bug.log\n  recorder import bug.log -o bug.jsonl")]
 pub struct Import {
