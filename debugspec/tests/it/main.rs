@@ -1,6 +1,7 @@
 //! The binaries, as their users run them.
 
 mod bad_input;
+mod causes;
 mod check;
 mod client_files;
 mod clients;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
     }
     let trials = [
         bad_input::trials(),
+        causes::trials(),
         check::trials(),
         client_files::trials(),
         clients::trials(),

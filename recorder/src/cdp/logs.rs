@@ -57,7 +57,7 @@ impl Logs for Cdp {
 
     fn restore(&self, Logged { origin, message, cut }: &mut Logged, ledger: &Ledger) {
         match origin.route.form {
-            // It logs the first eight characters of a session, and none with a reply.
+            // It logs the first eight characters of a session, none with a reply, and `data` with every error.
             Form::Rod if message.is_object() => {
                 let session = match message["sessionId"].as_str() {
                     Some(start) => ledger.session_that_starts(start),
@@ -65,6 +65,9 @@ impl Logs for Cdp {
                     None => None,
                 };
                 session.into_iter().for_each(|session| message["sessionId"] = session.into());
+                if let Some(error) = message.get_mut("error").and_then(Value::as_object_mut) {
+                    error.retain(|key, value| key != "data" || value != "");
+                }
             }
             Form::Chromedriver if remove_dots(message, "", origin.from) => _ = cut.get_or_insert_with(Cut::default),
             _ => {}

@@ -73,7 +73,9 @@ impl Conversations {
     pub fn pass_over_remainder(&mut self, line: usize, text: &[u8]) -> bool {
         static ENVELOPE: LazyLock<Regex> =
             LazyLock::new(|| pattern(r#""(?:sessionId|seq|request_seq)":|"id":\d|"method":"[A-Z]\w+\.|"\}\}"#));
-        static OTHER_LOGGER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"pw:[a-oq-z]|"tag":|helix_"#));
+        // The last is a session of WebDriver.
+        static OTHER_LOGGER: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"pw:[a-oq-z]|"tag":|helix_|"sessionId": "[0-9a-f]{32}""#));
         let is_fragment = ENVELOPE.is_match(text) && !OTHER_LOGGER.is_match(text);
         if is_fragment {
             self.note(Note::Fragment, line);

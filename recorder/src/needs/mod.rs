@@ -60,11 +60,14 @@ pub enum Sort {
 pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
     let (client, scenario) = (plan.driver.client(), &*plan.scenario.name);
     let mut findings = Findings::default();
-    if let Some(Needs { client: name, version, scenario: measured, needs, survives, .. }) = plan.earlier.clone() {
+    if let Some(Needs { client: name, version, scenario: measured, needs, survives, mut unsettled, .. }) =
+        plan.earlier.clone()
+    {
         if (&name, &version, &*measured) != (&client.name, &client.version, scenario) {
             return Err(Error::new(format!("the result to resume is of {name} {version}, scenario {measured}")));
         }
-        (findings.needs, findings.survives) = (needs, survives);
+        unsettled.retain(|habit| !plan.selects(habit));
+        findings = Findings { needs, survives, unsettled };
     }
     let (live, run) =
         (protocols::live(plan.target.protocol)?, Run::new(Settings::new(plan.target.clone()), Vec::new()));

@@ -55,12 +55,28 @@ fn of_request(comparison: &Comparison, entry: usize, http: &Http) -> Option<Depa
         let summary = format!("{request} was answered with status {} {words}", http.status);
         return Some(Departure::new(weight, entry, CauseKind::Refused, None, summary.trim_end().into()));
     }
-    const SOCKET: &str = "webSocketDebuggerUrl";
-    let has_socket =
-        |body: &Value| body[SOCKET].is_string() || json::items(body).iter().any(|it| it[SOCKET].is_string());
-    let summary = format!("the answer to {request} has no {SOCKET}");
-    (usual.is_some_and(|usual| has_socket(&usual.body)) && !has_socket(&http.body))
-        .then(|| Departure::new(weight, entry, CauseKind::WrongValue, None, summary))
+    let (key, state) = flaw(&http.body, &usual?.body, comparison.broken.complaint)?;
+    let summary = format!("{key} of the answer to {request} is {state}");
+    Some(Departure::new(weight, entry, CauseKind::WrongValue, None, summary))
+}
+
+/// The part of a discovery document that keeps a client out, and what it is.
+fn flaw(document: &Value, usual: &Value, complaint: &str) -> Option<(String, String)> {
+    let first = |document: &Value| json::items(document).first().unwrap_or(document).as_object().cloned();
+    let usual = first(usual)?;
+    let Some(fields) = first(document) else { return Some(("the list".into(), "empty, or no JSON".into())) };
+    let quoted = fields.iter().find_map(|(key, value)| {
+        value.as_str().filter(|text| text.len() > 8 && complaint.contains(text) && !text.contains("://"))?;
+        (usual.get(key)? != value).then(|| (key.clone(), format!("{value}, which the client rejects")))
+    });
+    let missing = || {
+        let missing = usual.keys().filter(|key| !fields.contains_key(*key));
+        missing
+            .clone()
+            .find(|key| *key == "webSocketDebuggerUrl")
+            .or_else(|| missing.clone().find(|key| complaint.contains(*key)))
+    };
+    quoted.or_else(|| Some((missing()?.clone(), "missing".into())))
 }
 
 fn of_close(comparison: &Comparison, entry: usize, connection: u32) -> Option<Departure> {
