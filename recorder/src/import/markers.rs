@@ -105,7 +105,7 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
             static STAMP: LazyLock<Regex> =
                 LazyLock::new(|| pattern(r"\[(?:(?<time>\d{9,12}\.\d{3})|[\d :.-]+)\]\[\w+\]: $"));
             let stamp = STAMP.captures(before);
-            let margin = before[..stamp.as_ref().map_or(start, |it| it.get_match().start())].trim_ascii_end().len();
+            let margin = before[..stamp.as_ref().map_or(0, |it| it.get_match().start())].trim_ascii_end().len();
             // Only its earlier releases open a socket for each page.
             let page =
                 Some(text(&parts, "label")).filter(|label| *label != "browser" && parts.name("session").is_none());

@@ -8,7 +8,7 @@ use debugspec_harness::installed;
 use libtest_mimic::{Failed, Trial};
 use serde_json::json;
 
-use crate::support::{DEADLINE, connect, file_url, files_in, in_crate, printing};
+use crate::support::{DEADLINE, URL, connect, file_url, files_in, in_crate, printing};
 
 /// An npm package, and its file that `tests/corpus/npm/PACKAGE.js` exercises.
 const LIBRARIES: [(&str, &str); 5] = [
@@ -65,7 +65,10 @@ fn output(files: &[PathBuf], probes: Probes) -> String {
     client.ask("Debugger.enable");
     if probes == Probes::Armed {
         // A pause arms every probe until it finds a statement that is not ignored.
-        client.call("Debugger.setBlackboxPatterns", json!({ "patterns": ["."] }));
+        client.call(
+            "Debugger.setBlackboxPatterns",
+            json!({ "patterns": [format!("^(?!{URL}$)")], "skipAnonymous": true }),
+        );
         client.call("Debugger.setPauseOnExceptions", json!({ "state": "all" }));
         client.ask("Debugger.pause");
     }
@@ -96,7 +99,7 @@ fn output(files: &[PathBuf], probes: Probes) -> String {
         assert_eq!(found["locations"] == json!([]), probes == Probes::Absent, "{}", script["url"]);
     }
     if probes == Probes::Armed {
-        client.start("Runtime.evaluate", json!({ "expression": "'the pause is still pending'" }));
+        client.run("'the pause is still pending'");
         client.event("Debugger.paused");
     }
     printed.try_iter().map(|line| line + "\n").collect()

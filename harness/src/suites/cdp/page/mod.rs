@@ -1,6 +1,8 @@
 //! `cdp::page`: navigation, with the frames, contexts and requests that come of it, and acting on a page.
 
+mod capture;
 mod contexts;
+mod documents;
 mod effects;
 mod failures;
 mod frames;
@@ -8,12 +10,11 @@ mod interception;
 mod lifecycle;
 mod navigation;
 mod network;
-mod tab;
+mod subframes;
 mod worlds;
 
-pub(super) use tab::Tab;
-
 use super::steps::{Case, suite};
+use super::tab;
 
 pub fn cases() -> Vec<Case> {
     let topics = [
@@ -26,6 +27,9 @@ pub fn cases() -> Vec<Case> {
         network::cases(),
         interception::cases(),
         effects::cases(),
+        subframes::cases(),
+        documents::cases(),
+        capture::cases(),
     ];
     suite("cdp::page", topics.concat())
 }
