@@ -15,9 +15,9 @@ const FAULTS: [(&str, &str, &str, Planting); 12] = [
     ("two_attachments", "puppeteer::page", "Target.attachedToTarget", |it| {
         plant().event(it, |event| event.duplicate())
     }),
-    ("no_quads", "playwright::page", "DOM.getContentQuads", |it| returns(it, "/quads", json!([]))),
+    ("no_quads", "playwright::page", "DOM.getContentQuads", |it| returns(it, "/result/quads", json!([]))),
     ("no_commit", "playwright::page", "Page.frameNavigated", never_sends),
-    ("no_frame_id", "playwright::page", "Page.getFrameTree", |it| lacks(it, "/frameTree/frame/id")),
+    ("no_frame_id", "playwright::page", "Page.getFrameTree", |it| lacks(it, "/result/frameTree/frame/id")),
     ("two_replies", "playwright::page", "Page.navigate", |it| plant().reply(it, |reply| reply.duplicate())),
     ("no_cookie", "puppeteer::tour", "Storage.setCookies", hollow),
     ("no_dialog", "puppeteer::tour", "Page.javascriptDialogOpening", never_sends),

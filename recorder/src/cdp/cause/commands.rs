@@ -11,9 +11,6 @@ use debugspec_harness::text;
 use super::comparison::{Comparison, Departure};
 use crate::cdp::habits::is_for_its_effect;
 
-/// A reply that is less late may have been on its way when the client gave up.
-const OVERDUE_MILLIS: u64 = 2000;
-
 pub fn departures(comparison: &Comparison) -> Vec<Departure> {
     let of_one = |command: &Message| match command.reply {
         None => unanswered(comparison, command),
@@ -46,24 +43,19 @@ fn refused(comparison: &Comparison, command: &Message) -> Option<Departure> {
 }
 
 fn unanswered(comparison: &Comparison, command: &Message) -> Option<Departure> {
-    let (broken, counterpart) = (comparison.broken, comparison.counterpart(command));
-    let is_overdue = broken.entries[command.entry].millis + OVERDUE_MILLIS <= broken.millis;
-    if !is_overdue || counterpart.is_some_and(|counterpart| counterpart.reply.is_none()) {
+    let counterpart = comparison.counterpart(command);
+    if !comparison.is_long_past(command.entry) || counterpart.is_some_and(|counterpart| counterpart.reply.is_none()) {
         return None;
     }
     let summary = format!("{} was never answered", command.name);
     let departure = |weight| Departure::new(weight, command.entry, CauseKind::NoReply, Some(command.name), summary);
-    // Its reply waits for the client to release something, such as a dialog, of which the client was never told.
-    let releases = |other: &&Message| methods::releases(other.name) && other.entry >= comparison.frontier;
-    let waits_for_client = counterpart.is_some_and(|it| {
-        comparison.reference.commands.iter().filter(releases).any(|other| Some(other.entry) < it.answered_at())
+    let (blocks, lacks) = (methods::blocks(command.name), Habit::Reply { method: command.name.into() });
+    // Its reply may wait for the client to deal with something, such as a dialog, of which the client was never told.
+    let waits_for_client = counterpart.filter(|_| blocks).is_some_and(|it| {
+        let mut meanwhile = comparison.reference.commands.iter().filter(|other| other.entry > it.entry);
+        meanwhile.any(|other| Some(other.entry) < it.answered_at() && !comparison.has_followed(other))
     });
-    Some(match (waits_for_client, methods::blocks(command.name)) {
-        (true, _) => return None,
-        (false, blocks) => {
-            departure(if blocks { 45 } else { 58 }).lacking(Habit::Reply { method: command.name.into() })
-        }
-    })
+    Some(if waits_for_client { departure(25) } else { departure(if blocks { 45 } else { 58 }).lacking(lacks) })
 }
 
 /// A script threw, or a navigation failed, and the reference's did not.

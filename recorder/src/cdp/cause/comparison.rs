@@ -8,6 +8,9 @@ use debugspec_harness::case::failure::{Cause, CauseKind};
 
 use crate::live::BrokenStep;
 
+/// What is less late may have been on its way when the client gave up.
+const OVERDUE_MILLIS: u64 = 2000;
+
 pub struct Comparison<'a> {
     pub broken: &'a BrokenStep<'a>,
     pub live: Transcript<'a>,
@@ -55,6 +58,16 @@ impl<'a> Comparison<'a> {
 
     pub fn counterpart(&self, command: &Message) -> Option<&Message<'a>> {
         self.counterparts.get(&command.entry)
+    }
+
+    /// Whether the live client came to a command of the reference.
+    pub fn has_followed(&self, recorded: &Message) -> bool {
+        self.counterparts.values().any(|counterpart| counterpart.entry == recorded.entry)
+    }
+
+    /// Whether the server had time enough after a live entry, before the step ended.
+    pub fn is_long_past(&self, entry: usize) -> bool {
+        self.broken.entries.get(entry).is_some_and(|entry| entry.millis + OVERDUE_MILLIS <= self.broken.millis)
     }
 
     pub fn is_in_step(&self, message: &Message) -> bool {

@@ -25,7 +25,13 @@ fn missing(comparison: &Comparison) -> Vec<Departure> {
     let (ever, in_step) = (kinds(false), kinds(true));
     let has_come =
         |event: &&Message| if comparison.is_in_step(event) { &in_step } else { &ever }.contains(&habit_of(event));
-    let mut missing: Vec<_> = due.filter(|event| !has_come(event)).collect();
+    // A client that throws at once has not waited, so only what should have come before the last reply is missing.
+    let has_waited = comparison
+        .is_long_past(live.commands.iter().rfind(|it| comparison.counterpart(it).is_some()).map_or(0, |it| it.entry));
+    let answered = live.commands.iter().filter(|it| it.reply.is_some()).filter_map(|it| comparison.counterpart(it));
+    let answered_until = answered.filter_map(Message::answered_at).max();
+    let is_overdue = |event: &&Message| has_waited || Some(event.entry) < answered_until;
+    let mut missing: Vec<_> = due.filter(|event| !has_come(event)).filter(is_overdue).collect();
     if let Some(idle) = without_effect(comparison, &missing) {
         return vec![idle];
     }

@@ -20,6 +20,8 @@ use crate::live::BrokenStep;
 
 const NAMED_BY_THE_CLIENT: i32 = 100;
 const NEEDED_IN_THIS_STEP: i32 = 60;
+/// A fault that is not in every message shows later than the first step that needs the habit.
+const NEEDED_IN_ANOTHER: i32 = 35;
 const IN_AN_EARLIER_STEP: i32 = -25;
 /// With less, it would be a guess.
 const LEAST_WEIGHT: i32 = 20;
@@ -43,11 +45,13 @@ fn weigh(comparison: &Comparison, Departure { cause, lacks, entry, weight, words
     if !is_named && measured.is_some_and(|(habit, needs)| needs.is_needed(habit) == Some(false)) {
         return None;
     }
-    let is_needed = measured.and_then(|(habit, needs)| needs.need_of(habit)).is_some_and(|it| it.step == broken.step);
+    let need = measured.and_then(|(habit, needs)| needs.need_of(habit));
+    let is_in_step = *entry >= comparison.step_start;
     let bonuses = [
         (is_named, NAMED_BY_THE_CLIENT),
-        (is_needed, NEEDED_IN_THIS_STEP),
-        (*entry < comparison.step_start, IN_AN_EARLIER_STEP),
+        (need.is_some_and(|need| need.step == broken.step), NEEDED_IN_THIS_STEP),
+        (is_in_step && need.is_some_and(|need| need.step != broken.step), NEEDED_IN_ANOTHER),
+        (!is_in_step, IN_AN_EARLIER_STEP),
     ];
     Some(weight + bonuses.iter().filter(|(applies, _)| *applies).map(|(_, bonus)| bonus).sum::<i32>())
 }
