@@ -8,7 +8,7 @@ use debugspec_harness::{Error, Result, json, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// Format 2 has the kinds `value` and `effect` too.
+/// Format 2 has the kinds `value`, `effect` and `first_page` too.
 pub const FORMAT: u32 = 2;
 
 /// Each habit was taken away from a working server on its own. One that is in no list was not measured.
@@ -106,6 +106,8 @@ pub enum Habit {
         event: String,
         later: String,
     },
+    /// It has a page open when the client comes.
+    FirstPage,
     /// It replies only once to each command.
     SingleReply,
     /// It names a command's session in the reply.
@@ -183,6 +185,7 @@ impl Habit {
             | Self::Field { message: subject, .. }
             | Self::EventBeforeReply { event: subject, .. }
             | Self::ReplyBeforeEvent { event: subject, .. } => subject,
+            Self::FirstPage => "Target.getTargets",
             Self::SingleReply | Self::SessionInReply => "envelope",
         }
     }
@@ -268,6 +271,7 @@ impl fmt::Display for Habit {
             Self::Effect { method } => write!(formatter, "the effect of {method}"),
             Self::EventBeforeReply { event, method } => write!(formatter, "{event} before the reply to {method}"),
             Self::ReplyBeforeEvent { event, method } => write!(formatter, "the reply to {method} before {event}"),
+            Self::FirstPage => formatter.write_str("a page that is open at the start"),
             Self::SingleReply => formatter.write_str("a single reply to each command"),
             Self::SessionInReply => formatter.write_str("the sessionId of a reply"),
         }

@@ -11,7 +11,7 @@ use debugspec_harness::case::outcome::Outcome;
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
-use crate::stage::Stage;
+use crate::stage::{Stage, Withholding};
 
 pub trait Live: Sync {
     /// The preset that a scenario is recorded on, unless it or the user names another server.
@@ -22,6 +22,9 @@ pub trait Live: Sync {
 
     /// Readies the server of the running attempt for a scenario.
     fn stage<'a>(&self, cx: &'a Cx, subject: Subject) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>>;
+
+    /// Withholds those habits that are in the server's state, and not in its messages.
+    fn deprive<'a>(&self, cx: &'a Cx, withholding: &'a Withholding) -> LocalBoxFuture<'a, Outcome>;
 
     /// Has what a client left in the server removed at the end of the attempt.
     fn tidy<'a>(&self, cx: &'a Cx, entries: &'a [Entry]) -> LocalBoxFuture<'a, Outcome>;

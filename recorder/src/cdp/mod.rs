@@ -2,6 +2,7 @@
 
 mod cause;
 mod habits;
+mod logs;
 mod proxy;
 mod stage;
 
@@ -16,7 +17,7 @@ pub use proxy::PIPE_ARGUMENT;
 pub use stage::ServerStage;
 
 use crate::live::{BrokenStep, Live, Observed};
-use crate::stage::Stage;
+use crate::stage::{Stage, Withholding};
 
 pub(crate) struct Cdp;
 
@@ -35,6 +36,10 @@ impl Live for Cdp {
 
     fn stage<'a>(&self, cx: &'a Cx, subject: Subject) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>> {
         Box::pin(async move { Ok(Box::new(ServerStage::set(cx, subject).await?) as _) })
+    }
+
+    fn deprive<'a>(&self, cx: &'a Cx, withholding: &'a Withholding) -> LocalBoxFuture<'a, Outcome> {
+        Box::pin(stage::withhold_first_page(cx, withholding))
     }
 
     fn tidy<'a>(&self, cx: &'a Cx, entries: &'a [Entry]) -> LocalBoxFuture<'a, Outcome> {

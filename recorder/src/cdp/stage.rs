@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use debugspec_fixtures::DEBUGGEE;
 use debugspec_handshakes::client::Subject;
+use debugspec_handshakes::needs::Habit;
 use debugspec_handshakes::{Entry, Fixtures, Header, Software, Transcript};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
@@ -14,11 +15,11 @@ use debugspec_harness::wire::http;
 use debugspec_harness::{Result, json};
 use serde_json::json;
 
-use super::habits::Withholder;
+use super::habits::{Withholder, navigates_a_found_page};
 use super::proxy::{Proxy, Settings, Tamper, Tampering, local_path};
 use crate::journal::Journal;
 use crate::port::Port;
-use crate::stage::{Conduct, Endpoint, Relay, Stage};
+use crate::stage::{Conduct, Endpoint, Relay, Stage, Withholding};
 
 pub struct ServerStage {
     link: Link,
@@ -110,19 +111,35 @@ impl Stage for ServerStage {
 /// A client that broke has left its pages open, and the next one would attach to them.
 pub async fn tidy(cx: &Cx, entries: &[Entry]) -> Outcome {
     let (link, transcript) = (cx.link().await?, Transcript::new(entries));
-    let results = |method, key| {
-        let commands = transcript.commands.iter().filter(move |command| command.name == method);
-        commands.filter_map(move |command| command.result()[key].as_str())
-    };
-    let created: Vec<_> = results("Target.createTarget", "targetId").collect();
-    created.iter().for_each(|target| link.close_afterwards(target));
+    let creations = transcript.commands.iter().filter(|command| command.name == "Target.createTarget");
+    creations
+        .filter_map(|command| command.result()["targetId"].as_str())
+        .for_each(|target| link.close_afterwards(target));
     if !link.launched {
         return guest::close_fixture_pages(&link, cx.run().origin()?).await;
     }
     // It worked in the page that the server came with, and nothing makes that one new again.
-    if results("Page.navigate", "frameId").any(|frame| !created.contains(&frame)) {
+    if navigates_a_found_page(&transcript) {
         cx.spend_server();
     }
+    Ok(())
+}
+
+/// Closes the pages that a server starts with, unless they are somebody's.
+pub async fn withhold_first_page(cx: &Cx, withholding: &Withholding) -> Outcome {
+    let link = cx.link().await?;
+    if !withholding.habits.contains(&Habit::FirstPage) || !link.launched {
+        return Ok(());
+    }
+    cx.spend_server();
+    let mut peer = link.browser().await?;
+    peer.call("Target.setDiscoverTargets", json!({"discover": true})).await?;
+    let listed = peer.call("Target.getTargets", json!({})).await?;
+    for page in json::items(&listed["targetInfos"]).iter().filter(|target| target["type"] == "page") {
+        peer.call("Target.closeTarget", json!({"targetId": page["targetId"]})).await?;
+        peer.event_where("Target.targetDestroyed", |gone| gone["targetId"] == page["targetId"]).await?;
+    }
+    withholding.note(&Habit::FirstPage);
     Ok(())
 }
 

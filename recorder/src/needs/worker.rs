@@ -75,6 +75,7 @@ impl Worker<'_> {
         let (withholding, mut options) =
             (Withholding::new(without.to_vec(), Arc::clone(&self.results)), driver.options());
         options.conduct.withholding = Some(withholding.clone());
+        self.live.deprive(cx, &withholding).await?;
         let capture = Capture::start(&*stage, options).await?;
         let broke = match driver.drive(&scenario.name, &capture, patience).await {
             Ok(()) => None,

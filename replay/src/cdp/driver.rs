@@ -57,7 +57,7 @@ pub fn bounds(cx: &Cx) -> Outcome<(Bounds, impl Sized + use<>)> {
 /// Has the conversation. If the server has no first page for it, it is had again in a new one, as some clients do.
 pub async fn play(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<(Plan, Replayed)> {
     let (plan, first) = play_once(cx, playback, bounds).await?;
-    let lack = first.departures.iter().find(|departure| matches!(departure.trouble, Trouble::NoFirstPage(_)));
+    let lack = first.departures.iter().find(|departure| matches!(departure.trouble, Trouble::NoFirstPage));
     let Some(lack) = lack.filter(|_| first.death.is_none()) else { return Ok((plan, first)) };
     let (plan, mut replayed) = play_once(cx, playback, &Bounds { lends_first_page: false, ..bounds.clone() }).await?;
     replayed.departures.insert(usize::from(replayed.death.is_some()), lack.clone());

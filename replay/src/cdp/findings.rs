@@ -22,7 +22,7 @@ pub async fn find(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
         let (message, is_tolerated) = (log.at(*entry), matches!(trouble, Trouble::Tolerated(_)));
         let (kind, failure, is_harmless) = match (trouble, stop) {
             (Trouble::Declined, _) => return Err(stop.clone()),
-            (Trouble::Unchecked | Trouble::NoFirstPage(_), _) => continue,
+            (Trouble::Unchecked | Trouble::NoFirstPage, _) => continue,
             (Trouble::HeldBack(_), _) => (FindingKind::HeldBack, Failure::new(stop.message()), true),
             (Trouble::MissingEvent(event), _) if replayed.unawaited.contains(event) => continue,
             (Trouble::Refused(method), Stop::Unsupported(lack)) => {

@@ -134,6 +134,8 @@ impl<'a> Habits<'a> {
     pub fn unmet(&self, is_whole: bool) -> Vec<Need> {
         let is_unmet = |watched: &&Watched| match watched.need.habit {
             Habit::Method { .. } => false,
+            // Whether there should be any targets is a matter of the first page.
+            Habit::Value { ref message, ref path } if message == "Target.getTargets" && path == "targetInfos" => false,
             Habit::Id { .. } => self.stands_alone(watched),
             // This one is needed only where a response announces it, and then the replay waits for it.
             Habit::Event { ref event, .. } if event == EXTRA_INFO => false,

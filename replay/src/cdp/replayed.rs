@@ -67,8 +67,8 @@ pub enum Trouble {
         method: String,
         field: String,
     },
-    /// The server had no page open, and the client worked in the one that it found. This lists targets, or announces them.
-    NoFirstPage(String),
+    /// The server had no page open, and the client worked in the one that it found.
+    NoFirstPage,
     /// The server has no browser endpoint, page or engine, and the scenario is about one.
     NoSuchSession,
     /// The method was not sent, because it would have reached beyond what the run made in somebody's server.

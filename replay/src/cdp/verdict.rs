@@ -65,7 +65,7 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
 fn sooner(needs: Option<&Needs>, replayed: &Replayed, sure: &Prediction) -> String {
     let earlier = replayed.departures.iter().filter_map(|it| Some((it, of_departure(needs, replayed, it)?)));
     let mut open = earlier.take_while(|(_, prediction)| prediction.verdict != ClientVerdict::Breaks);
-    match open.find(|(departure, _)| matches!(departure.trouble, Trouble::Refused(_) | Trouble::NoFirstPage(_))) {
+    match open.find(|(departure, _)| matches!(departure.trouble, Trouble::Refused(_) | Trouble::NoFirstPage)) {
         Some((_, open)) if sure.verdict == ClientVerdict::Breaks && open.because != sure.because => {
             format!("; it may stop sooner, where {}", open.because)
         }
@@ -103,10 +103,7 @@ pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Depa
         Trouble::Refused(method) => refusal_of(needs, replayed, method),
         Trouble::Tolerated(_) => return None,
         Trouble::Hollow { method, field } => Habit::Value { message: method.clone(), path: field.clone() },
-        Trouble::NoFirstPage(source) if source == "Target.getTargets" => {
-            Habit::Value { message: source.clone(), path: "targetInfos".into() }
-        }
-        Trouble::NoFirstPage(source) => Habit::Event { event: source.clone(), name: None },
+        Trouble::NoFirstPage => Habit::FirstPage,
         Trouble::MissingEvent(event) if replayed.unawaited.contains(event) => return None,
         Trouble::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
         // A client that does without a method cannot mind what this server would have answered.

@@ -77,6 +77,7 @@ pub fn what_went_wrong(habit: &Habit) -> String {
         Habit::ReplyBeforeEvent { event, method } => format!("{event} came before the reply to {method}"),
         Habit::Value { message, path } => format!("{path} of {message} is empty"),
         Habit::Effect { method } => format!("{method} had no effect"),
+        Habit::FirstPage => "the server has no page open at the start".into(),
         Habit::SingleReply => "a command got a second reply".into(),
         Habit::SessionInReply => "a reply lacks its sessionId".into(),
     }

@@ -33,8 +33,19 @@ pub fn observe(entries: &[Entry], Observed { habits, results }: &mut Observed) {
             results.insert(method(), command.result().clone());
         }
     }
+    habits.extend(navigates_a_found_page(&transcript).then_some(Habit::FirstPage));
     transcript.by_session().values().for_each(|session| orders(session, habits));
     habits.extend(navigation::orders(entries).into_iter().chain(pages::habits(entries)));
+}
+
+/// Whether the client took a page that it had not created somewhere.
+pub fn navigates_a_found_page(transcript: &Transcript) -> bool {
+    let results = |method, key| {
+        let commands = transcript.commands.iter().filter(move |command| command.name == method);
+        commands.filter_map(move |command| command.result()[key].as_str())
+    };
+    let created: BTreeSet<_> = results("Target.createTarget", "targetId").collect();
+    results("Page.navigate", "frameId").any(|frame| !created.contains(frame))
 }
 
 /// The habit of sending an event of this very kind.

@@ -96,7 +96,7 @@ pub fn transcript(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome 
                 survived.push(method.as_str())
             }
             (Trouble::HeldBack(method), stop) if recorded.survives_without(cx, method) => cx.note(stop.message()),
-            (Trouble::NoFirstPage(_), stop)
+            (Trouble::NoFirstPage, stop)
                 if has_failed || verdict::of_departure(recorded.needs()?, replayed, departure).is_none() =>
             {
                 cx.note(stop.message())

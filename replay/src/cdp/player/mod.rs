@@ -310,7 +310,7 @@ impl<'a> Player<'a> {
         let words = format!(
             "the server has no page open at the start ({source} tells of none), and the client worked in the one that it found"
         );
-        self.departure_at(entry, Trouble::NoFirstPage(source.into()), Stop::unsupported(words));
+        self.departure_at(entry, Trouble::NoFirstPage, Stop::unsupported(words));
         self.end();
     }
 
