@@ -51,6 +51,10 @@ pub fn to_wtf8(text: &str) -> Cow<'_, [u8]> {
     bytes.into()
 }
 
+pub fn into_wtf8(text: String) -> Vec<u8> {
+    if may_have_stand_ins(&text) { to_wtf8(&text).into_owned() } else { text.into_bytes() }
+}
+
 /// Takes in text from outside, whose private-use characters mean themselves.
 pub fn protect(text: &str) -> Cow<'_, str> {
     if !may_have_stand_ins(text) {

@@ -27,6 +27,7 @@ pub mod op {
     pub const IF_TRUE: u8 = 105;
     pub const GOTO: u8 = 106;
     pub const GOSUB: u8 = 108;
+    pub const RET: u8 = 109;
     pub const WITH_GET_VAR: u8 = 115;
     pub const WITH_GET_REF_UNDEF: u8 = 120;
     pub const FOR_IN_START: u8 = 125;
@@ -165,11 +166,26 @@ pub fn decode(code: &[u8]) -> impl Iterator<Item = (usize, Instruction)> {
     })
 }
 
+/// The offset and opcode of each instruction, which is much quicker than to [`decode`] them.
+pub fn opcodes(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (pc, opcode) = (next, *code.get(next)?);
+        next += usize::from(LENGTHS[usize::from(opcode)]);
+        Some((pc, opcode))
+    })
+}
+
+/// The first operand of the instruction at `pc`, which must be one of four bytes.
+pub fn long_operand(code: &[u8], pc: usize) -> u32 {
+    u32::from_ne_bytes(*code[pc + 1..].first_chunk().expect("a whole instruction"))
+}
+
 /// Every atom that the code holds a reference to.
 pub fn atoms(code: &[u8]) -> impl Iterator<Item = u32> {
     let names_atom =
         |opcode| matches!(opcode, 4 | 5 | 49 | 55..=58 | 61..=66 | 75 | 76 | 83 | 85 | 86 | 115..=124 | 152);
-    decode(code).filter(move |(_, instruction)| names_atom(instruction.opcode())).map(|(_, named)| named.operand())
+    opcodes(code).filter(move |&(_, opcode)| names_atom(opcode)).map(|(pc, _)| long_operand(code, pc))
 }
 
 pub fn decode_lines(mut table: &[u8], (line, column): (i32, i32)) -> Vec<LineEntry> {

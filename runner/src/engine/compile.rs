@@ -4,12 +4,12 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::bytecode::{self, LineEntry};
 use super::instrument::instrument;
+use super::linker::{self, Linker, Unlinked};
 use super::marked::Marked;
-use super::outline::{Outline, Site};
-use super::raw::{Code, Compiled, Goal, Rewrite};
-use super::relink::{self, Atoms, Linked};
+use super::outline::Outline;
+use super::raw::{Compiled, Goal};
+use super::relink::Atoms;
 use super::script::Script;
 use super::syntax::{self, Annotations, Grammar};
 use super::value::{Completion, Realm, Thrown};
@@ -53,6 +53,15 @@ struct Analysis {
     probes: Option<(Outline, Marked)>,
 }
 
+/// A script's code, and what it takes to give it probes.
+#[derive(Default)]
+struct Parts {
+    functions: Vec<Unlinked>,
+    outline: Outline,
+    linker: Option<Linker>,
+    is_live: Vec<bool>,
+}
+
 impl Program {
     pub fn run(&self) -> Completion {
         let lexicals = self.realm.raw.lexicals();
@@ -87,27 +96,15 @@ impl Engine {
             _ => display_url.clone(),
         };
         // Whatever goes wrong with the markers, the original gives the true error, or runs without probes.
-        let with_probes = probes.and_then(|(outline, marked)| {
-            let (was_trying, imports) = (self.is_trying.replace(true), self.imports.get());
-            let compiled = self.raw().compile(&marked.text, &filename, goal).map_err(|error| self.realm.catch(error));
-            self.is_trying.set(was_trying);
-            match compiled {
-                Ok(compiled) => {
-                    let functions = self.link(&compiled.code, &outline.sites, Some(&marked))?;
-                    Some(Ok((compiled, functions, outline)))
-                }
-                // It got as far as its imports, so the error is theirs. A second try would load them all again.
-                Err(thrown) => (self.imports.get() != imports).then_some(Err(thrown)),
-            }
-        });
-        let outcome = with_probes.unwrap_or_else(|| {
+        let outcome = probes.and_then(|(outline, marked)| self.compile_marked(outline, marked, &filename, goal));
+        let outcome = outcome.unwrap_or_else(|| {
             let compiled = self.raw().compile(&source, &filename, goal).map_err(|error| self.realm.catch(error))?;
-            let functions = self.link(&compiled.code, &[], None).unwrap_or_default();
-            Ok((compiled, functions, Outline::default()))
+            let functions = linker::functions_of(&compiled.code);
+            Ok((compiled, Parts { functions, ..Parts::default() }))
         });
-        let (compiled, functions, outline) = match outcome {
-            Ok((compiled, functions, outline)) => (Ok(compiled), functions, outline),
-            Err(thrown) => (Err(thrown), Vec::new(), Outline::default()),
+        let (compiled, Parts { functions, outline, linker, is_live }) = match outcome {
+            Ok((compiled, parts)) => (Ok(compiled), parts),
+            Err(thrown) => (Err(thrown), Parts::default()),
         };
         let script = Rc::new(Script {
             id,
@@ -119,7 +116,9 @@ impl Engine {
             failed_to_parse: compiled.is_err(),
             entered: vec![Cell::new(false); outline.functions.len()],
             outline,
+            is_live,
             sites: OnceCell::new(),
+            is_wanted: RefCell::default(),
             is_evaluated,
             grammar: grammar(goal),
             flows: OnceCell::new(),
@@ -127,7 +126,7 @@ impl Engine {
             units: RefCell::default(),
         });
         if form != Form::Hidden {
-            self.scripts.borrow_mut().add(&script, functions);
+            self.scripts.borrow_mut().add(&script, functions, linker.map(Rc::new));
             self.hooks.upgrade().into_iter().for_each(|hooks| hooks.compiled(&script));
         }
         let redeclares = if form == Form::Repl { lexical_names } else { Vec::new() };
@@ -167,21 +166,27 @@ impl Engine {
         })
     }
 
-    /// Relinks every function, and lists them with the index of their parent, parents first.
-    fn link(&self, root: &Code, sites: &[Site], marked: Option<&Marked>) -> Option<Vec<(Code, Option<usize>, Linked)>> {
-        let marker = self.raw().string(marked.map_or("", |marked| &marked.name)).ok()?;
+    /// `None` if the original has to be tried.
+    fn compile_marked(
+        &self,
+        outline: Outline,
+        mut marked: Marked,
+        filename: &str,
+        goal: Goal,
+    ) -> Option<Result<(Compiled, Parts), Thrown>> {
+        let (was_trying, imports) = (self.is_trying.replace(true), self.imports.get());
+        let compiled = self.raw().compile(std::mem::take(&mut marked.text), filename, goal);
+        self.is_trying.set(was_trying);
+        let compiled = match compiled.map_err(|error| self.realm.catch(error)) {
+            Ok(compiled) => compiled,
+            // It got as far as its imports, so the error is theirs. A second try would load them all again.
+            Err(thrown) => return (self.imports.get() != imports).then_some(Err(thrown)),
+        };
+        let marker = self.raw().string(&marked.name).ok()?;
         let atoms = Atoms { marker: self.raw().atom(&marker), hook: self.raw().atom(&self.hook_key) };
-        let (mut functions, mut waiting) = (Vec::new(), vec![(root.clone(), None)]);
-        while let Some((code, parent)) = waiting.pop() {
-            waiting.extend(code.children().into_iter().map(|child| (child, Some(functions.len()))));
-            let lines = bytecode::decode_lines(&code.line_table(), code.start());
-            let linked = match marked {
-                Some(marked) => relink_function(&code, &lines, sites, marked, atoms)?,
-                None => Linked { lines, ..Linked::default() },
-            };
-            functions.push((code, parent, linked));
-        }
-        Some(functions)
+        let (linker, mut functions) = (Linker::new(marked, atoms), linker::functions_of(&compiled.code));
+        let is_live = linker.prepare(&mut functions, &outline.sites)?;
+        Some(Ok((compiled, Parts { functions, outline, linker: Some(linker), is_live })))
     }
 }
 
@@ -192,22 +197,4 @@ fn grammar(goal: Goal) -> Grammar {
         Goal::Script => Grammar::Script,
         _ => Grammar::Module,
     }
-}
-
-fn relink_function(code: &Code, lines: &[LineEntry], sites: &[Site], marked: &Marked, atoms: Atoms) -> Option<Linked> {
-    let start = marked.unmark_position(lines[0]).unwrap_or(lines[0]);
-    let mut lines: Vec<_> =
-        [start].into_iter().chain(lines[1..].iter().filter_map(|&entry| marked.unmark_position(entry))).collect();
-    // For a function that has no table, the engine says column 1.
-    lines.dedup_by_key(|entry| (entry.line, entry.column));
-    lines.extend((lines.len() == 1).then_some(LineEntry { column: 1, ..start }));
-    let mut linked = relink::relink(&code.instructions(), &lines, sites, atoms)?;
-    let rewrite = Rewrite {
-        code: std::mem::take(&mut linked.code),
-        line_table: bytecode::encode_lines(&linked.lines),
-        column: start.column,
-        source: code.source().map(|source| marked.unmark_text(&source)),
-        extra_stack: relink::PROBE_STACK,
-    };
-    code.rewrite(&rewrite).then_some(linked)
 }

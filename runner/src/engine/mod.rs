@@ -10,6 +10,7 @@ mod in_frame;
 mod inspect;
 mod instrument;
 mod json;
+mod linker;
 mod marked;
 mod nesting;
 mod outline;
@@ -269,9 +270,15 @@ impl Engine {
     fn probe(&self, site: SiteId, value: Option<Js>) -> rquickjs::Result<Option<Js>> {
         let caller = self.raw().with_stack(|mut stack| {
             let (frame, unit) = stack.find_map(|frame| Some((frame, self.unit(frame.place()?.code)?)))?;
-            unit.note_progress(site, frame);
+            if site != linker::FIRST_CALL {
+                unit.note_progress(site, frame);
+            }
             Some(unit)
         });
+        if site == linker::FIRST_CALL {
+            let is_linked = caller.is_some_and(|unit| unit.links().is_some());
+            return if is_linked { Ok(Some(Js::new_int(self.ctx(), 0))) } else { Err(rquickjs::Error::Allocation) };
+        }
         let Some((hooks, unit)) = self.hooks.upgrade().zip(caller) else { return Ok(value) };
         let mut value = value.map(|value| self.realm.wrap(value));
         match hooks.probe(&unit.script, site, &mut value) {

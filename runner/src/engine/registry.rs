@@ -1,12 +1,11 @@
 //! Keeps track of compiled scripts, and lets go of those that can never run again.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::rc::{Rc, Weak};
 
 use super::Engine;
-use super::raw::Code;
-use super::relink::Linked;
+use super::linker::{Linker, Unlinked};
 use super::script::{Script, ScriptId, Unit};
 
 /// Roughly how many bytes of finished scripts stay known to clients, and how many may pile up between sweeps.
@@ -48,26 +47,22 @@ impl Engine {
 }
 
 impl Registry {
-    pub fn add(&mut self, script: &Rc<Script>, functions: Vec<(Code, Option<usize>, Linked)>) {
-        let (mut units, mut sites): (Vec<Rc<Unit>>, Vec<_>) = Default::default();
-        for (code, parent, Linked { lines, slots, landmarks, .. }) in functions {
-            sites.extend(slots.iter().flat_map(|slot| slot.sites.iter().copied()));
+    pub fn add(&mut self, script: &Rc<Script>, functions: Vec<Unlinked>, linker: Option<Rc<Linker>>) {
+        let mut units: Vec<Rc<Unit>> = Vec::with_capacity(functions.len());
+        for Unlinked { code, parent, function, start } in functions {
             units.push(Rc::new(Unit {
                 script: script.clone(),
                 parent: parent.map(|parent| units[parent].clone()),
-                function: landmarks.first().map(|landmark| script.outline.site(landmark.mark.site).function),
-                lines,
-                landmarks,
-                slots: slots.into_iter().map(|slot| (slot, Cell::new(false))).collect(),
+                function,
+                start,
+                linker: linker.clone(),
+                links: OnceCell::new(),
                 variables: OnceCell::new(),
                 blocks: OnceCell::new(),
                 module_function: OnceCell::new(),
                 code,
             }));
         }
-        sites.sort_by_key(|&id| (script.outline.site(id).offset, id));
-        sites.dedup();
-        script.sites.get_or_init(|| sites);
         script.units.replace(units.iter().map(Rc::downgrade).collect());
         if units.is_empty() {
             self.finished.push_back(script.clone());

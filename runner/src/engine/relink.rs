@@ -65,6 +65,25 @@ pub fn relink(code: &[u8], lines: &[LineEntry], sites: &[Site], atoms: Atoms) ->
     Some(assemble(3)).filter(|linked| linked.code.len() <= i16::MAX as usize).or_else(|| Some(assemble(5)))
 }
 
+/// Gives the site of each marker to `found`. `None` if [`relink`] would not know the shape of one.
+pub fn survey(code: &[u8], sites: &[Site], marker: u32, mut found: impl FnMut(SiteId)) -> Option<()> {
+    let mut number = None;
+    for (pc, opcode) in bytecode::opcodes(code) {
+        match opcode {
+            op::PUSH_I32 => number = Some(bytecode::long_operand(code, pc)),
+            op::PUSH_MINUS1..=op::PUSH_I8 => number = None,
+            op::GET_FIELD if bytecode::long_operand(code, pc) == marker => {
+                let site = number.take()?.checked_sub(FIRST_MARKER)?;
+                let (_, user) = without_tail_call(bytecode::decode(&code[pc + 5..]).next()?).next()?;
+                without_marker(sites.get(site as usize)?.kind, user)?;
+                found(site);
+            }
+            _ => {}
+        }
+    }
+    Some(())
+}
+
 enum Piece {
     Instruction(Instruction),
     Marker(Mark),
@@ -93,20 +112,24 @@ fn strip_markers(code: &[u8], sites: &[Site], marker: u32) -> Option<Vec<(usize,
         let marked = sites.get(site as usize)?;
         pieces.push((start, Piece::Marker(Mark { site, variable: marked.scope.and(variable) })));
         let (pc, user) = instructions.next()?;
-        let replacement = match (marked.kind, user.widened().opcode()) {
-            (SiteKind::Call, call @ (op::CALL | op::CALL_METHOD | op::CALL_CONSTRUCTOR)) => {
-                Instruction::new(call, user.widened().operand().checked_sub(1)?)
-            }
-            (SiteKind::Call, _) => return None,
-            // At the top level a statement's value is stored as the script's result, in the first variable.
-            (_, op::DROP | op::PUT_LOC0) => continue,
-            (_, op::SET_LOC0) => Instruction::new(op::GET_LOC0, 0),
-            (_, op::RETURN_UNDEF) => user,
-            _ => return None,
-        };
-        pieces.push((pc, Piece::Instruction(replacement)));
+        pieces.extend(without_marker(marked.kind, user)?.map(|replacement| (pc, Piece::Instruction(replacement))));
     }
     Some(pieces)
+}
+
+/// What is left of the instruction that uses up a marker's value.
+fn without_marker(kind: SiteKind, user: Instruction) -> Option<Option<Instruction>> {
+    Some(match (kind, user.widened().opcode()) {
+        (SiteKind::Call, call @ (op::CALL | op::CALL_METHOD | op::CALL_CONSTRUCTOR)) => {
+            Some(Instruction::new(call, user.widened().operand().checked_sub(1)?))
+        }
+        (SiteKind::Call, _) => return None,
+        // At the top level a statement's value is stored as the script's result, in the first variable.
+        (_, op::DROP | op::PUT_LOC0) => None,
+        (_, op::SET_LOC0) => Some(Instruction::new(op::GET_LOC0, 0)),
+        (_, op::RETURN_UNDEF) => Some(user),
+        _ => return None,
+    })
 }
 
 /// A tail call returns without a `return` instruction, where the value could be seen.

@@ -240,7 +240,7 @@ fn scope_level(unit: &Unit, local: usize) -> i32 {
 fn block_of(unit: &Unit, level: i32) -> Option<usize> {
     let blocks = unit.blocks.get_or_init(|| {
         let locals = &unit.variables().0[unit.code.argument_count()..];
-        let marks = unit.landmarks.iter().map(|landmark| landmark.mark);
+        let marks = unit.links().into_iter().flat_map(|links| &links.landmarks).map(|landmark| landmark.mark);
         marks
             .filter_map(|mark| Some((locals[mark.variable?].level, unit.script.outline.site(mark.site).scope?)))
             .collect()

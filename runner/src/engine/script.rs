@@ -6,10 +6,11 @@ use std::rc::{Rc, Weak};
 
 use super::bytecode::{self, LineEntry};
 use super::flows::{Fate, Flows};
+use super::linker::Linker;
 use super::marked::is_anchor;
 use super::outline::{Outline, Site, SiteId, SiteKind};
 use super::raw::{self, Capture, Code, Js, Local};
-use super::relink::{Landmark, Slot};
+use super::relink::{Landmark, Linked, Slot};
 use super::syntax::{self, Grammar};
 use crate::text::{Position, Source};
 
@@ -27,7 +28,11 @@ pub struct Script {
     pub failed_to_parse: bool,
     /// Empty if the script runs without probes.
     pub outline: Outline,
-    /// The sites that survived compilation, in the order of the source.
+    /// Whether each site has survived compilation.
+    pub(super) is_live: Vec<bool>,
+    /// Whether each site is to be armed, for the functions that are linked later.
+    pub(super) is_wanted: RefCell<Vec<bool>>,
+    /// The live sites, in the order of the source.
     pub(super) sites: OnceCell<Vec<SiteId>>,
     /// What the engine calls it in an error's stack.
     pub(super) filename: String,
@@ -52,16 +57,25 @@ pub(super) struct Unit {
     pub parent: Option<Rc<Unit>>,
     /// Its index in the outline.
     pub function: Option<usize>,
-    pub lines: Vec<LineEntry>,
-    pub landmarks: Vec<Landmark>,
-    /// Each slot, and whether it is armed.
-    pub slots: Vec<(Slot, Cell<bool>)>,
+    /// Where the engine's own line table starts from.
+    pub start: (i32, i32),
+    /// `None` in a script without probes.
+    pub linker: Option<Rc<Linker>>,
+    pub links: OnceCell<Links>,
     pub variables: OnceCell<(Vec<Local>, Vec<Capture>)>,
     /// The outline's block for each of the engine's scope levels.
     pub blocks: OnceCell<HashMap<i32, usize>>,
     /// For the top level of a module, the function object that holds the module's variables.
     pub module_function: OnceCell<Js>,
     pub code: Code,
+}
+
+/// What is known of a function once it is linked.
+pub(super) struct Links {
+    lines: Vec<LineEntry>,
+    pub landmarks: Vec<Landmark>,
+    /// Each slot, and whether it is armed.
+    slots: Vec<(Slot, Cell<bool>)>,
 }
 
 impl Script {
@@ -91,7 +105,13 @@ impl Script {
     }
 
     pub fn live_sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
-        self.sites.get().into_iter().flatten().map(|&id| (id, self.outline.site(id)))
+        let sites = self.sites.get_or_init(|| {
+            let mut sites: Vec<SiteId> =
+                (0..).zip(&self.is_live).filter(|(_, is_live)| **is_live).map(|(id, _)| id).collect();
+            sites.sort_by_key(|&id| self.outline.site(id).offset);
+            sites
+        });
+        sites.iter().map(|&id| (id, self.outline.site(id)))
     }
 
     /// Whether a function has ever been called. This is only kept up while its entry is armed.
@@ -101,9 +121,13 @@ impl Script {
 
     /// Arms exactly the sites that are wanted.
     pub fn arm(&self, is_wanted: impl Fn(SiteId, &Site) -> bool) {
-        for unit in self.units.borrow().iter().filter_map(Weak::upgrade) {
-            (0..unit.slots.len()).for_each(|slot| unit.arm(slot, &is_wanted));
-        }
+        let wanted: Vec<bool> = (0..).zip(&self.outline.sites).map(|(id, site)| is_wanted(id, site)).collect();
+        self.units
+            .borrow()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .for_each(|unit| unit.arm(|_| true, |id| wanted[id as usize]));
+        self.is_wanted.replace(wanted);
     }
 
     pub fn location(self: &Rc<Self>, offset: u32) -> Location {
@@ -127,11 +151,30 @@ impl Location {
 }
 
 impl Unit {
-    pub fn arm(&self, slot: usize, is_wanted: impl Fn(SiteId, &Site) -> bool) {
-        let (slot, is_armed) = &self.slots[slot];
-        let wanted = slot.sites.iter().any(|&id| is_wanted(id, self.script.outline.site(id)));
-        if is_armed.replace(wanted) != wanted {
-            self.code.patch(slot.pc, if wanted { &slot.armed } else { &slot.idle });
+    /// Links it if it is not yet. `None` only if memory has run out.
+    pub fn links(&self) -> Option<&Links> {
+        if self.links.get().is_none() {
+            let lines = bytecode::decode_lines(&self.code.line_table(), self.start);
+            let Linked { lines, slots, landmarks, .. } = match &self.linker {
+                Some(linker) => linker.link(&self.code, &lines, &self.script.outline.sites)?,
+                None => Linked { lines, ..Linked::default() },
+            };
+            let slots = slots.into_iter().map(|slot| (slot, Cell::new(false))).collect();
+            self.links.get_or_init(|| Links { lines, landmarks, slots });
+            let wanted = self.script.is_wanted.borrow();
+            self.arm(|_| true, |id| wanted.get(id as usize) == Some(&true));
+        }
+        self.links.get()
+    }
+
+    /// Arms each of the chosen slots if any of its sites is wanted, and else disarms it.
+    pub fn arm(&self, is_chosen: impl Fn(&Slot) -> bool, is_wanted: impl Fn(SiteId) -> bool) {
+        let slots = self.links.get().into_iter().flat_map(|links| &links.slots);
+        for (slot, is_armed) in slots.filter(|(slot, _)| is_chosen(slot)) {
+            let wanted = slot.sites.iter().any(|&id| is_wanted(id));
+            if is_armed.replace(wanted) != wanted {
+                self.code.patch(slot.pc, if wanted { &slot.armed } else { &slot.idle });
+            }
         }
     }
 
@@ -160,18 +203,20 @@ impl Unit {
     }
 
     pub fn head(&self) -> Location {
-        let by_line = || self.script.source.offset_of_bytes(self.lines[0].line, self.lines[0].column);
+        let by_line = || self.script.source.offset_of_bytes(self.code.start().0, self.code.start().1);
         self.script
             .location(self.function.map_or_else(by_line, |function| self.script.outline.functions[function].head))
     }
 
     pub fn landmark(&self, pc: usize) -> Option<&Landmark> {
-        self.landmarks[..self.landmarks.partition_point(|landmark| landmark.pc <= pc)].last()
+        let landmarks = &self.links()?.landmarks;
+        landmarks[..landmarks.partition_point(|landmark| landmark.pc <= pc)].last()
     }
 
     /// Exact at a site. Between sites, as close as the engine's own line table gets.
     pub fn location(&self, pc: usize) -> Location {
-        let entry = bytecode::line_at(&self.lines, pc);
+        let Some(links) = self.links() else { return self.head() };
+        let entry = bytecode::line_at(&links.lines, pc);
         let by_line = self.script.source.offset_of_bytes(entry.line, entry.column);
         self.script.location(self.landmark(pc).map_or(by_line, |landmark| {
             let site = self.script.outline.site(landmark.mark.site).offset;
@@ -205,6 +250,6 @@ impl Unit {
 
 impl Drop for Unit {
     fn drop(&mut self) {
-        (0..self.slots.len()).for_each(|slot| self.arm(slot, |_, _| false));
+        self.arm(|_| true, |_| false);
     }
 }

@@ -111,8 +111,7 @@ impl Frame<'_> {
 
     /// Arms or disarms again the sites that share an instruction with `site`.
     pub fn rearm(&self, site: SiteId, is_wanted: impl Fn(SiteId, &Site) -> bool) {
-        let slot = self.unit.slots.iter().position(|(slot, _)| slot.sites.contains(&site));
-        slot.into_iter().for_each(|slot| self.unit.arm(slot, &is_wanted));
+        self.unit.arm(|slot| slot.sites.contains(&site), |id| is_wanted(id, self.unit.script.outline.site(id)));
     }
 }
 

@@ -37,14 +37,14 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
     // The anchor of evaluated code is given a value at its entry, so it is declared before that.
     let opening = program.body.first().map(|first| pass.edits.reserve(first.span().start));
     match program.body.first() {
-        Some(first) => pass.edits.insert(first.span().start, format!(";{entry};")),
+        Some(first) => pass.edits.insert_all(first.span().start, &[";", &entry, ";"]),
         None => tail = format!(";{entry}"),
     }
     let variable = first_lexical(&program.body, false).filter(|_| grammar == Grammar::Eval);
     pass.scoped(BlockKind::FunctionBody, program.span, variable, |pass| {
         pass.at.needs_anchor = grammar == Grammar::Eval;
         if let Some((opening, anchor)) = opening.zip(pass.anchored(|pass| pass.visit_statements(&program.body))) {
-            pass.edits.fill(opening, format!(";{anchor}"));
+            pass.edits.fill(opening, &format!(";{anchor}"));
         }
         tail += &format!(";{};", pass.marker(SiteKind::Return, end, None));
     });
@@ -90,11 +90,21 @@ impl<'a> Pass<'a> {
         let (statement, covers) = (statement.unwrap_or(id), covers.map(span_of));
         let site = Site { kind, offset, function, statement, scope: scope.map(|(id, _)| id), covers, suspends: false };
         self.outline.sites.push(site);
-        let variable = scope.map_or(" ".into(), |(_, name)| format!("[{name}]"));
         let is_first = kind == SiteKind::Entry || self.at.is_initializer && kind == SiteKind::Statement;
         let this = if is_first && self.at.keeps_this { "[this]" } else { "" };
         let kept = if is_first { self.kept.as_str() } else { "" };
-        format!("{}{variable}{this}{kept}.{}", FIRST_MARKER + id, self.edits.marker_name())
+        let [open, variable, close] = scope.map_or([" ", "", ""], |(_, name)| ["[", name, "]"]);
+        [
+            itoa::Buffer::new().format(FIRST_MARKER + id),
+            open,
+            variable,
+            close,
+            this,
+            kept,
+            ".",
+            self.edits.marker_name(),
+        ]
+        .concat()
     }
 
     fn entry_marker(&mut self) -> String {
@@ -107,7 +117,7 @@ impl<'a> Pass<'a> {
     /// Puts a marker before the statement that starts at `before`.
     fn mark(&mut self, before: u32, kind: SiteKind, offset: u32, covers: Option<Span>) {
         let marker = self.marker(kind, offset, covers);
-        self.edits.insert(before, format!(";{marker};"));
+        self.edits.insert_all(before, &[";", &marker, ";"]);
     }
 
     /// Visits an expression that has a site of its own.
@@ -117,7 +127,7 @@ impl<'a> Pass<'a> {
             return self.visit_expression(expression);
         }
         let marker = self.marker(kind, offset, None);
-        self.edits.insert(expression.span().start, format!("({marker},"));
+        self.edits.insert_all(expression.span().start, &["(", &marker, ","]);
         self.visit_expression(expression);
         self.edits.insert(expression.span().end, ")");
     }
@@ -162,7 +172,7 @@ impl<'a> Pass<'a> {
     /// An anchor needs no value, so it is declared last, where that is often never reached.
     fn anchored_until(&mut self, end: u32, visit: impl FnOnce(&mut Self)) {
         if let Some(declaration) = self.anchored(visit) {
-            self.edits.insert(end, format!(";{declaration}"));
+            self.edits.insert_all(end, &[";", &declaration]);
         }
     }
 
@@ -196,7 +206,7 @@ impl<'a> Pass<'a> {
         let close = span.end - 1;
         self.scoped(BlockKind::FunctionBody, span, first_lexical(statements, false), |pass| {
             let entry = pass.entry_marker();
-            pass.edits.insert(statements.first().map_or(close, |first| first.span().start), format!(";{entry};"));
+            pass.edits.insert_all(statements.first().map_or(close, |first| first.span().start), &[";", &entry, ";"]);
             pass.at.needs_anchor = true;
             pass.anchored_until(close, |pass| statements.iter().for_each(|statement| pass.visit_statement(statement)));
             pass.at.statement = None;
@@ -236,7 +246,7 @@ impl<'a> Pass<'a> {
             // The anchor is in the body, so a function in the head holds on to the variable itself.
             pass.keeping(variable, |pass| pass.visit_for_statement_left(left));
             let iteration = std::mem::replace(&mut pass.at.statement, subject);
-            pass.edits.insert(right.span().start, format!("({marker},"));
+            pass.edits.insert_all(right.span().start, &["(", &marker, ","]);
             pass.keeping(variable, |pass| pass.visit_expression(right));
             pass.edits.insert(right.span().end, ")");
             pass.at.statement = iteration;
@@ -289,8 +299,8 @@ impl<'a> Pass<'a> {
         if !arguments.iter().any(Argument::is_spread) {
             let marker = self.marker(SiteKind::Call, offset, None);
             match arguments.last() {
-                Some(last) => self.edits.insert(last.span().end, format!(",{marker}")),
-                None => self.edits.insert_before_noted(span.end - 1, marker),
+                Some(last) => self.edits.insert_all(last.span().end, &[",", &marker]),
+                None => self.edits.insert_before_noted(span.end - 1, &marker),
             }
         }
     }

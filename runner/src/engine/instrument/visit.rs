@@ -117,11 +117,11 @@ impl<'a> Visit<'a> for Pass<'a> {
             let statement = self.marker(SiteKind::Statement, span.start, None);
             let exit = self.marker(SiteKind::Return, span.end, None);
             let opening = self.edits.reserve(span.start);
-            self.edits.insert(span.start, format!("({entry},{statement},{exit},"));
+            self.edits.insert_all(span.start, &["(", &entry, ",", &statement, ",", &exit, ","]);
             self.at.needs_anchor = true;
             let anchor = self.anchored(|pass| pass.visit_expression(body));
             self.edits.insert(span.end, if anchor.is_some() { ")}" } else { ")" });
-            anchor.into_iter().for_each(|anchor| self.edits.fill(opening, format!("{{{anchor}return")));
+            anchor.into_iter().for_each(|anchor| self.edits.fill(opening, &format!("{{{anchor}return")));
         }
         self.at = outer;
     }

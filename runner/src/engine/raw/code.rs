@@ -1,5 +1,7 @@
 //! Reads and replaces the bytecode of one function.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::{ptr, slice};
 
 use rquickjs::qjs;
@@ -9,8 +11,14 @@ use super::{Js, atom_text, share};
 use crate::engine::bytecode;
 
 /// A reference to the compiled form of a function.
-#[derive(Clone)]
-pub struct Code(Js);
+pub struct Code(Js, Cell<Option<Diversion>>);
+
+/// A function's own instructions, and those that it runs in their place.
+struct Diversion {
+    code: *mut u8,
+    length: i32,
+    _stub: Rc<[u8]>,
+}
 
 /// An argument or a variable.
 #[derive(Debug)]
@@ -38,15 +46,6 @@ pub enum Origin {
     Capture(usize),
 }
 
-/// New contents for a function that has not run yet.
-pub struct Rewrite {
-    pub code: Vec<u8>,
-    pub line_table: Vec<u8>,
-    pub column: i32,
-    pub source: Option<Vec<u8>>,
-    pub extra_stack: u16,
-}
-
 impl Local {
     pub fn is_catch_parameter(&self) -> bool {
         self.kind == 3
@@ -57,7 +56,7 @@ impl Code {
     /// # Safety
     /// `value` is function bytecode.
     pub(super) unsafe fn new(value: Js) -> Self {
-        Self(value)
+        Self(value, Cell::default())
     }
 
     /// Tells this function from every other live one.
@@ -93,10 +92,22 @@ impl Code {
         unsafe { items(self.get().line_table, self.get().line_table_length as usize) }.to_vec()
     }
 
-    pub fn source(&self) -> Option<Vec<u8>> {
-        // SAFETY: a buffer of the function, with its length.
-        (!self.get().source.is_null())
-            .then(|| unsafe { items(self.get().source, self.get().source_length as usize) }.to_vec())
+    /// Replaces its source, if it has any, with a shorter text.
+    pub fn shorten_source(&self, shorten: impl FnOnce(&[u8]) -> Vec<u8>) {
+        let function = self.ptr();
+        // SAFETY: the source is a block of the engine's own, with its length, and the new text and its NUL fit into it.
+        unsafe {
+            let length = (*function).source_length as usize;
+            let source = shorten(items((*function).source, length));
+            if source.len() < length {
+                let (ctx, block) = (self.0.ctx().as_raw().as_ptr(), (*function).source);
+                block.copy_from(source.as_ptr(), source.len());
+                block.add(source.len()).write(0);
+                let smaller = qjs::js_realloc_rt(qjs::JS_GetRuntime(ctx), block.cast(), (source.len() + 1) as _);
+                (*function).source = if smaller.is_null() { block } else { smaller.cast() };
+                (*function).source_length = source.len() as _;
+            }
+        }
     }
 
     pub fn children(&self) -> Vec<Code> {
@@ -105,7 +116,7 @@ impl Code {
             let constants = items(self.get().constants, self.get().constant_count as usize).iter();
             constants
                 .filter(|&&constant| qjs::JS_VALUE_GET_TAG(constant) == qjs::JS_TAG_FUNCTION_BYTECODE)
-                .map(|&constant| Self(share(self.0.ctx(), constant)))
+                .map(|&constant| Self::new(share(self.0.ctx(), constant)))
                 .collect()
         }
     }
@@ -149,36 +160,50 @@ impl Code {
         unsafe { self.ptr().cast::<i32>().sub(1).read() }
     }
 
+    /// Sets the column of a function that has not run yet, and gives it more operand stack if there can be more.
+    pub fn adjust(&self, column: i32, extra_stack: u16) -> Option<()> {
+        let stack_size = self.get().stack_size.checked_add(extra_stack)?;
+        // SAFETY: no frame has been sized for this function yet.
+        unsafe { ((*self.ptr()).column, (*self.ptr()).stack_size) = (column, stack_size) };
+        Some(())
+    }
+
+    /// Makes a function that has not run yet run `stub`, until [`Self::undivert`] or until this is dropped.
+    pub fn divert(&self, stub: Rc<[u8]>) {
+        self.undivert();
+        let own = Diversion { code: self.get().code, length: self.get().code_length, _stub: stub.clone() };
+        // SAFETY: the engine only reads code. This keeps the function alive, so the engine cannot free it meanwhile.
+        unsafe { ((*self.ptr()).code, (*self.ptr()).code_length) = (stub.as_ptr().cast_mut(), stub.len() as _) };
+        self.1.set(Some(own));
+    }
+
+    pub fn undivert(&self) {
+        if let Some(own) = self.1.take() {
+            // SAFETY: these are the function's own.
+            unsafe { ((*self.ptr()).code, (*self.ptr()).code_length) = (own.code, own.length) };
+        }
+    }
+
     /// Installs what `relink` made of this function's own instructions. False means that memory ran out.
-    pub fn rewrite(&self, rewrite: &Rewrite) -> bool {
+    pub fn rewrite(&self, code: &[u8], line_table: &[u8]) -> bool {
         let (ctx, function) = (self.0.ctx().as_raw().as_ptr(), self.ptr());
-        let Some(stack_size) = self.get().stack_size.checked_add(rewrite.extra_stack) else { return false };
-        // SAFETY: no frame runs this function yet. The engine frees the line table and never the code, which it
-        // takes to be part of the function, so the two share one block. It releases the atoms that the code names.
+        // SAFETY: no frame has run the old code. The engine frees the line table and never the code, which it takes to
+        // be part of the function, so the two share one block. It releases the atoms that the code names.
         unsafe {
-            let table_length = rewrite.line_table.len();
-            let block = qjs::js_malloc(ctx, (table_length + rewrite.code.len()) as _).cast::<u8>();
+            let table_length = line_table.len();
+            let block = qjs::js_malloc_rt(qjs::JS_GetRuntime(ctx), (table_length + code.len()) as _).cast::<u8>();
             if block.is_null() {
                 return false;
             }
-            block.copy_from(rewrite.line_table.as_ptr(), table_length);
-            block.add(table_length).copy_from(rewrite.code.as_ptr(), rewrite.code.len());
-            bytecode::atoms(&rewrite.code).for_each(|atom| _ = qjs::JS_DupAtom(ctx, atom));
+            block.copy_from(line_table.as_ptr(), table_length);
+            block.add(table_length).copy_from(code.as_ptr(), code.len());
+            bytecode::atoms(code).for_each(|atom| _ = qjs::JS_DupAtom(ctx, atom));
             bytecode::atoms(&self.instructions()).for_each(|atom| qjs::JS_FreeAtom(ctx, atom));
             qjs::js_free(ctx, (*function).line_table.cast());
             (*function).line_table = block;
             (*function).line_table_length = table_length as _;
             (*function).code = block.add(table_length);
-            (*function).code_length = rewrite.code.len() as _;
-            (*function).column = rewrite.column;
-            (*function).stack_size = stack_size;
-            if let Some(source) =
-                rewrite.source.as_ref().filter(|source| source.len() < (*function).source_length as usize)
-            {
-                (*function).source.copy_from(source.as_ptr(), source.len());
-                (*function).source.add(source.len()).write(0);
-                (*function).source_length = source.len() as _;
-            }
+            (*function).code_length = code.len() as _;
         }
         true
     }
@@ -203,6 +228,18 @@ impl Code {
     fn get(&self) -> &Bytecode {
         // SAFETY: `self` keeps it alive, and no such borrow lasts over a call into the engine that writes to it.
         unsafe { &*self.ptr() }
+    }
+}
+
+impl Clone for Code {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), Cell::default())
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        self.undivert();
     }
 }
 

@@ -22,7 +22,7 @@ use std::ptr::{self, NonNull};
 use rquickjs::qjs::{self, JSValue};
 use rquickjs::{Context, Ctx, Error, Result};
 
-pub use self::code::{Capture, Code, Local, Origin, Rewrite};
+pub use self::code::{Capture, Code, Local, Origin};
 pub use self::frame::{Frame, Place};
 pub use self::layout::{ENGINE_VERSION, class};
 pub use self::modules::{Importer, Loaded};
@@ -112,8 +112,10 @@ impl Raw {
         &self.context
     }
 
-    pub fn compile(&self, source: &str, filename: &str, goal: Goal) -> Result<Compiled> {
-        let source = [&*surrogates::to_wtf8(source), &[0]].concat();
+    pub fn compile(&self, source: impl Into<String>, filename: &str, goal: Goal) -> Result<Compiled> {
+        let mut source = surrogates::into_wtf8(source.into());
+        source.reserve_exact(1);
+        source.push(0);
         let filename = c_string(filename);
         let flags = qjs::JS_EVAL_FLAG_COMPILE_ONLY
             | match goal {

@@ -44,7 +44,7 @@ impl Raw {
         let list: String = (0..names.len()).map(|index| format!("$v{index},")).collect();
         let maker =
             format!("(function({list}){{return function(eval){{return[$source=>eval($source),()=>[{list}]]}}}})");
-        let maker: Function = self.run(&self.compile(&maker, "", Goal::Script)?)?.get()?;
+        let maker: Function = self.run(&self.compile(maker, "", Goal::Script)?)?.get()?;
         let maker: Function = maker.call(())?;
         let Some(flags) = frame.bytecode() else { return Err(rquickjs::Error::Unknown) };
         // SAFETY: `maker` is the bytecode function compiled above. Strict, it takes `this` as it is given.

@@ -81,11 +81,16 @@ pub fn check(dice: &mut Dice, pair: &mut Pair) -> Result<Vec<&'static str>, Stri
 
 /// With `assigns`, each name is also changed and changed back, which must reach a global only if it means one.
 fn look(client: &mut Client, stop: &Value, assigns: bool) -> Vec<Result<Value, String>> {
-    let mut evaluate = |expression: &str| {
-        let mut result = client.in_frame(stop, 0, expression);
-        if result["subtype"] == "error" { Err(result["description"].to_string()) } else { Ok(result["value"].take()) }
+    let value_of = |result: &Value| {
+        if result["subtype"] == "error" { Err(result["description"].to_string()) } else { Ok(result["value"].clone()) }
     };
-    let values: Vec<_> = NAMES.into_iter().chain(["this?.tag ?? null"]).map(&mut evaluate).collect();
+    // All at once, because each round trip to Node waits for a delayed acknowledgement.
+    let in_frame =
+        |expression| json!({ "callFrameId": stop["callFrames"][0]["callFrameId"], "expression": expression });
+    let expressions = NAMES.into_iter().chain(["this?.tag ?? null"]);
+    let asked: Vec<_> = expressions.map(|it| client.start("Debugger.evaluateOnCallFrame", in_frame(it))).collect();
+    let values: Vec<_> = asked.into_iter().map(|id| value_of(&client.reply(id)["result"]["result"])).collect();
+    let mut evaluate = |expression: &str| value_of(&client.in_frame(stop, 0, expression));
     for (name, value) in NAMES.into_iter().zip(&values).filter(|_| assigns) {
         let is_global = value.as_ref().is_ok_and(Value::is_string);
         assert_eq!(evaluate(&format!("{name} = 'set'")).is_ok(), value.is_ok());
