@@ -104,7 +104,7 @@ impl Host {
         next_timer
     }
 
-    fn run(&self, url: &str, source: &str, form: Form) -> Result<(), Error> {
+    pub(crate) fn run(&self, url: &str, source: &str, form: Form) -> Result<(), Error> {
         let source = surrogates::protect(source.strip_prefix('\u{FEFF}').unwrap_or(source)).into_owned();
         self.pumped(|| self.controller.run_program(url, source, form)).map_err(Error::from)
     }

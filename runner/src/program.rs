@@ -5,6 +5,7 @@ use std::path::Path;
 
 use url::Url;
 
+use crate::engine::Form;
 use crate::{Error, Host, Target, TargetBuilder};
 
 const SCRIPT_FAILED: u8 = 1;
@@ -12,7 +13,7 @@ const SCRIPT_FAILED: u8 = 1;
 pub struct Program {
     pub url: String,
     source: String,
-    is_module: bool,
+    form: Form,
 }
 
 impl Program {
@@ -21,16 +22,17 @@ impl Program {
         let path = file.canonicalize().map_err(unreadable)?;
         let source = read(&path).map_err(unreadable)?;
         let url = Url::from_file_path(&path).map_err(|()| format!("{} has no file URL", path.display()))?.into();
-        let is_module =
-            path.extension().is_some_and(|extension| extension == "mjs") || crate::engine::has_module_syntax(&source);
-        Ok(Self { url, source, is_module })
+        let form =
+            if path.extension().is_some_and(|extension| extension == "mjs") { Form::Module } else { Form::Either };
+        Ok(Self { url, source, form })
     }
 
     /// Runs it and its event loop dry, and gives the exit status. With `outlives_errors`, only an error at the top
     /// level ends it early.
     pub fn run(&self, host: &mut Host, outlives_errors: bool) -> u8 {
-        let run = if self.is_module { Host::run_module } else { Host::run_script };
-        if !matches!(run(host, &self.url, &self.source), Err(Error::Uncaught(_))) && !host.controller.is_restarting() {
+        if !matches!(host.run(&self.url, &self.source, self.form), Err(Error::Uncaught(_)))
+            && !host.controller.is_restarting()
+        {
             host.run_while(|controller, has_timers| {
                 has_timers && !controller.is_restarting() && (outlives_errors || !controller.has_uncaught())
             });

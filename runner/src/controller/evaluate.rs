@@ -46,7 +46,9 @@ impl Controller {
         if self.mailbox.is_closed() || self.is_restarting() {
             return Err(Failure::Terminated);
         }
+        let mut is_module = false;
         let outcome = self.compile(url, source, form).and_then(|program| {
+            is_module = program.script.is_module;
             let is_first = !self.has_run.replace(true);
             if is_first && self.stops_on_entry.get() && self.clients().iter().any(|it| it.accepts_stops()) {
                 self.halt(None, Cause::new(Reason::Start));
@@ -54,7 +56,7 @@ impl Controller {
             self.outcome(self.execute(Mode::Live, None, || program.run()))
         });
         let outcome = match outcome {
-            Ok(promise) if form == Form::Module => self.watch_module(&promise),
+            Ok(promise) if is_module => self.watch_module(&promise),
             Err(Failure::Threw(exception)) => {
                 self.report(exception.clone());
                 Err(Failure::Threw(exception))

@@ -23,6 +23,9 @@ const EVALUATED_NAMES: [&str; 2] = ["<input>", "eval_script"];
 pub enum Form {
     Script,
     Module,
+    /// A module if it uses module syntax, and else a script.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Either,
     /// Console input: it may `await`, and may declare a top-level `let` or `const` again.
     Repl,
     /// A script that gets no probes and that no debugger is told about.
@@ -47,7 +50,7 @@ pub struct Rejected {
 
 /// What parsing a source found.
 #[derive(Default)]
-struct Analysis {
+pub(super) struct Analysis {
     annotations: Annotations,
     lexical_names: Vec<String>,
     probes: Option<(Outline, Marked)>,
@@ -74,18 +77,34 @@ impl Program {
 impl Engine {
     pub fn compile(&self, url: &str, source: String, form: Form) -> Result<Program, Rejected> {
         let goal = match form {
+            Form::Either => {
+                // Whatever can be given probes as a script is one, which spares parsing it a second time.
+                let analysis = self.analyse(&source, Form::Script, Goal::Script);
+                if analysis.probes.is_none() && syntax::has_module_syntax(&source) {
+                    return self.compile(url, source, Form::Module);
+                }
+                return self.compile_for(Goal::Script, url, source, Form::Script, Some(analysis));
+            }
             Form::Module => Goal::Module,
             Form::Repl if source.contains("await") => Goal::AsyncScript,
             _ => Goal::Script,
         };
-        self.compile_for(goal, url, source, form)
+        self.compile_for(goal, url, source, form, None)
     }
 
     /// For evaluated code, `url` is the name that the engine has for it.
-    pub(super) fn compile_for(&self, goal: Goal, url: &str, source: String, form: Form) -> Result<Program, Rejected> {
+    pub(super) fn compile_for(
+        &self,
+        goal: Goal,
+        url: &str,
+        source: String,
+        form: Form,
+        analysis: Option<Analysis>,
+    ) -> Result<Program, Rejected> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let Analysis { annotations, lexical_names, probes } = self.analyse(&source, form, goal);
+        let Analysis { annotations, lexical_names, probes } =
+            analysis.unwrap_or_else(|| self.analyse(&source, form, goal));
         let is_evaluated = matches!(goal, Goal::Eval(_));
         let own_url = if is_evaluated && EVALUATED_NAMES.contains(&url) { "" } else { url };
         let display_url = annotations.source_url.as_deref().unwrap_or(own_url).to_owned();

@@ -59,7 +59,8 @@ impl Frame<'_> {
                 if depth == 0 { Meaning::Constant(name, self.raw.function()) } else { Meaning::Missing(name) },
             ))
         });
-        implicit.map(|(name, _)| (home, Meaning::Missing(name))).chain(own_names).collect()
+        let missing = implicit.map(|(name, _)| *name).chain(self.has_lost_this().then_some("this"));
+        missing.map(|name| (home, Meaning::Missing(name))).chain(own_names).collect()
     }
 
     /// To the engine, a missing variable is one that is not initialized.

@@ -60,6 +60,19 @@ impl Edits {
         self.insertions.len() - 1
     }
 
+    /// The place of the latest insertion, for [`Self::blank`].
+    pub fn latest(&self) -> usize {
+        self.insertions.len() - 1
+    }
+
+    /// Takes a piece out of an insertion again.
+    pub fn blank(&mut self, insertion: usize, piece: &str) {
+        let Range { start, end } = self.insertions[insertion].1;
+        if let Some(at) = self.texts[start as usize..end as usize].find(piece).map(|at| start as usize + at) {
+            self.texts.replace_range(at..at + piece.len(), &" ".repeat(piece.len()));
+        }
+    }
+
     pub fn fill(&mut self, reserved: usize, text: &str) {
         self.insertions[reserved].1 = self.store(&[text]);
     }

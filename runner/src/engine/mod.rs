@@ -48,8 +48,6 @@ pub use self::regions::Region;
 pub use self::scopes::{Scope, ScopeKind};
 pub use self::script::{Location, Script, ScriptId};
 pub use self::stack::{Frame, Identity, TraceFrame};
-#[cfg(feature = "cli")]
-pub use self::syntax::has_module_syntax;
 use self::value::Realm;
 pub use self::value::{Completion, Kind, Subtype, Thrown, Value};
 use crate::Error;

@@ -69,6 +69,8 @@ pub struct Function {
     pub is_arrow: bool,
     /// Whether it is an expression that can refer to itself by its name.
     pub binds_name: bool,
+    /// Its script only ever calls it by its bare name, so it is not made to keep `this`, which slows every call.
+    pub is_called_bare: bool,
     pub entry: Option<SiteId>,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use oxc_syntax::identifier::is_identifier_part;
 use rquickjs::Type;
 
 use super::bindings::{Binding, Slot};
@@ -115,17 +116,36 @@ impl Frame<'_> {
         })
     }
 
+    /// `undefined` if it is unavailable.
     pub fn this(&self) -> Value {
         let (locals, captures) = self.unit.variables();
         let own = locals.iter().position(|local| local.name == "this").and_then(|index| self.raw.local(index));
         let outer = || self.raw.capture(captures.iter().position(|capture| capture.name == "this")?);
         match own.or_else(outer) {
             Some(variable) => self.value_of(variable).unwrap_or_else(|| self.engine.undefined()),
-            None if self.unit.script.is_module || self.unit.code.is_strict() && self.unit.parent.is_some() => {
+            None if self.has_lost_this()
+                || self.unit.script.is_module
+                || self.unit.code.is_strict() && self.unit.parent.is_some() =>
+            {
                 self.engine.undefined()
             }
             None => self.engine.global(),
         }
+    }
+
+    /// A function that keeps no `this` may still be given one from outside its script.
+    pub(super) fn has_lost_this(&self) -> bool {
+        let function = self.unit.function.map(|function| &self.unit.script.outline.functions[function]);
+        let Some(function) = function.filter(|function| function.is_called_bare) else { return false };
+        let is_bare_call = || {
+            let place = self.raw.caller()?.place()?;
+            let Location { script, offset } = self.engine.unit(place.code)?.location(place.pc);
+            let (before, call) = script.source.text().split_at_checked(offset as usize)?;
+            let rest = call.strip_prefix(&function.name)?;
+            let is_member = before.ends_with('.') && !before.ends_with("...");
+            Some(!is_member && !rest.starts_with(is_identifier_part))
+        };
+        !self.unit.variables().0.iter().any(|local| local.name == "this") && is_bare_call() != Some(true)
     }
 
     pub(super) fn all_scopes(&self) -> Vec<Scope> {

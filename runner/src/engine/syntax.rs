@@ -46,7 +46,6 @@ pub fn parse<R>(source: &str, grammar: Grammar, read: impl FnOnce(&Program, Opti
 }
 
 /// Whether a source is a module and cannot be a script, which is how Node decides too.
-#[cfg(feature = "cli")]
 pub fn has_module_syntax(source: &str) -> bool {
     let is_script = |program: &Program, tokens: Option<&[_]>| {
         tokens.is_some() && !program.body.iter().any(Statement::is_module_declaration)

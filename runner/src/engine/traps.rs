@@ -10,7 +10,7 @@ pub(super) struct Traps(pub Weak<Engine>);
 impl raw::Traps for Traps {
     fn evaluate(&self, source: String, filename: &str, eval: Eval) -> Option<rquickjs::Result<Js>> {
         let engine = self.0.upgrade().filter(|engine| !engine.raw().take_own_eval() && engine.has_probes())?;
-        Some(match engine.compile_for(Goal::Eval(eval), filename, source, Form::Script) {
+        Some(match engine.compile_for(Goal::Eval(eval), filename, source, Form::Script, None) {
             Ok(program) => engine.raw().run_eval(&program.compiled, eval),
             Err(rejected) => Err(engine.realm.throw(rejected.thrown)),
         })

@@ -20,6 +20,7 @@ pub fn trials() -> Vec<Trial> {
         what_the_engine_has_not_kept_is_unavailable,
         a_suspended_frame_may_end_during_an_evaluation,
         each_then_has_its_own_async_caller,
+        this_is_right_or_unavailable,
     ]
 }
 
@@ -190,4 +191,19 @@ fn each_then_has_its_own_async_caller() {
     client.run("const go = () => { debugger }, a = () => Promise.resolve().then(go), b = () => Promise.resolve().then(go); a(); b()");
     let stops = json!([client.event("Debugger.paused"), client.go("Debugger.resume")]);
     assert_eq!(each(&stops, "/asyncStackTrace/callFrames/0/functionName"), json!(["a", "b"]));
+}
+
+fn this_is_right_or_unavailable() {
+    let (mut client, first) = stopped_in(
+        "function mixed() { debugger } function bare() { debugger } var tag = 'global';
+        mixed(); mixed.call({ tag: 'call' }); ({ tag: 'method', mixed }).mixed(); [...[bare()]]; globalThis['bare'].call({})",
+    );
+    assert_eq!(client.in_frame(&first, 0, "this.tag")["value"], "global");
+    for tag in ["call", "method", "global"] {
+        let stop = client.go("Debugger.resume");
+        assert_eq!(client.in_frame(&stop, 0, "this.tag")["value"], tag);
+    }
+    let stop = client.go("Debugger.resume");
+    assert_eq!(stop["callFrames"][0]["this"]["type"], "undefined");
+    assert!(client.in_frame(&stop, 0, "this")["description"].to_string().contains("this is unavailable"));
 }

@@ -11,10 +11,13 @@ mod visit;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
+use rustc_hash::FxHashSet;
 
 use super::marked::{Edits, Marked};
 use super::outline::{self, BlockKind, BlockScope, FIRST_MARKER, Outline, Site, SiteId, SiteKind};
 use super::syntax::{self, Grammar, bound_name, first_lexical, span_of};
+
+const THIS: &str = "[this]";
 
 /// `None` if the markers would make a valid program of an invalid one.
 pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar) -> Option<(Outline, Marked)> {
@@ -27,7 +30,10 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
         name: None,
         kept: String::new(),
         anchors: 0,
-        is_valid: true,
+        is_valid: grammar == Grammar::Module || !program.body.iter().any(Statement::is_module_declaration),
+        declared: Vec::new(),
+        called: FxHashSet::default(),
+        mentioned: FxHashSet::default(),
     };
     let end = source.len() as u32;
     pass.begin_function(outline::Function { span: outline::Span { start: 0, end }, ..Default::default() });
@@ -48,6 +54,12 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
         }
         tail += &format!(";{};", pass.marker(SiteKind::Return, end, None));
     });
+    for &(function, name, entry) in &pass.declared {
+        if pass.called.contains(name) && !pass.mentioned.contains(name) {
+            pass.outline.functions[function].is_called_bare = true;
+            pass.edits.blank(entry, THIS);
+        }
+    }
     pass.is_valid.then(|| (pass.outline, pass.edits.apply(source, tokens, &tail)))
 }
 
@@ -63,6 +75,11 @@ struct Pass<'a> {
     /// How many anchors are around.
     anchors: usize,
     is_valid: bool,
+    /// Each plain function declaration, with its name and the insertion of its entry marker.
+    declared: Vec<(usize, &'a str, usize)>,
+    /// The names that are called, and those that are used in any other way.
+    called: FxHashSet<&'a str>,
+    mentioned: FxHashSet<&'a str>,
 }
 
 /// What is around the node that is being visited.
@@ -91,7 +108,7 @@ impl<'a> Pass<'a> {
         let site = Site { kind, offset, function, statement, scope: scope.map(|(id, _)| id), covers, suspends: false };
         self.outline.sites.push(site);
         let is_first = kind == SiteKind::Entry || self.at.is_initializer && kind == SiteKind::Statement;
-        let this = if is_first && self.at.keeps_this { "[this]" } else { "" };
+        let this = if is_first && self.at.keeps_this { THIS } else { "" };
         let kept = if is_first { self.kept.as_str() } else { "" };
         let [open, variable, close] = scope.map_or([" ", "", ""], |(_, name)| ["[", name, "]"]);
         [
@@ -202,16 +219,20 @@ impl<'a> Pass<'a> {
         self.name = Some((value.without_parentheses().span().start, name.source_text(self.source).into()));
     }
 
-    fn function_body(&mut self, statements: &[Statement<'a>], span: Span) {
+    /// Gives the insertion of the entry marker.
+    fn function_body(&mut self, statements: &[Statement<'a>], span: Span) -> usize {
+        let mut insertion = 0;
         let close = span.end - 1;
         self.scoped(BlockKind::FunctionBody, span, first_lexical(statements, false), |pass| {
             let entry = pass.entry_marker();
             pass.edits.insert_all(statements.first().map_or(close, |first| first.span().start), &[";", &entry, ";"]);
+            insertion = pass.edits.latest();
             pass.at.needs_anchor = true;
             pass.anchored_until(close, |pass| statements.iter().for_each(|statement| pass.visit_statement(statement)));
             pass.at.statement = None;
             pass.mark(close, SiteKind::Return, close, None);
         });
+        insertion
     }
 
     /// With `before`, the first declarator's marker goes there, where it does not cost a function its name.

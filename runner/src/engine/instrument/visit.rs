@@ -97,7 +97,10 @@ impl<'a> Visit<'a> for Pass<'a> {
             ..described(name, function.span, function.params.span.start)
         });
         self.visit_formal_parameters(&function.params);
-        function.body.iter().for_each(|body| self.function_body(&body.statements, body.span));
+        let entry = function.body.as_ref().map(|body| self.function_body(&body.statements, body.span));
+        // A frame that is resumed no longer shows how it was called.
+        let id = function.id.as_ref().filter(|_| function.is_declaration() && !function.r#async && !function.generator);
+        self.declared.extend(id.zip(entry).map(|(id, entry)| (self.at.function, id.name.as_str(), entry)));
         self.at = outer;
     }
 
@@ -153,11 +156,21 @@ impl<'a> Visit<'a> for Pass<'a> {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        walk::walk_call_expression(self, call);
+        match &call.callee {
+            Expression::Identifier(id) if !call.arguments.iter().any(Argument::is_spread) => {
+                _ = self.called.insert(id.name.as_str())
+            }
+            callee => self.visit_expression(callee),
+        }
+        self.visit_arguments(&call.arguments);
         // A direct `eval` is an instruction of its own.
         if !call.callee.is_specific_id("eval") {
             self.call(syntax::call_offset(call), &call.arguments, call.span);
         }
+    }
+
+    fn visit_identifier_reference(&mut self, id: &IdentifierReference<'a>) {
+        self.mentioned.insert(id.name.as_str());
     }
 
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {

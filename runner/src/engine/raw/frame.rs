@@ -62,6 +62,10 @@ impl<'stack> Frame<'stack> {
         unsafe { share(self.ctx, self.get().function) }
     }
 
+    pub fn caller(&self) -> Option<Self> {
+        Some(Self { ctx: self.ctx, frame: NonNull::new(self.get().previous)? })
+    }
+
     /// `None` for a native function.
     pub fn place(&self) -> Option<Place> {
         // SAFETY: the frame is alive.

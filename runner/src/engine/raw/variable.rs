@@ -66,7 +66,10 @@ impl Raw {
                 |&at: &usize| super::atom_text(&self.ctx, (*(*code).captures.add(at)).name).starts_with("$v");
             let placeholders: Vec<usize> = (0..count).filter(is_placeholder).collect();
             let this_atom = qjs::JS_ATOM_this as qjs::JSAtom;
-            let has_this = names.iter().any(|it| matches!(it, Meaning::Variable(it) if it.declared.name == this_atom));
+            let has_this = names.iter().any(|meaning| match meaning {
+                Meaning::Variable(variable) => variable.declared.name == this_atom,
+                Meaning::Constant(name, _) | Meaning::Missing(name) => *name == "this",
+            });
             for at in 0..count {
                 let name = &mut (*(*code).captures.add(at)).name;
                 let hidden = [qjs::JS_ATOM_new_target, qjs::JS_ATOM_arguments].map(|atom| atom as qjs::JSAtom);
