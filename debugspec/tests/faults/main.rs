@@ -2,6 +2,8 @@
 
 mod adapter;
 mod bench;
+mod front;
+mod general;
 mod harmless;
 mod piped;
 mod planted;
@@ -13,10 +15,10 @@ use debugspec_harness::platform;
 use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
-    if let Some(status) = adapter::serve().or_else(piped::serve) {
+    if let Some(status) = adapter::serve().or_else(piped::serve).or_else(front::serve) {
         return status;
     }
-    let trials = planted::trials().into_iter().chain(harmless::trials()).collect();
+    let trials = planted::trials().into_iter().chain(general::trials()).chain(harmless::trials()).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();
     conclusion.exit_code()

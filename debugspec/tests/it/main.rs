@@ -5,6 +5,7 @@ mod check;
 mod client_files;
 mod clients;
 mod command_line;
+mod covered;
 mod dap;
 mod deaths;
 mod editors;
@@ -44,6 +45,7 @@ fn main() -> std::process::ExitCode {
         client_files::trials(),
         clients::trials(),
         command_line::trials(),
+        covered::trials(),
         dap::trials(),
         deaths::trials(),
         editors::trials(),

@@ -29,6 +29,13 @@ impl Finding {
         Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure }
     }
 
+    /// Of an event that should not have come.
+    pub fn unwanted(rule: &str, event: &str, message: &str) -> Self {
+        let mut finding = Self::new(rule, Some(event), Failure::new(message));
+        finding.failure.cause.kind = CauseKind::UnwantedEvent;
+        finding
+    }
+
     /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
     pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
         let finding = |Mismatch { field, message, diff }| {

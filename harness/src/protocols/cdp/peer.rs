@@ -130,6 +130,7 @@ impl Peer {
         {
             params.entry("contextId").or_insert(json!(context));
         }
+        let params = self.link.varied().shape(method, params);
         self.last_id += 1;
         Command { id: self.last_id, method: method.into(), params, session: self.session.clone() }
     }
@@ -254,6 +255,12 @@ impl Peer {
         self.backlog_bytes -= self.events.drain(..).map(|event| event_weight(&event)).sum::<usize>();
     }
 
+    pub fn drop_events_of(&mut self, domain: &str) {
+        let is_dropped = |event: &Event| super::methods::domain(&event.method) == domain;
+        self.backlog_bytes -= self.events.iter().filter(|event| is_dropped(event)).map(event_weight).sum::<usize>();
+        self.events.retain(|event| !is_dropped(event));
+    }
+
     /// Reads into the backlog until the connection ends or the deadline passes, and says which it was.
     pub async fn read_to_end(&mut self) -> End {
         let deadline = self.link.deadline();
@@ -338,6 +345,9 @@ impl Peer {
             && let Some(created) = result[key].as_str()
         {
             self.link.belongings().leave((removal, key, created.into()));
+        }
+        if let Some(Message::Event(event)) = &message {
+            self.link.varied().count(event);
         }
         match (&mut self.confinement, &message) {
             (Some(confinement), Some(Message::Reply(reply))) => {
