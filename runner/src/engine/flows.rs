@@ -75,6 +75,25 @@ impl Flows {
         }
     }
 
+    /// A promise that an executor gives its own `reject` to is as good as returned. This fate comes first, and so counts.
+    fn mark_forwarded(&mut self, executor: &ArrowFunctionExpression) {
+        let Some(reject) = executor.params.items.get(1).and_then(|it| it.pattern.get_identifier_name()) else { return };
+        let statements =
+            if let ArrowFunctionBody::FunctionBody(body) = &executor.body { &body.statements[..] } else { &[] };
+        let expressions = statements.iter().filter_map(|statement| match statement {
+            Statement::ExpressionStatement(statement) => Some(&statement.expression),
+            _ => None,
+        });
+        for expression in expressions.chain(executor.body.as_expression()) {
+            if let Expression::CallExpression(call) = expression
+                && let Expression::StaticMemberExpression(member) = &call.callee
+                && call.arguments.last().and_then(Argument::as_expression).is_some_and(|it| it.is_specific_id(&reject))
+            {
+                self.mark(&member.object, &Fate::Returned);
+            }
+        }
+    }
+
     fn mark_all<'e, 'a: 'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expression<'a>>, fate: &Fate) {
         expressions.into_iter().for_each(|expression| self.mark(expression, fate));
     }
@@ -107,6 +126,11 @@ impl<'a> Visit<'a> for Flows {
 
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
         self.calls.push((span_of(new.span), new.span.start));
+        if let Some(Argument::ArrowFunctionExpression(executor)) = new.arguments.first()
+            && new.callee.is_specific_id("Promise")
+        {
+            self.mark_forwarded(executor);
+        }
         walk::walk_new_expression(self, new);
     }
 

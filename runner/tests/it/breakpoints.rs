@@ -191,6 +191,7 @@ fn rejections_are_predicted_through_awaits() {
         ("(async () => { try { await relay() } catch {} })()", 0),
         ("relay().then(() => {}).catch(() => {})", 0),
         ("Promise.reject(1).catch(() => {})", 0),
+        ("new Promise((ok, no) => Promise.reject(3).then(ok, no)).catch(() => {})", 0),
         ("relay()", 1),
         ("try { Promise.reject(2) } catch {}", 1),
     ] {

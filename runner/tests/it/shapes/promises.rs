@@ -81,6 +81,7 @@ pub fn check(dice: &mut Dice, pair: &mut Pair) -> Result<Vec<&'static str>, Stri
     let is_unhandled = pair.node.value("[unhandled, unhandled = 0][0]") != 0;
     let word = match (is_unhandled, expected.len(), actual.len()) {
         (true, 1, 1) | (false, 0, 0) if actual == expected => "as in Node",
+        (true, 1, 1) if expected == [None] => "a stop at the throw, where Node stops later",
         (false, 1.., 0) => "no stop, where Node stops needlessly",
         (true, 0, 1) if actual[0].is_some() => "a stop that Node misses",
         (true, 0, 1) if origin == FROM_NO_SCRIPT || end == TWO_BRANCHES => "a late stop, where Node has none",
