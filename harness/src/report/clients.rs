@@ -90,12 +90,9 @@ impl ClientResult {
 
     /// Such as `breaks at new_page: Audits.enable answered -32601`.
     pub fn describe(&self) -> String {
-        let verdict = match self.verdict {
-            ClientVerdict::Compatible => "compatible",
-            ClientVerdict::Breaks => "breaks",
-            ClientVerdict::Unknown => "unknown",
-        };
-        let step = self.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
+        let verdict = self.standing();
+        let step =
+            self.step.as_ref().filter(|_| !self.inapplicable).map(|step| format!(" at {step}")).unwrap_or_default();
         let because = self.because.as_ref().map(|because| format!(": {because}")).unwrap_or_default();
         format!("{verdict}{step}{because}")
     }

@@ -3,24 +3,31 @@
 //! A recording is compiled into a plan, in which each id is a variable. The player steps through the plan with no
 //! socket and no clock, and the driver connects it to a server. What the conversation never reached is probed.
 
+mod boxes;
 mod cases;
 mod compile;
+mod discovery;
 mod driver;
 mod events;
 mod findings;
 mod habits;
 mod ids;
 mod inbox;
+mod lists;
 mod measure;
+mod nested;
+mod path;
 mod plan;
 mod player;
 mod probe;
+mod reference;
 mod repair;
 mod replayed;
 mod safety;
 mod shrink;
 mod stand_in;
 mod survey;
+mod values;
 mod verdict;
 
 use std::sync::Arc;
@@ -52,6 +59,10 @@ impl Replayer for Cdp {
         Ok(bundled.names())
     }
 
+    fn normalise(&self, entries: &mut Vec<Entry>) {
+        nested::flatten(entries);
+    }
+
     /// Anything else is no method, and would make a case name that a test runner cannot list.
     fn admits(&self, name: &str) -> bool {
         let is_name = name.contains('.') && name.len() < 200 && name.bytes().all(|byte| byte.is_ascii_graphic());
@@ -72,6 +83,14 @@ impl Replayer for Cdp {
 
     fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>> {
         Box::pin(findings::find(cx, playback))
+    }
+
+    fn with_results_of<'a>(
+        &self,
+        reference: &'a Cx,
+        playback: Playback<'a>,
+    ) -> LocalBoxFuture<'a, Outcome<Vec<Entry>>> {
+        Box::pin(reference::with_its_results(reference, playback))
     }
 
     fn self_contained(&self, recording: &Recording, repairs: &Repairs, finding: &Finding) -> Option<Vec<Entry>> {
