@@ -10,6 +10,7 @@ mod in_frame;
 mod inspect;
 mod instrument;
 mod json;
+mod linker;
 mod marked;
 mod nesting;
 mod outline;
@@ -47,8 +48,6 @@ pub use self::regions::Region;
 pub use self::scopes::{Scope, ScopeKind};
 pub use self::script::{Location, Script, ScriptId};
 pub use self::stack::{Frame, Identity, TraceFrame};
-#[cfg(feature = "cli")]
-pub use self::syntax::has_module_syntax;
 use self::value::Realm;
 pub use self::value::{Completion, Kind, Subtype, Thrown, Value};
 use crate::Error;
@@ -269,9 +268,15 @@ impl Engine {
     fn probe(&self, site: SiteId, value: Option<Js>) -> rquickjs::Result<Option<Js>> {
         let caller = self.raw().with_stack(|mut stack| {
             let (frame, unit) = stack.find_map(|frame| Some((frame, self.unit(frame.place()?.code)?)))?;
-            unit.note_progress(site, frame);
+            if site != linker::FIRST_CALL {
+                unit.note_progress(site, frame);
+            }
             Some(unit)
         });
+        if site == linker::FIRST_CALL {
+            let is_linked = caller.is_some_and(|unit| unit.links().is_some());
+            return if is_linked { Ok(Some(Js::new_int(self.ctx(), 0))) } else { Err(rquickjs::Error::Allocation) };
+        }
         let Some((hooks, unit)) = self.hooks.upgrade().zip(caller) else { return Ok(value) };
         let mut value = value.map(|value| self.realm.wrap(value));
         match hooks.probe(&unit.script, site, &mut value) {
