@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::imports::Imports;
 
 pub fn trials() -> Vec<Trial> {
-    let checks: [(&str, fn()); 8] = [
+    let checks: [(&str, fn()); 10] = [
         ("dependencies_point_one_way", dependencies_point_one_way),
         ("only_the_front_door_has_binaries", only_the_front_door_has_binaries),
         ("the_bare_library_is_light", the_bare_library_is_light),
@@ -17,6 +17,8 @@ pub fn trials() -> Vec<Trial> {
         ("rules_have_no_socket_and_no_clock", rules_have_no_socket_and_no_clock),
         ("no_verdict_is_keyed_on_a_server", no_verdict_is_keyed_on_a_server),
         ("imports_make_no_circle", imports_make_no_circle),
+        ("a_protocol_is_named_in_its_own_folders", a_protocol_is_named_in_its_own_folders),
+        ("no_message_is_parsed", no_message_is_parsed),
         ("platform_code_is_in_one_place", platform_code_is_in_one_place),
     ];
     let trial = |(name, check): (&str, fn())| {
@@ -96,6 +98,62 @@ fn no_verdict_is_keyed_on_a_server() {
     assert_eq!(sources_with(&["harness", "handshakes", "replay"], &names), ["harness/src/installed.rs"]);
 }
 
+fn a_protocol_is_named_in_its_own_folders() {
+    let signs = [
+        "Protocol::Cdp",
+        "Protocol::Dap",
+        "Self::Cdp",
+        "Self::Dap",
+        "protocols::cdp",
+        "protocols::dap",
+        "suites::cdp",
+        "suites::dap",
+        "&cdp::",
+        "&dap::",
+        "use crate::cdp::{",
+        "use crate::dap::",
+        "super::cdp",
+        "super::dap",
+    ];
+    let mut found = sources_with(&["debugspec", "handshakes", "harness", "recorder", "replay", "smoke"], &signs);
+    found.retain(|file| !file.trim_end_matches(".rs").split('/').any(|part| part == "cdp" || part == "dap"));
+    let matches = [
+        "debugspec/src/cli/tooling/mod.rs",
+        "harness/src/protocols/registry.rs",
+        "recorder/src/protocols.rs",
+        "replay/src/registry.rs",
+        "smoke/src/drivers.rs",
+    ];
+    assert_eq!(found, matches);
+}
+
+fn no_message_is_parsed() {
+    let words = [
+        "failure.message",
+        "result.message",
+        "case.message",
+        ".message()",
+        ".headline()",
+        ".summary",
+        ".because",
+        "lack.reason",
+        ".words",
+    ];
+    let readings = [
+        "contains",
+        "starts_with",
+        "ends_with",
+        "strip_prefix",
+        "strip_suffix",
+        "split_once",
+        "find",
+        "split_whitespace",
+    ];
+    let signs: Vec<_> = words.iter().flat_map(|words| readings.map(|reading| format!("{words}.{reading}("))).collect();
+    let members = ["debugspec", "handshakes", "harness", "recorder", "replay", "smoke"];
+    assert_eq!(sources_with(&members, &signs.iter().map(String::as_str).collect::<Vec<_>>()), [""; 0]);
+}
+
 fn imports_make_no_circle() {
     for member in ["harness", "replay"] {
         let src = root().join(member).join("src");
@@ -130,8 +188,10 @@ fn sources_with(places: &[&str], signs: &[&str]) -> Vec<String> {
     let places: Vec<_> = places.iter().map(|place| root().join(place)).collect();
     places.iter().for_each(|place| assert!(place.exists(), "{place:?} has moved"));
     let has_sign = |file: &PathBuf| {
+        // A call may be broken over lines, and a test may say what it likes.
         let code = std::fs::read_to_string(file).unwrap();
-        signs.iter().any(|sign| code.contains(sign))
+        let code: String = code.split("#[cfg(test)]\nmod tests {").next().unwrap().lines().map(str::trim).collect();
+        !file.ends_with("tests.rs") && signs.iter().any(|sign| code.contains(sign))
     };
     let files = entries(root()).flat_map(|member| sources(&member.join("src")));
     let found = files.filter(|file| places.iter().any(|place| file.starts_with(place))).filter(has_sign);
