@@ -122,6 +122,7 @@ fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResu
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
         case: stopped.map(|(_, result)| result.name.clone()),
         inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
-        missing_methods: Vec::new(),
+        blockers: Vec::new(),
+missing_methods: Vec::new(),
     })
 }

@@ -11,18 +11,18 @@ use crate::support::{ENGINE, Folder, start, test};
 pub fn trials() -> Vec<Trial> {
     vec![
         test("clients::each_kind_of_cause_is_weighed", &["chromium"], each_kind_of_cause_is_weighed),
-        test("clients::puppeteer_breaks_for_want_of_a_page", &[], puppeteer_breaks_for_want_of_a_page),
+        test("clients::a_page_is_not_asked_of_an_engine", &[], a_page_is_not_asked_of_an_engine),
         test("clients::lightpanda_will_do_for_a_page", &["lightpanda"], lightpanda_will_do_for_a_page),
         test("clients::what_is_fatal_depends_on_the_client", &["lightpanda"], what_is_fatal_depends_on_the_client),
         test("clients::only_a_required_client_fails_the_run", &[], only_a_required_client_fails_the_run),
     ]
 }
 
-fn puppeteer_breaks_for_want_of_a_page(folder: &Folder) {
-    folder
+fn a_page_is_not_asked_of_an_engine(folder: &Folder) {
+let ended = folder
         .run(&format!("debugspec check --server {ENGINE} --timeout 60 --filter client::puppeteer::page"))
-        .says(0, "page  breaks at new_page: Target.createTarget")
-        .says(0, "Target.createTarget, without which puppeteer breaks");
+        .says(0, "page  n/a: Target.createTarget answered -32601");
+assert!(!ended.stdout.contains("Fix first") && !ended.stdout.contains("still to build"), "{}", ended.stdout);
 }
 
 fn lightpanda_will_do_for_a_page(folder: &Folder) {
@@ -100,7 +100,7 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
             unknown("WebMCP.enable"),
             "compatible\nMethods still to build:\n  clients do without: WebMCP.enable",
         ),
-        ("puppeteer", unknown("Performance.enable"), "breaks at new_page: Performance.enable answered -32601"),
+        ("puppeteer", unknown("Performance.enable"), "breaks at new_page: Performance.enable answered -32601\nMethods still to build:\n  Performance.enable, without which puppeteer breaks\nFix first:\n  1. Performance.enable answered -32601\n     unblocks puppeteer::my_puppeteer"),
         ("puppeteer", unknown("Log.enable"), "unknown at new_page: Log.enable answered -32601"),
         ("playwright", plant(), "compatible"),
         ("puppeteer", lacks("Page.getFrameTree", "/result/frameTree/frame/mimeType"), "compatible"),

@@ -24,6 +24,9 @@ pub struct ClientResult {
     /// Whether the server lacks the kind of session that the scenario is about.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inapplicable: bool,
+    /// Each thing that is sure to break it, if more is known than the one in `because`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blockers: Vec<Blocker>,
     /// Fatal ones first.
     #[serde(default)]
     pub missing_methods: Vec<MissingMethod>,
@@ -36,6 +39,20 @@ pub enum ClientVerdict {
     Compatible,
     Breaks,
     Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blocker {
+    /// The method or event to mend, if it is any one's fault.
+    pub subject: Option<String>,
+    pub summary: String,
+}
+
+impl Blocker {
+    /// Equal for two that one piece of work mends.
+    pub fn key(&self) -> &str {
+        self.subject.as_deref().unwrap_or(&self.summary)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,6 +84,11 @@ impl ClientResult {
     /// Such as `puppeteer::page`.
     pub fn feature(&self) -> String {
         format!("{}::{}", self.client, self.scenario)
+    }
+
+    pub(super) fn all_blockers(&self) -> Vec<Blocker> {
+        let only = self.because.clone().filter(|_| self.blockers.is_empty());
+        self.blockers.iter().cloned().chain(only.map(|summary| Blocker { subject: None, summary })).collect()
     }
 
     /// Whether a failing case can still make it worse.

@@ -7,6 +7,7 @@ use super::changes::{Change, Changes};
 use super::clients::Standing;
 use super::matrix::{Cell, Column, Matrix, Row, Tone, matrices};
 use super::merge::Merged;
+use super::priorities::priorities;
 use crate::text::{clip, printable};
 
 /// GitHub drops a summary of over 1 MiB.
@@ -79,6 +80,7 @@ fn findings(merged: &Merged) -> Vec<String> {
         list("Clients", clients),
         list("Failures, by cause", causes(merged).iter().filter(|cause| cause.fails_run).map(cause)),
         list("The runs disagree, and the worst verdict stands", disputes),
+list("Fix first", priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)).iter().map(|it| format!("{}: {}", code(&it.cause), code(&it.gain)))),
     ];
     let heading = lists.iter().any(Option::is_some).then(|| format!("## {}", code(&merged.server.label())));
     heading.into_iter().chain(lists.into_iter().flatten()).collect()

@@ -11,6 +11,7 @@ mod load;
 pub mod markdown;
 mod matrix;
 pub mod merge;
+mod priorities;
 mod redact;
 mod screenshot;
 pub(crate) mod single;
@@ -18,7 +19,7 @@ mod stored;
 pub mod terminal;
 mod timeline;
 
-pub use clients::{ClientResult, ClientVerdict, MissingMethod};
+pub use clients::{Blocker, ClientResult, ClientVerdict, MissingMethod};
 pub use grouping::Counts;
 pub(crate) use grouping::{count, group};
 pub use screenshot::Screenshot;

@@ -8,15 +8,17 @@ use similar::ChangeTag;
 
 use super::changes::Changes;
 use super::merge::Merged;
+use super::priorities::priorities;
 use super::{Counts, Report, group};
 use crate::case::failure::{Diff, Failure};
 use crate::case::verdict::{CaseResult, Verdict};
-use crate::text::printable;
+use crate::text::{clip, printable};
 use crate::wire::traffic::{Side, TrafficLine};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const NAMES_PER_CAUSE: usize = 10;
+const PRIORITIES: usize = 8;
 
 /// Drawn on standard error, and only if that is a terminal.
 pub fn progress_bar(cases: usize) -> ProgressBar {
@@ -46,6 +48,14 @@ pub fn describe_failure(place: &str, failure: &Failure) -> String {
     let mut lines = vec![format!("{style}FAIL{style:#} {BOLD}{}{BOLD:#}", printable(place))];
     lines.extend(indented(&failure.message).chain(evidence(failure.diff.as_ref(), &failure.traffic, &failure.stderr)));
     lines.join("\n") + "\n"
+}
+
+fn fix_first(report: &Report) -> String {
+    let lines = (1..).zip(priorities(&report.clients)).take(PRIORITIES).map(|(rank, priority)| {
+        format!("  {rank}. {}\n     {DIM}{}{DIM:#}\n", printable(&clip(&priority.cause, 200)), printable(&priority.gain))
+    });
+    let lines: String = lines.collect();
+    if lines.is_empty() { lines } else { format!("Fix first:\n{lines}") }
 }
 
 fn label(label: &str, text: &str) -> String {
@@ -93,7 +103,7 @@ pub fn render(report: &Report) -> String {
         }
     }
     sections.push(suite_table(report));
-    sections.extend(report.clients.first().map(|_| super::clients::render(&report.clients)));
+    sections.extend(report.clients.first().map(|_| (super::clients::render(&report.clients) + &fix_first(report))));
     sections.join("\n")
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
 
-use crate::report::{ClientResult, ClientVerdict};
+use crate::report::{Blocker, ClientResult, ClientVerdict};
 
 #[derive(Default)]
 pub struct Features {
@@ -16,7 +16,7 @@ pub struct Features {
 pub struct Breakage {
     /// Patterns of `CLIENT::FEATURE`.
     pub features: Vec<String>,
-    pub because: String,
+    pub blocker: Blocker,
 }
 
 impl Features {
@@ -40,9 +40,9 @@ impl Features {
     pub fn decided(&self, result: ClientResult) -> ClientResult {
         let breakage = self.breakages.iter().find(|(_, breakage)| names(&breakage.features, &result.feature()));
         match breakage.filter(|_| result.is_open()) {
-            Some((case, Breakage { because, .. })) => {
-                let (because, case) = (Some(because.clone()), Some(case.clone()));
-                ClientResult { verdict: ClientVerdict::Breaks, step: None, because, case, ..result }
+            Some((case, Breakage { blocker, .. })) => {
+                let (because, case) = (Some(blocker.summary.clone()), Some(case.clone()));
+                ClientResult { verdict: ClientVerdict::Breaks, step: None, because, case, blockers: vec![blocker.clone()], ..result }
             }
             None => result,
         }

@@ -13,6 +13,7 @@ use crate::case::failure::{CauseKind, Failure};
 use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop, Unsupported};
 use crate::case::verdict::{CaseResult, Level, Standing, Verdict};
+use crate::report::Blocker;
 use crate::server::GRACE;
 
 /// Runs a case. The known failures have no say yet.
@@ -32,7 +33,7 @@ pub async fn judge(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
 
 pub(super) fn note_breakage(run: &Run, case: &Case, result: &CaseResult) {
     let cause = result.cause.as_ref().filter(|_| has_failed(result) && !case.breaks.is_empty());
-    let breakage = cause.map(|cause| Breakage { features: case.breaks.clone(), because: cause.summary.clone() });
+    let breakage = cause.map(|cause| Breakage { features: case.breaks.clone(), blocker: Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() } });
     run.features().set_breakage(&case.name, breakage);
 }
 

@@ -20,6 +20,8 @@ pub struct Replayed {
     pub unmet: Vec<Need>,
     /// The events that the client would not be waiting for, since the server gave it no reason to.
     pub unawaited: Vec<String>,
+    /// Whether the client asks for a page, and the server is one that has none.
+    pub asks_engine_for_page: bool,
     /// Those of the recording, in order.
     pub steps: Vec<String>,
     /// The methods that the recorded server lacked too.

@@ -1,15 +1,17 @@
 //! Whether a real CDP client will get through a scenario: what its replay ran into, weighed by what it is measured to need.
 
+use std::collections::BTreeSet;
+
 use debugspec_handshakes::needs::{Habit, Need, Needs};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::finding::{Finding, SCHEMA};
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::rule;
-use debugspec_harness::report::{ClientResult, ClientVerdict, MissingMethod};
+use debugspec_harness::protocols::cdp::{methods, rule};
+use debugspec_harness::report::{Blocker, ClientResult, ClientVerdict, MissingMethod};
 
 use super::events;
-use super::replayed::{Answer, Departure, Replayed, Trouble};
+use super::replayed::{Answer, Departure, Replayed, Sample, Trouble};
 use crate::cases::recorded::Recorded;
 use crate::verdicts;
 use crate::verdicts::needs::{is_needed, is_unread_by_all, what_went_wrong};
@@ -19,6 +21,8 @@ pub struct Prediction {
     verdict: ClientVerdict,
     step: Option<String>,
     because: String,
+    /// The method or event to mend.
+    subject: Option<String>,
 }
 
 /// Works out the verdict and adds it to the run's report.
@@ -54,11 +58,19 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
         missing_methods,
-        case: first.map(|_| format!("{}::transcript", recorded.name)),
+blockers: if applies(replayed) { blockers(&predictions) } else { Vec::new() },
+ case: first.map(|_| format!("{}::transcript", recorded.name)),
         inapplicable: !applies(replayed),
         ..verdicts::result(recorded, verdict, step, because)
     };
     Ok(cx.run().add_client(result))
+}
+
+/// One for each method or event that is sure to stop the client.
+fn blockers(predictions: &[Prediction]) -> Vec<Blocker> {
+    let (sure, mut seen) = (predictions.iter().filter(|it| it.verdict == ClientVerdict::Breaks), BTreeSet::new());
+    let all = sure.map(|it| Blocker { subject: it.subject.clone(), summary: it.because.clone() });
+    all.filter(|blocker| seen.insert(blocker.key().to_owned())).collect()
 }
 
 /// Most clients stop at anything that a server lacks, so what is not measured and comes before a sure break is named too.
@@ -80,13 +92,17 @@ pub fn is_whole(needs: Option<&Needs>, replayed: &Replayed) -> bool {
 
 /// Whether the server has the kind of session that the scenario is about.
 pub fn applies(replayed: &Replayed) -> bool {
-    replayed.departures.iter().all(|departure| departure.trouble != Trouble::NoSuchSession)
+    !replayed.asks_engine_for_page && replayed.departures.iter().all(|departure| departure.trouble != Trouble::NoSuchSession)
 }
 
 fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<MissingMethod> {
-    let is_missing = |answer: &Answer| matches!(answer, Answer::Refused(refusal) if refusal.is_not_found());
+    let is_missing = |method: &str, sample: &Sample| {
+        // A probe goes to the browser's own session if no page can be had, and says nothing of pages there.
+        let is_misplaced = sample.probed && sample.kind == Some(Kind::Browser) && !matches!(methods::domain(method), "Browser" | "Target");
+        !is_misplaced && matches!(&sample.answer, Answer::Refused(refusal) if refusal.is_not_found())
+    };
     let missing = replayed.samples.iter().filter(|(method, samples)| {
-        samples.iter().any(|sample| is_missing(&sample.answer)) && cx.run().model().commands.contains_key(*method)
+        samples.iter().any(|sample| is_missing(method, sample)) && cx.run().model().commands.contains_key(*method)
     });
     let weigh = |method: &String| MissingMethod {
         method: method.clone(),
@@ -176,21 +192,26 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
     let has_measured_fields =
         needs.is_some_and(|needs| needs.survives.iter().any(|it| matches!(it, Habit::Field { .. })));
     match needs.and_then(|needs| needs.needs.iter().find(|need| is_about_it(&need.habit))) {
-        Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because }),
+        Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because, subject: finding.subject.clone() }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
         None if has_measured_fields || finding.is_slight => None,
         None if finding.rule == SCHEMA && is_unread_by_all(&finding.detail) => None,
-        None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because }),
+        None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because, subject: None }),
     }
 }
 
 fn of_need(need: &Need) -> Prediction {
-    Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because: what_went_wrong(&need.habit) }
+    Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because: what_went_wrong(&need.habit), subject: Some(need.habit.subject().into()) }
 }
 
 fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
     let because = departure.stop.message().lines().next().unwrap_or_default().into();
-    Prediction { verdict, step: departure.step.clone(), because }
+    let subject = match (&departure.trouble, &departure.stop) {
+ (Trouble::Refused(name) | Trouble::MissingEvent(name), _) => Some(name.clone()),
+ (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
+ _ => None,
+ };
+ Prediction { verdict, step: departure.step.clone(), because, subject }
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {

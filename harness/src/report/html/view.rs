@@ -4,12 +4,14 @@ use minijinja::{Value, context};
 use similar::ChangeTag;
 
 use crate::case::failure::Diff;
+use crate::case::verdict::Verdict;
 use crate::report::causes::causes;
 use crate::report::changes::Changes;
 use crate::report::clients::Backlog;
 use crate::report::coverage::{Domain, domains};
 use crate::report::matrix::Tone;
 use crate::report::merge::{Case, Client, Merged};
+use crate::report::priorities::priorities;
 use crate::report::timeline::timeline;
 use crate::report::{count, group};
 
@@ -41,7 +43,8 @@ pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value
         disputes => merged.disputes,
         clients => list(&group(merged.scenarios(), |verdicts| verdicts[0].scenario().0), client),
         backlog => Backlog::of(merged.clients.iter().map(|client| client.result)),
-        causes => causes.collect::<Vec<_>>(),
+        priorities => priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)),
+causes => causes.collect::<Vec<_>>(),
         suites => list(&merged.suites(), suite),
         domains => list(&domains(merged), domain),
         pictures => results.filter(|it| it.screenshot.is_some() && !it.verdict.is_problem()).collect::<Vec<_>>(),
@@ -61,9 +64,9 @@ fn scenario(merged: &Merged, &Client { result, live }: &Client) -> Value {
         }
     };
     let cases = merged.cases.iter().map(|case| case.result);
-    let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
-    let named = own.clone().find(|case| Some(&case.name) == result.case.as_ref());
-    let case = named.or_else(|| own.find(|case| case.verdict.is_problem())).filter(|_| result.because.is_some());
+    let named = cases.clone().find(|case| Some(&case.name) == result.case.as_ref());
+let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
+        let case = named.filter(|case| case.verdict != Verdict::Pass).or_else(|| own.find(|case| case.verdict.is_problem())).filter(|_| result.because.is_some());
     let standing = result.standing();
     let case = case.map(|case| &case.name);
     context! { live, standing, tone => Tone::from(standing), case, ..Value::from_serialize(result) }
