@@ -123,6 +123,6 @@ fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResu
         case: stopped.map(|(_, result)| result.name.clone()),
         inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
         blockers: Vec::new(),
-missing_methods: Vec::new(),
+        missing_methods: Vec::new(),
     })
 }

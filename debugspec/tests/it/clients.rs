@@ -19,10 +19,10 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn a_page_is_not_asked_of_an_engine(folder: &Folder) {
-let ended = folder
+    let ended = folder
         .run(&format!("debugspec check --server {ENGINE} --timeout 60 --filter client::puppeteer::page"))
         .says(0, "page  n/a: Target.createTarget answered -32601");
-assert!(!ended.stdout.contains("Fix first") && !ended.stdout.contains("still to build"), "{}", ended.stdout);
+    assert!(!ended.stdout.contains("Fix first") && !ended.stdout.contains("still to build"), "{}", ended.stdout);
 }
 
 fn lightpanda_will_do_for_a_page(folder: &Folder) {
@@ -100,7 +100,11 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
             unknown("WebMCP.enable"),
             "compatible\nMethods still to build:\n  clients do without: WebMCP.enable",
         ),
-        ("puppeteer", unknown("Performance.enable"), "breaks at new_page: Performance.enable answered -32601\nMethods still to build:\n  Performance.enable, without which puppeteer breaks\nFix first:\n  1. Performance.enable answered -32601\n     unblocks puppeteer::my_puppeteer"),
+        (
+            "puppeteer",
+            unknown("Performance.enable"),
+            "breaks at new_page: Performance.enable answered -32601\nMethods still to build:\n  Performance.enable, without which puppeteer breaks\nFix first:\n  1. Performance.enable answered -32601\n     unblocks puppeteer::my_puppeteer",
+        ),
         ("puppeteer", unknown("Log.enable"), "unknown at new_page: Log.enable answered -32601"),
         ("playwright", plant(), "compatible"),
         ("puppeteer", lacks("Page.getFrameTree", "/result/frameTree/frame/mimeType"), "compatible"),

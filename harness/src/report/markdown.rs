@@ -80,7 +80,12 @@ fn findings(merged: &Merged) -> Vec<String> {
         list("Clients", clients),
         list("Failures, by cause", causes(merged).iter().filter(|cause| cause.fails_run).map(cause)),
         list("The runs disagree, and the worst verdict stands", disputes),
-list("Fix first", priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)).iter().map(|it| format!("{}: {}", code(&it.cause), code(&it.gain)))),
+        list(
+            "Fix first",
+            priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result))
+                .iter()
+                .map(|it| format!("{}: {}", code(&it.cause), code(&it.gain))),
+        ),
     ];
     let heading = lists.iter().any(Option::is_some).then(|| format!("## {}", code(&merged.server.label())));
     heading.into_iter().chain(lists.into_iter().flatten()).collect()

@@ -52,7 +52,11 @@ pub fn describe_failure(place: &str, failure: &Failure) -> String {
 
 fn fix_first(report: &Report) -> String {
     let lines = (1..).zip(priorities(&report.clients)).take(PRIORITIES).map(|(rank, priority)| {
-        format!("  {rank}. {}\n     {DIM}{}{DIM:#}\n", printable(&clip(&priority.cause, 200)), printable(&priority.gain))
+        format!(
+            "  {rank}. {}\n     {DIM}{}{DIM:#}\n",
+            printable(&clip(&priority.cause, 200)),
+            printable(&priority.gain)
+        )
     });
     let lines: String = lines.collect();
     if lines.is_empty() { lines } else { format!("Fix first:\n{lines}") }

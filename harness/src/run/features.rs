@@ -42,7 +42,14 @@ impl Features {
         match breakage.filter(|_| result.is_open()) {
             Some((case, Breakage { blocker, .. })) => {
                 let (because, case) = (Some(blocker.summary.clone()), Some(case.clone()));
-                ClientResult { verdict: ClientVerdict::Breaks, step: None, because, case, blockers: vec![blocker.clone()], ..result }
+                ClientResult {
+                    verdict: ClientVerdict::Breaks,
+                    step: None,
+                    because,
+                    case,
+                    blockers: vec![blocker.clone()],
+                    ..result
+                }
             }
             None => result,
         }

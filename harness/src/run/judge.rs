@@ -33,7 +33,10 @@ pub async fn judge(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
 
 pub(super) fn note_breakage(run: &Run, case: &Case, result: &CaseResult) {
     let cause = result.cause.as_ref().filter(|_| has_failed(result) && !case.breaks.is_empty());
-    let breakage = cause.map(|cause| Breakage { features: case.breaks.clone(), blocker: Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() } });
+    let breakage = cause.map(|cause| Breakage {
+        features: case.breaks.clone(),
+        blocker: Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() },
+    });
     run.features().set_breakage(&case.name, breakage);
 }
 

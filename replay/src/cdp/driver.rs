@@ -134,7 +134,7 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
     replayed.unmet.retain(|need| replayed.unawaited.iter().all(|event| event != need.habit.subject()));
     replayed.unmet.retain(|need| playback.has_own_needs || holds_anywhere(&need.habit));
     replayed.asks_engine_for_page = plan.commands.iter().any(|command| link.surface.has_no_use_for(&command.method));
-replayed.relied_on.clone_from(&plan.relied_on);
+    replayed.relied_on.clone_from(&plan.relied_on);
     replayed.relied_on.insert(SEND_NESTED.into());
     replayed.done_without.clone_from(&plan.done_without);
     replayed.steps = plan

@@ -58,8 +58,8 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
         missing_methods,
-blockers: if applies(replayed) { blockers(&predictions) } else { Vec::new() },
- case: first.map(|_| format!("{}::transcript", recorded.name)),
+        blockers: if applies(replayed) { blockers(&predictions) } else { Vec::new() },
+        case: first.map(|_| format!("{}::transcript", recorded.name)),
         inapplicable: !applies(replayed),
         ..verdicts::result(recorded, verdict, step, because)
     };
@@ -92,13 +92,16 @@ pub fn is_whole(needs: Option<&Needs>, replayed: &Replayed) -> bool {
 
 /// Whether the server has the kind of session that the scenario is about.
 pub fn applies(replayed: &Replayed) -> bool {
-    !replayed.asks_engine_for_page && replayed.departures.iter().all(|departure| departure.trouble != Trouble::NoSuchSession)
+    !replayed.asks_engine_for_page
+        && replayed.departures.iter().all(|departure| departure.trouble != Trouble::NoSuchSession)
 }
 
 fn missing_methods(cx: &Cx, needs: Option<&Needs>, replayed: &Replayed) -> Vec<MissingMethod> {
     let is_missing = |method: &str, sample: &Sample| {
         // A probe goes to the browser's own session if no page can be had, and says nothing of pages there.
-        let is_misplaced = sample.probed && sample.kind == Some(Kind::Browser) && !matches!(methods::domain(method), "Browser" | "Target");
+        let is_misplaced = sample.probed
+            && sample.kind == Some(Kind::Browser)
+            && !matches!(methods::domain(method), "Browser" | "Target");
         !is_misplaced && matches!(&sample.answer, Answer::Refused(refusal) if refusal.is_not_found())
     };
     let missing = replayed.samples.iter().filter(|(method, samples)| {
@@ -192,7 +195,12 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
     let has_measured_fields =
         needs.is_some_and(|needs| needs.survives.iter().any(|it| matches!(it, Habit::Field { .. })));
     match needs.and_then(|needs| needs.needs.iter().find(|need| is_about_it(&need.habit))) {
-        Some(need) => Some(Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because, subject: finding.subject.clone() }),
+        Some(need) => Some(Prediction {
+            verdict: ClientVerdict::Breaks,
+            step: Some(need.step.clone()),
+            because,
+            subject: finding.subject.clone(),
+        }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
         None if has_measured_fields || finding.is_slight => None,
         None if finding.rule == SCHEMA && is_unread_by_all(&finding.detail) => None,
@@ -201,17 +209,22 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
 }
 
 fn of_need(need: &Need) -> Prediction {
-    Prediction { verdict: ClientVerdict::Breaks, step: Some(need.step.clone()), because: what_went_wrong(&need.habit), subject: Some(need.habit.subject().into()) }
+    Prediction {
+        verdict: ClientVerdict::Breaks,
+        step: Some(need.step.clone()),
+        because: what_went_wrong(&need.habit),
+        subject: Some(need.habit.subject().into()),
+    }
 }
 
 fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
     let because = departure.stop.message().lines().next().unwrap_or_default().into();
     let subject = match (&departure.trouble, &departure.stop) {
- (Trouble::Refused(name) | Trouble::MissingEvent(name), _) => Some(name.clone()),
- (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
- _ => None,
- };
- Prediction { verdict, step: departure.step.clone(), because, subject }
+        (Trouble::Refused(name) | Trouble::MissingEvent(name), _) => Some(name.clone()),
+        (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
+        _ => None,
+    };
+    Prediction { verdict, step: departure.step.clone(), because, subject }
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {

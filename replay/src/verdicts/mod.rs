@@ -68,7 +68,7 @@ pub fn result(
         because,
         case: None,
         inapplicable: false,
-blockers: Vec::new(),
+        blockers: Vec::new(),
         missing_methods: Vec::new(),
     }
 }

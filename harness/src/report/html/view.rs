@@ -31,24 +31,24 @@ pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value
     });
     let results = merged.cases.iter().map(|case| case.result);
     context! {
-        id => format!("s{index}"),
-        name => merged.server.name,
-        version => merged.server.known_version(),
-        protocol => merged.server.protocol.to_string(),
-        reports => merged.reports,
-        total => merged.cases.len(),
-        failed => merged.cases.iter().filter(|case| case.fails_run).count(),
-        counts => Vec::from_iter(merged.counts()),
-        changes,
-        disputes => merged.disputes,
-        clients => list(&group(merged.scenarios(), |verdicts| verdicts[0].scenario().0), client),
-        backlog => Backlog::of(merged.clients.iter().map(|client| client.result)),
-        priorities => priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)),
-causes => causes.collect::<Vec<_>>(),
-        suites => list(&merged.suites(), suite),
-        domains => list(&domains(merged), domain),
-        pictures => results.filter(|it| it.screenshot.is_some() && !it.verdict.is_problem()).collect::<Vec<_>>(),
-    }
+            id => format!("s{index}"),
+            name => merged.server.name,
+            version => merged.server.known_version(),
+            protocol => merged.server.protocol.to_string(),
+            reports => merged.reports,
+            total => merged.cases.len(),
+            failed => merged.cases.iter().filter(|case| case.fails_run).count(),
+            counts => Vec::from_iter(merged.counts()),
+            changes,
+            disputes => merged.disputes,
+            clients => list(&group(merged.scenarios(), |verdicts| verdicts[0].scenario().0), client),
+            backlog => Backlog::of(merged.clients.iter().map(|client| client.result)),
+            priorities => priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)),
+    causes => causes.collect::<Vec<_>>(),
+            suites => list(&merged.suites(), suite),
+            domains => list(&domains(merged), domain),
+            pictures => results.filter(|it| it.screenshot.is_some() && !it.verdict.is_problem()).collect::<Vec<_>>(),
+        }
 }
 
 fn list<T>(items: &[T], view: impl Fn(&T) -> Value) -> Value {
@@ -65,8 +65,11 @@ fn scenario(merged: &Merged, &Client { result, live }: &Client) -> Value {
     };
     let cases = merged.cases.iter().map(|case| case.result);
     let named = cases.clone().find(|case| Some(&case.name) == result.case.as_ref());
-let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
-        let case = named.filter(|case| case.verdict != Verdict::Pass).or_else(|| own.find(|case| case.verdict.is_problem())).filter(|_| result.because.is_some());
+    let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
+    let case = named
+        .filter(|case| case.verdict != Verdict::Pass)
+        .or_else(|| own.find(|case| case.verdict.is_problem()))
+        .filter(|_| result.because.is_some());
     let standing = result.standing();
     let case = case.map(|case| &case.name);
     context! { live, standing, tone => Tone::from(standing), case, ..Value::from_serialize(result) }
