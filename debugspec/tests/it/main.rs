@@ -10,6 +10,7 @@ mod covered;
 mod dap;
 mod deaths;
 mod editors;
+mod following;
 mod import;
 mod imports;
 mod invariants;
@@ -51,6 +52,7 @@ fn main() -> std::process::ExitCode {
         dap::trials(),
         deaths::trials(),
         editors::trials(),
+        following::trials(),
         import::trials(),
         invariants::trials(),
         known::trials(),
