@@ -11,10 +11,13 @@ mod visit;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
+use rustc_hash::FxHashSet;
 
 use super::marked::{Edits, Marked};
 use super::outline::{self, BlockKind, BlockScope, FIRST_MARKER, Outline, Site, SiteId, SiteKind};
 use super::syntax::{self, Grammar, bound_name, first_lexical, span_of};
+
+const THIS: &str = "[this]";
 
 /// `None` if the markers would make a valid program of an invalid one.
 pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar) -> Option<(Outline, Marked)> {
@@ -27,7 +30,10 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
         name: None,
         kept: String::new(),
         anchors: 0,
-        is_valid: true,
+        is_valid: grammar == Grammar::Module || !program.body.iter().any(Statement::is_module_declaration),
+        declared: Vec::new(),
+        called: FxHashSet::default(),
+        mentioned: FxHashSet::default(),
     };
     let end = source.len() as u32;
     pass.begin_function(outline::Function { span: outline::Span { start: 0, end }, ..Default::default() });
@@ -37,17 +43,23 @@ pub fn instrument(program: &Program, tokens: &[outline::Span], grammar: Grammar)
     // The anchor of evaluated code is given a value at its entry, so it is declared before that.
     let opening = program.body.first().map(|first| pass.edits.reserve(first.span().start));
     match program.body.first() {
-        Some(first) => pass.edits.insert(first.span().start, format!(";{entry};")),
+        Some(first) => pass.edits.insert_all(first.span().start, &[";", &entry, ";"]),
         None => tail = format!(";{entry}"),
     }
     let variable = first_lexical(&program.body, false).filter(|_| grammar == Grammar::Eval);
     pass.scoped(BlockKind::FunctionBody, program.span, variable, |pass| {
         pass.at.needs_anchor = grammar == Grammar::Eval;
         if let Some((opening, anchor)) = opening.zip(pass.anchored(|pass| pass.visit_statements(&program.body))) {
-            pass.edits.fill(opening, format!(";{anchor}"));
+            pass.edits.fill(opening, &format!(";{anchor}"));
         }
         tail += &format!(";{};", pass.marker(SiteKind::Return, end, None));
     });
+    for &(function, name, entry) in &pass.declared {
+        if pass.called.contains(name) && !pass.mentioned.contains(name) {
+            pass.outline.functions[function].is_called_bare = true;
+            pass.edits.blank(entry, THIS);
+        }
+    }
     pass.is_valid.then(|| (pass.outline, pass.edits.apply(source, tokens, &tail)))
 }
 
@@ -63,6 +75,11 @@ struct Pass<'a> {
     /// How many anchors are around.
     anchors: usize,
     is_valid: bool,
+    /// Each plain function declaration, with its name and the insertion of its entry marker.
+    declared: Vec<(usize, &'a str, usize)>,
+    /// The names that are called, and those that are used in any other way.
+    called: FxHashSet<&'a str>,
+    mentioned: FxHashSet<&'a str>,
 }
 
 /// What is around the node that is being visited.
@@ -90,11 +107,21 @@ impl<'a> Pass<'a> {
         let (statement, covers) = (statement.unwrap_or(id), covers.map(span_of));
         let site = Site { kind, offset, function, statement, scope: scope.map(|(id, _)| id), covers, suspends: false };
         self.outline.sites.push(site);
-        let variable = scope.map_or(" ".into(), |(_, name)| format!("[{name}]"));
         let is_first = kind == SiteKind::Entry || self.at.is_initializer && kind == SiteKind::Statement;
-        let this = if is_first && self.at.keeps_this { "[this]" } else { "" };
+        let this = if is_first && self.at.keeps_this { THIS } else { "" };
         let kept = if is_first { self.kept.as_str() } else { "" };
-        format!("{}{variable}{this}{kept}.{}", FIRST_MARKER + id, self.edits.marker_name())
+        let [open, variable, close] = scope.map_or([" ", "", ""], |(_, name)| ["[", name, "]"]);
+        [
+            itoa::Buffer::new().format(FIRST_MARKER + id),
+            open,
+            variable,
+            close,
+            this,
+            kept,
+            ".",
+            self.edits.marker_name(),
+        ]
+        .concat()
     }
 
     fn entry_marker(&mut self) -> String {
@@ -107,7 +134,7 @@ impl<'a> Pass<'a> {
     /// Puts a marker before the statement that starts at `before`.
     fn mark(&mut self, before: u32, kind: SiteKind, offset: u32, covers: Option<Span>) {
         let marker = self.marker(kind, offset, covers);
-        self.edits.insert(before, format!(";{marker};"));
+        self.edits.insert_all(before, &[";", &marker, ";"]);
     }
 
     /// Visits an expression that has a site of its own.
@@ -117,7 +144,7 @@ impl<'a> Pass<'a> {
             return self.visit_expression(expression);
         }
         let marker = self.marker(kind, offset, None);
-        self.edits.insert(expression.span().start, format!("({marker},"));
+        self.edits.insert_all(expression.span().start, &["(", &marker, ","]);
         self.visit_expression(expression);
         self.edits.insert(expression.span().end, ")");
     }
@@ -162,7 +189,7 @@ impl<'a> Pass<'a> {
     /// An anchor needs no value, so it is declared last, where that is often never reached.
     fn anchored_until(&mut self, end: u32, visit: impl FnOnce(&mut Self)) {
         if let Some(declaration) = self.anchored(visit) {
-            self.edits.insert(end, format!(";{declaration}"));
+            self.edits.insert_all(end, &[";", &declaration]);
         }
     }
 
@@ -192,16 +219,20 @@ impl<'a> Pass<'a> {
         self.name = Some((value.without_parentheses().span().start, name.source_text(self.source).into()));
     }
 
-    fn function_body(&mut self, statements: &[Statement<'a>], span: Span) {
+    /// Gives the insertion of the entry marker.
+    fn function_body(&mut self, statements: &[Statement<'a>], span: Span) -> usize {
+        let mut insertion = 0;
         let close = span.end - 1;
         self.scoped(BlockKind::FunctionBody, span, first_lexical(statements, false), |pass| {
             let entry = pass.entry_marker();
-            pass.edits.insert(statements.first().map_or(close, |first| first.span().start), format!(";{entry};"));
+            pass.edits.insert_all(statements.first().map_or(close, |first| first.span().start), &[";", &entry, ";"]);
+            insertion = pass.edits.latest();
             pass.at.needs_anchor = true;
             pass.anchored_until(close, |pass| statements.iter().for_each(|statement| pass.visit_statement(statement)));
             pass.at.statement = None;
             pass.mark(close, SiteKind::Return, close, None);
         });
+        insertion
     }
 
     /// With `before`, the first declarator's marker goes there, where it does not cost a function its name.
@@ -236,7 +267,7 @@ impl<'a> Pass<'a> {
             // The anchor is in the body, so a function in the head holds on to the variable itself.
             pass.keeping(variable, |pass| pass.visit_for_statement_left(left));
             let iteration = std::mem::replace(&mut pass.at.statement, subject);
-            pass.edits.insert(right.span().start, format!("({marker},"));
+            pass.edits.insert_all(right.span().start, &["(", &marker, ","]);
             pass.keeping(variable, |pass| pass.visit_expression(right));
             pass.edits.insert(right.span().end, ")");
             pass.at.statement = iteration;
@@ -289,8 +320,8 @@ impl<'a> Pass<'a> {
         if !arguments.iter().any(Argument::is_spread) {
             let marker = self.marker(SiteKind::Call, offset, None);
             match arguments.last() {
-                Some(last) => self.edits.insert(last.span().end, format!(",{marker}")),
-                None => self.edits.insert_before_noted(span.end - 1, marker),
+                Some(last) => self.edits.insert_all(last.span().end, &[",", &marker]),
+                None => self.edits.insert_before_noted(span.end - 1, &marker),
             }
         }
     }
