@@ -76,17 +76,18 @@ impl Worker<'_> {
             (Withholding::new(without.to_vec(), Arc::clone(&self.results)), driver.options());
         options.conduct.withholding = Some(withholding.clone());
         self.live.deprive(cx, &withholding).await?;
-        let capture = Capture::start(&*stage, options).await?;
+        let (capture, header) = (Capture::start(&*stage, options).await?, stage.header(driver.client(), None));
         let broke = match driver.drive(&scenario.name, &capture, patience).await {
             Ok(()) => None,
             Err(Stop::Failed(failure)) => {
                 let symptom = failure.message.lines().next().unwrap_or_default().replace(origin, "");
+                let symptom =
+                    header.fixtures.folder.iter().fold(symptom, |symptom, folder| symptom.replace(folder, ""));
                 Some((capture.current_step().unwrap_or_default(), text::clip(&symptom, 200)))
             }
             Err(stop) => return Err(stop),
         };
-        let (trial, server) =
-            (Trial { withheld: withholding.withheld(), broke }, stage.header(driver.client(), None).server);
+        let (trial, server) = (Trial { withheld: withholding.withheld(), broke }, header.server);
         let (lasted, entries) = (capture.elapsed(), capture.finish().await?);
         self.live.tidy(cx, &entries).await?;
         let since_last = |counts: fn(&Content) -> bool| {
