@@ -21,6 +21,8 @@ pub enum Variation {
     ByInput,
     InChildFrame,
     AfterAWhile,
+    OnSecondSession,
+    AsNextClient,
 }
 
 /// The variation of one case, shared by its connections.

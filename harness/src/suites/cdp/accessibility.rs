@@ -6,6 +6,27 @@ use super::nodes::*;
 
 const FULL_TREE: &str = "Accessibility.getFullAXTree";
 
+/// Elements, with `@` where their label goes, and their roles.
+const ROLES: &[(&str, &str)] = &[
+    ("<input @ type=password>", "textbox"),
+    ("<input @ type=email>", "textbox"),
+    ("<input @ type=tel>", "textbox"),
+    ("<input @ type=url>", "textbox"),
+    ("<input @ type=search>", "searchbox"),
+    ("<input @ type=number>", "spinbutton"),
+    ("<input @ type=range>", "slider"),
+    ("<input @ type=radio>", "radio"),
+    ("<input @ type=submit>", "button"),
+    ("<textarea @></textarea>", "textbox"),
+    ("<select @><option>tea</select>", "combobox"),
+    ("<ul @><li>tea</ul>", "list"),
+    ("<nav @>tea</nav>", "navigation"),
+    ("<main @>tea</main>", "main"),
+    ("<form @>tea</form>", "form"),
+    ("<table @><tr><th>tea</table>", "table"),
+    ("<div @ role=tab>tea</div>", "tab"),
+];
+
 pub fn cases() -> Vec<Case> {
     let cases = [
         required("roles_and_names", Schema(FULL_TREE),
@@ -18,7 +39,20 @@ pub fn cases() -> Vec<Case> {
                     .try_for_each(|(role, name)| node(&tree, role, name).map(drop))
             },
         ).owning(FULL_TREE),
-        required("tree_is_connected", Client("Puppeteer builds its snapshot from the first node, by following childIds"),
+        required("common_elements_have_their_roles", Schema(FULL_TREE),
+"Each kind of field, and each common element of structure, has the role that HTML gives it.",
+async |tab: &mut Tab| {
+tab.goto("/second.html").await?;
+let labelled = |(index, (html, _)): (usize, &(&str, &str))| html.replacen('@', &format!("aria-label=n{index}"), 1);
+let html: String = ROLES.iter().enumerate().map(labelled).collect();
+tab.remote(&format!("document.body.innerHTML = {}", json!(html))).await?;
+let tree = tree(tab, json!({})).await?;
+ROLES.iter().enumerate().try_for_each(|(index, (html, role))| {
+node(&tree, role, &format!("n{index}")).map(drop).map_err(|stop| stop.at(html.replace(" @", "")))
+})
+},
+),
+required("tree_is_connected", Client("Puppeteer builds its snapshot from the first node, by following childIds"),
             "The first node is the root, and the page's controls can be reached from it by childIds.",
             async |tab: &mut Tab| {
                 tab.goto(SHOP).await?;

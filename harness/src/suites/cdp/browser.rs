@@ -72,6 +72,14 @@ pub fn cases() -> Vec<Case> {
             },
         ),
         required(
+            "downloads_are_set_up_first",
+            Client("Playwright sets the downloads of the default context up as it connects"),
+            "setDownloadBehavior succeeds on a connection that has made no page and no context.",
+            async |peer: &mut Browser| peer.act(DOWNLOADS, json!({"behavior": "default"})).await,
+        )
+        .about(DOWNLOADS)
+        .needing(Kind::Page),
+        required(
             "download_is_saved",
             Schema(DOWNLOADS),
             "A download is announced with its frame and name, completes, and is in the folder under its guid.",
@@ -123,8 +131,15 @@ async fn download(tab: &mut Profile, behaviour: Value, state: &str) -> Outcome<S
     let begun = tab.any_event("Browser.downloadWillBegin", |begun| begun.params["url"] == url).await?;
     expect(&begun.method, &begun.params, json!({"frameId": tab.frame, "suggestedFilename": "tea.txt"}))
         .blaming(&begun.method)?;
+    if begun.session != tab.browser {
+        return Err(unwanted(&begun.method, "on another session than the one that asked for it"));
+    }
     let guid = &begun.params["guid"];
-    let has_ended = |progress: &Event| progress.params["guid"] == *guid && progress.params["state"] != "inProgress";
+    let has_ended = |progress: &Event| {
+        progress.session == begun.session
+            && progress.params["guid"] == *guid
+            && progress.params["state"] != "inProgress"
+    };
     let ended = tab.any_event("Browser.downloadProgress", has_ended).await?;
     expect_effect(DOWNLOADS, "the state of the download", &ended.params["state"], json!(state))?;
     Ok(guid.as_str().unwrap_or_default().into())

@@ -13,11 +13,21 @@ const MAX_STREAM_BYTES: usize = 64 << 20;
 pub(super) trait Blame {
     /// Names `subject` as the cause of a wrong value.
     fn blaming(self, subject: &str) -> Self;
+
+    /// Names `method` as the cause if the reply that it should have released does not come.
+    fn released_by(self, method: &str) -> Self;
 }
 
 impl<T> Blame for Outcome<T> {
     fn blaming(self, subject: &str) -> Self {
         self.map_err(|stop| stop.blaming(subject))
+    }
+
+    fn released_by(self, method: &str) -> Self {
+        self.map_err(|stop| match stop {
+            Stop::Failed(failure) if failure.cause.kind == CauseKind::NoReply => without_effect(method, *failure),
+            other => other,
+        })
     }
 }
 
@@ -81,12 +91,14 @@ impl Peer {
 /// Requires `actual`, which `what` names, to show what `method` has done.
 pub(super) fn expect_effect(method: &str, what: &str, actual: &Value, expected: Value) -> Outcome {
     expect(what, actual, expected).map_err(|stop| match stop {
-        Stop::Failed(failure) => {
-            let named = Failure::new(format!("{method} did not have its effect: {}", failure.message));
-            Failure { diff: failure.diff, ..named.because(CauseKind::WrongValue, Some(method)) }.into()
-        }
+        Stop::Failed(failure) => without_effect(method, *failure),
         other => other,
     })
+}
+
+fn without_effect(method: &str, seen: Failure) -> Stop {
+    let named = Failure::new(format!("{method} did not have its effect: {}", seen.message));
+    Failure { diff: seen.diff, ..named.because(CauseKind::WrongValue, Some(method)) }.into()
 }
 
 pub(super) fn to_base64(bytes: impl AsRef<[u8]>) -> String {

@@ -44,12 +44,9 @@ pub fn cases() -> Vec<Case> {
                 let mut second = Engine::on(link).await?;
                 second.enable("Runtime").await?;
                 let _ = second.try_call("Debugger.enable", json!({})).await?;
-                let before = second.value_of(&name).await?;
-                let goes_on = async |peer: &mut Peer| {
-                    peer.expect_no_event(PAUSED, "when a client had only connected", |_| true).await?;
-                    Ok(peer.value_of(&name).await? != before)
-                };
-                second.poll("the program's timer stopped when a client connected", goes_on).await?;
+                let before = read_unless_paused(&mut second, &name).await?;
+let goes_on = async |peer: &mut Peer| Ok(read_unless_paused(peer, &name).await? != before);
+second.poll("the program's timer stopped when a client connected", goes_on).await?;
                 second.remote(&format!("delete globalThis.{name}")).await.map(drop)
             },
         ).about(PAUSED),
@@ -166,6 +163,14 @@ impl Engine {
             return Err(Stop::lacks_kind(Kind::Engine));
         }
         link.script().await.map(Self)
+    }
+}
+
+async fn read_unless_paused(peer: &mut Peer, name: &str) -> Outcome<Value> {
+    let reading = peer.start("Runtime.evaluate", json!({"expression": name})).await?;
+    match peer.event_or_reply(PAUSED, &reading).await? {
+        Ok(_) => Err(unwanted(PAUSED, "when a client had only connected")),
+        Err(reply) => Ok(reply.result.unwrap_or_default()["result"]["value"].clone()),
     }
 }
 

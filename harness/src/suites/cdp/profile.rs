@@ -8,6 +8,8 @@ use crate::case::context::Cx;
 pub(super) struct Profile {
     tab: Tab,
     context: Option<Value>,
+    /// The session on the browser, if that is not the connection's own.
+    pub browser: Option<String>,
 }
 
 impl Fixture for Profile {
@@ -16,21 +18,27 @@ impl Fixture for Profile {
     async fn open(cx: &Cx) -> Outcome<Self> {
         let link = cx.link_offering(Kind::Page).await?;
         if link.surface.direct.is_some() {
-            return Ok(Self { tab: Tab::open(cx).await?, context: None });
+            return Ok(Self { tab: Tab::open(cx).await?, context: None, browser: None });
         }
         let mut peer = link.browser().await?;
         let created = peer.try_call("Target.createBrowserContext", json!({})).await?.unwrap_or_default();
         let context = created.get("browserContextId").cloned();
+        let mut browser = None;
+        if peer.varies(Variation::OnSecondSession) {
+            browser = peer.call("Target.attachToBrowserTarget", json!({})).await?["sessionId"].as_str().map(Into::into);
+        }
         let page = peer.call("Target.createTarget", in_context(&context, json!({"url": "about:blank"}))).await?;
         peer.enter_page(page["targetId"].as_str().unwrap_or_default()).await?;
-        Ok(Self { tab: Tab::on(Page::new(peer, cx)?).await?, context })
+        Ok(Self { tab: Tab::on(Page::new(peer, cx)?).await?, context, browser })
     }
 }
 
 impl Profile {
     /// Sends the browser a command that takes a `browserContextId`.
     pub async fn call_for_context(&mut self, method: &str, params: Value) -> Outcome<Value> {
-        self.tab.call_browser(method, in_context(&self.context, params)).await
+        let command = self.tab.command(method, in_context(&self.context, params)).on(self.browser.as_deref());
+        self.tab.submit(&command).await?;
+        self.tab.result(&command).await
     }
 }
 

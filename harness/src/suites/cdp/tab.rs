@@ -38,12 +38,20 @@ impl Tab {
         if !page.link.launched && page.session.is_none() {
             return Err(Stop::unsupported("the only page is not one that debugspec opened, so it is not navigated"));
         }
-        page.enable("Page").await?;
-        let has_lifecycle = page.try_call("Page.setLifecycleEventsEnabled", json!({"enabled": true})).await?.is_ok();
-        page.enable("Runtime").await?;
         let is_own = |event: &&Event| event.params["sessionId"].as_str() == page.session.as_deref();
         let attached = page.backlog().filter(|event| event.method == "Target.attachedToTarget").find(is_own);
         let target = attached.map(|event| event.params["targetInfo"]["targetId"].clone());
+        if page.varies(Variation::OnSecondSession) {
+            page.enable("Page").await?;
+            page.enable("Runtime").await?;
+            let target = target.as_ref().ok_or_else(no_target)?;
+            let second =
+                page.call_browser("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
+            page.session = second["sessionId"].as_str().map(Into::into);
+        }
+        page.enable("Page").await?;
+        let has_lifecycle = page.try_call("Page.setLifecycleEventsEnabled", json!({"enabled": true})).await?.is_ok();
+        page.enable("Runtime").await?;
         let mut tab = Self { page, target, frame: Value::Null, has_lifecycle, is_child: false, root: None };
         tab.frame = tab.frame_tree().await?["frame"]["id"].clone();
         if tab.varies(Variation::InChildFrame) {
@@ -77,7 +85,7 @@ impl Tab {
 
     /// The id of the page's target, as its attachment gave it.
     pub fn target_id(&self) -> Outcome<Value> {
-        self.target.clone().ok_or(Stop::unsupported("no Target.attachedToTarget has named the page's target"))
+        self.target.clone().ok_or_else(no_target)
     }
 
     /// Opens another page in front of this one, if the server can have two.
@@ -249,6 +257,10 @@ impl Tab {
             expected,
         )
     }
+}
+
+fn no_target() -> Stop {
+    Stop::unsupported("no Target.attachedToTarget has named the page's target")
 }
 
 pub(super) fn has_failed(navigation: &Value) -> bool {

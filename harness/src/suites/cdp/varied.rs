@@ -128,6 +128,32 @@ const ROWS: &[Row] = &[
             "network::text_body",
         ],
     },
+    Row {
+        variation: Variation::OnSecondSession,
+        name: "on_second_session",
+        words: "On a second session beside the client's own",
+        cases: &[
+            "page::load_events",
+            "page::binding_survives_navigation",
+            "fetch::fulfilled_response_reaches_script",
+            "browser::denied_download_is_cancelled",
+            "browser::permission_is_granted_and_reset",
+            "storage::cookies_of_context_are_set",
+        ],
+    },
+    Row {
+        variation: Variation::AsNextClient,
+        name: "as_next_client",
+        words: "After another client has done the same and left",
+        cases: &[
+            "runtime::console_arguments",
+            "runtime::binding_is_called",
+            "debugger::step_over",
+            "profiler::profile_is_a_tree",
+            "fetch::fulfilled_response_reaches_script",
+            "page::isolated_world_returns_with_each_document",
+        ],
+    },
 ];
 
 const NAVIGATIONS: &[&str] = &[
@@ -152,8 +178,10 @@ pub fn cases(plain: &[Case]) -> Vec<Case> {
 fn vary(plain: &Case, row: &'static Row, name: &str) -> Case {
     let (original, requirement) = (plain.clone(), format!("{}, this still holds: {}", row.words, plain.requirement));
     let body = async move |cx: &mut Cx| compare(cx, &original, row).await;
+    // The first client leaves with the debugger or its interception still on.
+    let may_crash = plain.may_crash || row.variation == Variation::AsNextClient;
     let varied = required(format!("{}::{name}", row.name), plain.source.clone(), requirement, body);
-    Case { level: plain.level, needs: plain.needs, may_crash: plain.may_crash, subject: plain.subject, ..varied }
+    Case { level: plain.level, needs: plain.needs, may_crash, subject: plain.subject, ..varied }
 }
 
 /// Fails only for what the variation changes, so that one bug is not reported many times.
@@ -168,7 +196,8 @@ async fn compare(cx: &Cx, case: &Case, row: &Row) -> Outcome {
             Some(event) => Err(unwanted(event, "twice each time, after its domain was enabled twice")),
             None => Ok(()),
         },
-        (Err(mut stop), Ok(_)) => {
+        // The plain case cannot be run on a server that has died for good.
+        (Err(mut stop), Ok(_) | Err(Stop::Error(_))) => {
             if let Stop::Failed(failure) = &mut stop {
                 failure.cause.detail = format!("{} {}", row.name, failure.cause.detail);
                 failure.cause.summary = format!("{} ({})", failure.cause.summary, row.words.to_lowercase());
@@ -180,12 +209,24 @@ async fn compare(cx: &Cx, case: &Case, row: &Row) -> Outcome {
     }
 }
 
-/// Gives the events that came doubled. What the monitor finds is left to the plain case.
+/// Gives the events that came doubled, or else fails as the case or the monitor does.
 async fn run(cx: &Cx, case: &Case, variation: Option<Variation>) -> Outcome<BTreeSet<String>> {
     let body = async |cx: Cx| {
         let varied = &cx.watch().state::<CaseState>().varied;
         varied.begin(variation);
+        if variation == Some(Variation::AsNextClient) {
+            (case.body)(cx.clone()).await?;
+        }
         (case.body)(cx.clone()).await.map(|()| varied.doubled())
     };
-    cx.attempt(&case.name, body).await.into_outcome()
+    let mut attempt = cx.attempt(&case.name, body).await;
+    // A wrong shape does not depend on the variation, and has a case of its own.
+    let breach = attempt
+        .findings
+        .drain(..)
+        .find(|finding| finding.rule == rule::WRONG_SESSION || finding.rule == rule::SECOND_REPLY);
+    if let (Ok(_), Some(breach)) = (&attempt.value, breach) {
+        attempt.value = Err(breach.failure.into());
+    }
+    attempt.into_outcome()
 }

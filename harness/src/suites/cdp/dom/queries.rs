@@ -48,17 +48,19 @@ pub fn cases() -> Vec<Case> {
         required(
             "found_node_was_announced",
             Client("chromedp looks a found node up among those that setChildNodes has brought"),
-            "A node that a query gives has been sent to the client, in the document or in setChildNodes.",
+            "A node that a query gives has been sent to the client, and so has each node on the way to it from the document.",
             async |tab: &mut Tab| {
                 tab.enable("DOM").await?;
                 tab.goto(SHOP).await?;
-                let (root, node) = (tab.document(json!({})).await?, tab.node_id("matcha").await?);
-                let has_node = |tree: &Value| descendants(tree).iter().any(|it| it["nodeId"] == node);
-                if !has_node(&root) {
-                    tab.event_where("DOM.setChildNodes", |set| items(&set["nodes"]).iter().any(has_node)).await?;
-                }
-                Ok(())
-            },
+                let (root, node) = (tab.document(json!({"depth": 1})).await?, tab.node_id("matcha").await?);
+                let mut known: Vec<_> = descendants(&root).iter().map(|it| it["nodeId"].clone()).collect();
+while !known.contains(&node) {
+let set = tab.event("DOM.setChildNodes").await?.params;
+ensure(known.contains(&set["parentId"]), "children came for a parent that the client has not been sent")?;
+known.extend(items(&set["nodes"]).iter().flat_map(descendants).map(|it| it["nodeId"].clone()));
+}
+Ok(())
+},
         )
         .about("DOM.setChildNodes")
         .owning("DOM.setChildNodes"),

@@ -29,16 +29,12 @@ impl Tab {
     }
 
     /// What the page got from its request, which `method` has released. A request that is held again fails at once.
-    pub(super) async fn released_by(&mut self, method: &str) -> Outcome<Value> {
+    pub(super) async fn fetched_after(&mut self, method: &str) -> Outcome<Value> {
         let params = json!({"expression": "fetched", "awaitPromise": true, "returnByValue": true});
         let waiting = self.start("Runtime.evaluate", params).await?;
-        match self.event_or_reply(PAUSED, &waiting).await {
-            Ok(Ok(_)) => Err(unwanted(PAUSED, &format!("after {method}, for a request that should go on"))),
-            Ok(Err(reply)) => Ok(reply.result.unwrap_or_default()["result"]["value"].clone()),
-            Err(_) if self.link.watch.timed_out() => {
-                Err(Stop::failed(format!("after {method}, the page's request did not end")).blaming(method))
-            }
-            Err(stop) => Err(stop),
+        match self.event_or_reply(PAUSED, &waiting).await.released_by(method)? {
+            Ok(_) => Err(unwanted(PAUSED, &format!("after {method}, for a request that should go on"))),
+            Err(reply) => Ok(reply.result.unwrap_or_default()["result"]["value"].clone()),
         }
     }
 
@@ -51,6 +47,6 @@ impl Tab {
         expected: Value,
     ) -> Outcome {
         self.decide(method, paused, params).await?;
-        expect_effect(method, "what the page got", &self.released_by(method).await?, expected)
+        expect_effect(method, "what the page got", &self.fetched_after(method).await?, expected)
     }
 }

@@ -36,7 +36,7 @@ pub fn cases() -> Vec<Case> {
             async |tab: &mut Tab| {
                 tab.intercept(json!({"urlPattern": "*/cases/ec?o"})).await?;
                 tab.start_fetch("/cases/text", json!({})).await?;
-                tab.released_by("Fetch.enable").await?;
+                tab.fetched_after("Fetch.enable").await?;
                 tab.hold("/cases/echo", json!({})).await.map(drop)
             },
         ),
@@ -47,7 +47,7 @@ pub fn cases() -> Vec<Case> {
             async |tab: &mut Tab| {
                 tab.intercept(json!({"resourceType": "Script"})).await?;
                 tab.start_fetch("/cases/text", json!({})).await?;
-                tab.released_by("Fetch.enable").await.map(drop)
+                tab.fetched_after("Fetch.enable").await.map(drop)
             },
         ),
         required(
@@ -214,7 +214,7 @@ pub fn cases() -> Vec<Case> {
                 expect_effect(
                     "Fetch.disable",
                     "what the page got",
-                    &tab.released_by("Fetch.disable").await?,
+                    &tab.fetched_after("Fetch.disable").await?,
                     json!({"text": TEXT}),
                 )
             },
@@ -245,7 +245,7 @@ async fn expect_continued(tab: &mut Tab, changes: Value, expected: Value) -> Out
     let paused =
         tab.hold("/cases/echo", json!({"method": "POST", "headers": {"X-Drink": "tea"}, "body": "hot"})).await?;
     tab.decide(CONTINUE, &paused, changes).await?;
-    expect_effect(CONTINUE, "what the site got", &echoed(&tab.released_by(CONTINUE).await?), expected)
+    expect_effect(CONTINUE, "what the site got", &echoed(&tab.fetched_after(CONTINUE).await?), expected)
 }
 
 async fn expect_challenge(tab: &mut Tab, answer: Value, expected: Value) -> Outcome {

@@ -47,6 +47,22 @@ pub fn cases() -> Vec<Case> {
         )
         .about(KEY),
         required(
+            "awkward_characters_are_typed",
+            Schema(KEY),
+            "Quotes, backslashes and other characters that have a meaning in scripts or HTML are typed as they are, by keys and as text.",
+            async |tab: &mut Tab| {
+                const TEXT: &str = "'\"\\`$<& ü";
+                focus(tab, "first", "").await?;
+                for character in TEXT.chars() {
+                    tab.act(KEY, json!({"type": "keyDown", "key": character, "text": character})).await?;
+                }
+                let keys: Vec<_> = TEXT.chars().collect();
+                tab.expect_effect(KEY, "[first.value, seen('keydown', 'key')]", json!([TEXT, keys])).await?;
+                tab.act("Input.insertText", json!({"text": TEXT})).await?;
+                tab.expect_effect("Input.insertText", "first.value", json!(TEXT.repeat(2))).await
+            },
+        ),
+        required(
             "cancelled_key_types_nothing",
             Schema(KEY),
             "A key whose keydown the page cancels is not typed.",

@@ -58,6 +58,21 @@ pub fn cases() -> Vec<Case> {
                 .await
             },
         ),
+        advisory(
+            "triple_click_selects_field",
+            Client("users of Puppeteer clear a field by a click with a count of 3, and then type"),
+            "A third click selects all the text of a field.",
+            async |tab: &mut Tab| {
+                tab.goto(PAGE).await?;
+                tab.remote("first.value = 'green tea'").await?;
+                let point = tab.middle_of("first").await?;
+                for count in 1..=3 {
+                    tab.click(&point, json!({"clickCount": count})).await?;
+                }
+                tab.expect_effect(MOUSE, "[first.selectionStart, first.selectionEnd]", json!([0, 9])).await
+            },
+        )
+        .about(MOUSE),
         required(
             "right_button",
             Schema(MOUSE),

@@ -67,7 +67,7 @@ pub fn cases() -> Vec<Case> {
                 let navigation = tab.start_navigation("/hang").await?;
                 tab.event("Network.requestWillBeSent").await?;
                 tab.act("Page.stopLoading", json!({})).await?;
-                tab.reply(&navigation).await.map(drop)
+                tab.reply(&navigation).await.map(drop).released_by("Page.stopLoading")
             },
         )
         .may_crash(),
@@ -152,7 +152,11 @@ pub fn cases() -> Vec<Case> {
                     tab.expect_event("Page.javascriptDialogOpening", json!({"type": "confirm", "message": "Milk?"}))
                         .await?;
                     tab.act("Page.handleJavaScriptDialog", json!({"accept": accept})).await?;
-                    expect("the result of confirm()", &tab.result(&asking).await?["result"], json!({"value": accept}))?;
+                    expect(
+                        "the result of confirm()",
+                        &tab.result(&asking).await.released_by("Page.handleJavaScriptDialog")?["result"],
+                        json!({"value": accept}),
+                    )?;
                     tab.expect_event("Page.javascriptDialogClosed", json!({"result": accept})).await?;
                 }
                 Ok(())

@@ -93,7 +93,11 @@ pub fn cases() -> Vec<Case> {
                 let opening = tab.event("Page.javascriptDialogOpening").await?;
                 expect(opening.method, &opening.params, json!({"type": "prompt", "message": "Drink?"}))?;
                 tab.call("Page.handleJavaScriptDialog", json!({"accept": true, "promptText": "tea"})).await?;
-                expect("the result of prompt()", &tab.result(&asking).await?["result"], json!({"value": "tea"}))
+                expect(
+                    "the result of prompt()",
+                    &tab.result(&asking).await.released_by("Page.handleJavaScriptDialog")?["result"],
+                    json!({"value": "tea"}),
+                )
             },
         ),
     ]

@@ -32,6 +32,26 @@ pub fn cases() -> Vec<Case> {
             },
         )
         .may_crash(),
+        required(
+            "discovery_is_answered_while_busy",
+            Client("a client that connects, and a health check, ask over HTTP while another client's script runs"),
+            "A script that keeps its target busy does not hold up HTTP discovery.",
+            async |peer: &mut Script| {
+                if !peer.link.surface.has_discovery {
+                    return Err(Stop::unsupported("the server has no HTTP discovery"));
+                }
+                let busy = json!({"expression": peer.long_loop("false")});
+                let running = peer.start("Runtime.evaluate", busy).await?;
+                // A server that is held up cannot say that the loop has begun.
+                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+                let impatient = Link { timeout: peer.link.timeout * 2 / 5, ..peer.link.clone() };
+                let answer = impatient.request("GET", "/json/version", &[]).await;
+                peer.start("Runtime.terminateExecution", json!({})).await?;
+                peer.reply(&running).await?;
+                answer.map(drop).map_err(|stop| stop.at("while a script ran"))
+            },
+        )
+        .may_crash(),
         advisory(
             "evaluation_timeout",
             Client("DevTools sets a timeout on what it evaluates while one types"),
