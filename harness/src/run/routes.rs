@@ -47,6 +47,7 @@ pub(super) async fn answer(route: &str, request: Request<Incoming>) -> hyper::ht
     match route.split_once('/').unwrap_or((route, "")) {
         ("text", _) => text.header("X-Drink", "tea").body(TEXT.into()),
         ("twice", _) => text.header("X-Drink", "tea").header("X-Drink", "milk").body(TEXT.into()),
+        ("latin", _) => text.header("X-Drink", &b"th\xE9 vert"[..]).body(TEXT.into()),
         ("bytes", _) => typed("application/octet-stream").body(every_byte().into()),
         ("nothing", _) => text.body(Full::default()),
         ("large", _) => text.body(large_text().into()),

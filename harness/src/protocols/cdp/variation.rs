@@ -22,6 +22,7 @@ pub enum Variation {
     InChildFrame,
     AfterAWhile,
     OnSecondSession,
+    OnBrowserSession,
     AsNextClient,
 }
 

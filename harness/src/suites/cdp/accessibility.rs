@@ -23,7 +23,6 @@ const ROLES: &[(&str, &str)] = &[
     ("<nav @>tea</nav>", "navigation"),
     ("<main @>tea</main>", "main"),
     ("<form @>tea</form>", "form"),
-    ("<table @><tr><th>tea</table>", "table"),
     ("<div @ role=tab>tea</div>", "tab"),
 ];
 

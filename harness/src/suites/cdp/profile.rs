@@ -24,7 +24,7 @@ impl Fixture for Profile {
         let created = peer.try_call("Target.createBrowserContext", json!({})).await?.unwrap_or_default();
         let context = created.get("browserContextId").cloned();
         let mut browser = None;
-        if peer.varies(Variation::OnSecondSession) {
+        if peer.varies(Variation::OnBrowserSession) {
             browser = peer.call("Target.attachToBrowserTarget", json!({})).await?["sessionId"].as_str().map(Into::into);
         }
         let page = peer.call("Target.createTarget", in_context(&context, json!({"url": "about:blank"}))).await?;

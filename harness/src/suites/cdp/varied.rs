@@ -132,10 +132,13 @@ const ROWS: &[Row] = &[
         variation: Variation::OnSecondSession,
         name: "on_second_session",
         words: "On a second session beside the client's own",
+        cases: &["page::load_events", "page::binding_survives_navigation", "fetch::fulfilled_response_reaches_script"],
+    },
+    Row {
+        variation: Variation::OnBrowserSession,
+        name: "on_browser_session",
+        words: "On a session that is attached to the browser",
         cases: &[
-            "page::load_events",
-            "page::binding_survives_navigation",
-            "fetch::fulfilled_response_reaches_script",
             "browser::denied_download_is_cancelled",
             "browser::permission_is_granted_and_reset",
             "storage::cookies_of_context_are_set",

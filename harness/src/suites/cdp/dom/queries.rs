@@ -1,6 +1,7 @@
 //! Finding nodes.
 
 use super::nodes::*;
+use crate::case::Source::Other;
 
 pub fn cases() -> Vec<Case> {
     vec![
@@ -77,8 +78,15 @@ Ok(())
                 tab.expect_refusals(queries.map(|query| ("DOM.querySelector", query)).into()).await
             },
         ),
-        required(
-            "search_by_selector",
+        advisory("missing_node_wording", Other("Chromium's wording, by which a client can tell a node that has gone from other failures"),
+"A query from a node that is not there fails with -32000 `Could not find node with given id`.",
+async |tab: &mut Tab| {
+tab.root().await?;
+let refusal = tab.refusal("DOM.querySelector", json!({"nodeId": 987_654, "selector": "li"})).await?;
+expect("the error", &json!(refusal), json!({"code": -32000, "message": "Could not find node with given id"}))
+},
+).about("DOM.querySelector"),
+required("search_by_selector",
             Schema("DOM.performSearch"),
             "A search for a selector counts its matches, and gives them by range until it is discarded.",
             async |tab: &mut Tab| {

@@ -90,6 +90,23 @@ pub fn cases() -> Vec<Case> {
         )
         .about(KEY),
         required(
+            "keys_act_on_selection",
+            Client("users of Puppeteer and Playwright clear a field by selecting its text and pressing Backspace"),
+            "Backspace removes the selection, a typed key replaces it, and with none the key goes in at the caret.",
+            async |tab: &mut Tab| {
+                focus(tab, "first", "teapot").await?;
+                for (range, key, value) in
+                    [("0, 3", named("Backspace", 8), "pot"), ("1, 2", letter(), "pat"), ("0, 0", letter(), "apat")]
+                {
+                    tab.remote(&format!("first.setSelectionRange({range})")).await?;
+                    press(tab, key).await?;
+                    tab.expect_effect(KEY, "first.value", json!(value)).await?;
+                }
+                Ok(())
+            },
+        )
+        .about(KEY),
+        required(
             "enter_submits_or_breaks_line",
             Schema(KEY),
             "Enter submits the form of a field once, and starts a new line in a text area.",

@@ -119,8 +119,20 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_effect(MOUSE, "document.title", json!("Second")).await
             },
         ),
-        required(
-            "wheel_has_its_event",
+        required("click_changes_url_within_document", Client("a click in a single-page application is awaited by this event"),
+"A click on a link to a fragment, and one whose listener calls history.pushState, are each reported with the URL.",
+async |tab: &mut Tab| {
+tab.goto(PAGE).await?;
+tab.remote("more.href = '#part'; milk.onclick = () => history.pushState(null, '', '/pushed')").await?;
+for (id, path) in [("more", "/cases/input.html#part"), ("milk", "/pushed")] {
+let (point, url) = (tab.middle_of(id).await?, tab.url(path));
+tab.click(&point, json!({})).await?;
+tab.event_where("Page.navigatedWithinDocument", |it| it["url"] == url).await.map_err(|stop| stop.at(path))?;
+}
+Ok(())
+},
+).about("Page.navigatedWithinDocument"),
+required("wheel_has_its_event",
             Schema(MOUSE),
             "A turn of the wheel gives a wheel event with its deltas.",
             async |tab: &mut Tab| {

@@ -20,7 +20,14 @@ pub fn cases() -> Vec<Case> {
                 ["tea", "milk"].into_iter().try_for_each(|value| expect_text("the header X-Drink", &values, value))
             },
         ).about(RECEIVED),
-        required("requests_have_their_types", Client("request.resourceType() of Puppeteer and Playwright decides what users block"),
+        required("header_is_text", Schema(RECEIVED),
+"The value of a header is a string, even if the site's bytes are not UTF-8.",
+async |tab: &mut Tab| {
+let response = response_to(tab, "/cases/latin").await?;
+expect_text("the header X-Drink", &header(&response["headers"], "x-drink"), " vert")
+},
+),
+required("requests_have_their_types", Client("request.resourceType() of Puppeteer and Playwright decides what users block"),
             "The requests of a script element, fetch and XMLHttpRequest have the types Script, Fetch and XHR, and so do their responses.",
             async |tab: &mut Tab| {
                 tab.enable("Network").await?;

@@ -10,16 +10,13 @@ pub fn cases() -> Vec<Case> {
         required(
             "layout_metrics_agree",
             Schema("Page.getLayoutMetrics"),
-            "The viewports have the size that the page gives for its window.",
+            "The viewports have the size that the page gives for its window, on a new blank page and after a navigation.",
             async |tab: &mut Tab| {
+                let metrics = json!({"width": 640, "height": 480, "deviceScaleFactor": 1, "mobile": false});
+                let _ = tab.try_call("Emulation.setDeviceMetricsOverride", metrics).await?;
+                expect_viewports(tab).await.map_err(|stop| stop.at("on a blank page"))?;
                 tab.goto("/second.html").await?;
-                let (metrics, size) = (
-                    tab.call("Page.getLayoutMetrics", json!({})).await?,
-                    tab.value_of("[innerWidth, innerHeight]").await?,
-                );
-                ["cssLayoutViewport", "cssVisualViewport"].into_iter().try_for_each(|key| {
-                    expect_near(key, &json!([metrics[key]["clientWidth"], metrics[key]["clientHeight"]]), &size)
-                })
+                expect_viewports(tab).await
             },
         ),
         advisory(
@@ -100,6 +97,14 @@ pub fn cases() -> Vec<Case> {
         )
         .about(PRINT),
     ]
+}
+
+async fn expect_viewports(tab: &mut Tab) -> Outcome {
+    let size = tab.value_of("[innerWidth, innerHeight]").await?;
+    let metrics = tab.call("Page.getLayoutMetrics", json!({})).await?;
+    ["cssLayoutViewport", "cssVisualViewport"].into_iter().try_for_each(|key| {
+        expect_near(key, &json!([metrics[key]["clientWidth"], metrics[key]["clientHeight"]]), &size)
+    })
 }
 
 async fn expect_size(tab: &mut Tab, options: Value, size: [u32; 2]) -> Outcome {

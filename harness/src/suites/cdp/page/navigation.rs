@@ -22,6 +22,21 @@ pub fn cases() -> Vec<Case> {
             },
         ),
         required(
+            "each_document_has_new_globals",
+            Schema("Page.navigate"),
+            "No global outlives its document, not even one of the blank page that a target starts with.",
+            async |tab: &mut Tab| {
+                for path in ["/second.html", "/second.html", "about:blank"] {
+                    tab.remote("globalThis.leftOver = 1").await?;
+                    tab.goto(path).await?;
+                    tab.expect_effect("Page.navigate", "typeof leftOver", json!("undefined"))
+                        .await
+                        .map_err(|stop| stop.at(path))?;
+                }
+                Ok(())
+            },
+        ),
+        required(
             "navigate_without_network",
             Client("Puppeteer and Playwright wait for the same events whatever the scheme of the URL"),
             "A data: URL and about:blank load as new documents too.",

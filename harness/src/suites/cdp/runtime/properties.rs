@@ -5,6 +5,38 @@ use crate::suites::cdp::steps::*;
 pub fn cases() -> Vec<Case> {
     vec![
         required(
+            "prototypes_can_be_expanded",
+            Client("people open [[Prototype]] in DevTools, where a built-in's accessors have no instance to read"),
+            "The prototype of each built-in kind of object has its properties listed, with previews.",
+            async |peer: &mut Script| {
+                for kind in [
+                    "Map",
+                    "Set",
+                    "WeakMap",
+                    "RegExp",
+                    "Date",
+                    "Error",
+                    "Promise",
+                    "Function",
+                    "Symbol",
+                    "Array",
+                    "ArrayBuffer",
+                    "Uint8Array",
+                    "Object",
+                ] {
+                    let prototype = peer.handle(&format!("{kind}.prototype")).await?;
+                    let properties = peer
+                        .properties(&prototype, json!({"generatePreview": true}))
+                        .await
+                        .map_err(|stop| stop.at(kind))?;
+                    field(&format!("the list for {kind}.prototype"), &properties, "constructor")?;
+                }
+                Ok(())
+            },
+        )
+        .about("Runtime.getProperties")
+        .may_crash(),
+        required(
             "own_properties",
             Client("Puppeteer and Playwright list the own properties that are `enumerable` and have a `value`"),
             "getProperties gives each own property with its value and its true attributes, and no inherited one.",
