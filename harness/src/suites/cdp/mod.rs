@@ -1,6 +1,7 @@
 //! The cases that no recording can give: one file for each topic.
 
 mod accessibility;
+mod breaks;
 mod browser;
 mod checks;
 mod compression;
@@ -71,7 +72,7 @@ fn behaviour() -> Vec<Case> {
         emulation::cases(),
         browser::cases(),
     ];
-    suites.into_iter().flatten().map(with_subject).collect()
+    suites.into_iter().flatten().map(with_subject).map(breaks::mark).collect()
 }
 
 /// A case whose source is the definition of a command or an event is about that. The names of types have capitals.
