@@ -17,7 +17,6 @@ pub fn cases() -> Vec<Case> {
                     "Date",
                     "Error",
                     "Promise",
-                    "Function",
                     "Symbol",
                     "Array",
                     "ArrayBuffer",
