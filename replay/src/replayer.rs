@@ -23,6 +23,9 @@ pub trait Replayer: Sync {
     /// The methods and events of a bundled recording. nextest asks for them again for each test that it runs.
     fn bundled_names(&self, bundled: &Bundled) -> Result<Names>;
 
+    /// Rewrites what the protocol has two ways of saying into the one that the rest of this crate reads.
+    fn normalise(&self, _entries: &mut Vec<Entry>) {}
+
     /// Whether a name in a recording, which is untrusted, is one to replay and to name a case after.
     fn admits(&self, name: &str) -> bool;
 
@@ -36,6 +39,15 @@ pub trait Replayer: Sync {
 
     /// Replays a conversation once.
     fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>>;
+
+    /// The conversation with the results that a reference server gives, marked as required where they can be.
+    fn with_results_of<'a>(
+        &self,
+        _reference: &'a Cx,
+        playback: Playback<'a>,
+    ) -> LocalBoxFuture<'a, Outcome<Vec<Entry>>> {
+        Box::pin(async move { Ok(playback.recording.entries.clone()) })
+    }
 
     /// If a finding may come of lacking the reporter's page or program: the conversation as it would be with neither.
     fn self_contained(&self, _recording: &Recording, _repairs: &Repairs, _finding: &Finding) -> Option<Vec<Entry>> {

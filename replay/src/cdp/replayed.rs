@@ -24,6 +24,8 @@ pub struct Replayed {
     pub steps: Vec<String>,
     /// The methods that the recorded server lacked too.
     pub done_without: BTreeSet<String>,
+    /// See [`Plan::relied_on`](super::plan::Plan::relied_on).
+    pub relied_on: BTreeSet<String>,
     /// The methods that were given a browser context of the run's own, in place of the owner's.
     pub confined: BTreeSet<String>,
     pub samples: BTreeMap<String, Vec<Sample>>,
@@ -39,6 +41,8 @@ pub struct Replayed {
     pub unbindable: usize,
     /// The last line of the recording, if it was cut short and left out.
     pub cut_line: Option<usize>,
+    /// By the entry of the command, if they were asked for.
+    pub results: BTreeMap<usize, serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,11 +62,20 @@ pub enum Trouble {
     MissingEvent(String),
     /// A reply or an event did not come as it should, in a way that the client is measured not to mind.
     Tolerated(String),
+    /// The method told of nothing in this field, where the page has something.
+    Hollow {
+        method: String,
+        field: String,
+    },
+    /// The server had no page open, and the client worked in the one that it found. This lists targets, or announces them.
+    NoFirstPage(String),
     /// The server has no browser endpoint, page or engine, and the scenario is about one.
     NoSuchSession,
     /// The method was not sent, because it would have reached beyond what the run made in somebody's server.
     HeldBack(String),
-    /// An asserted expression was not sent. An earlier departure usually says why.
+    /// The conversation was not begun, because its page would be the owner's.
+    Declined,
+    /// The replay cannot vouch for what follows. An earlier departure may say why.
     Unchecked,
     Other,
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use debugspec_handshakes::{Message, Transcript};
+use debugspec_harness::json::items;
 use debugspec_harness::protocols::cdp::methods;
 
 use crate::cdp::events::{self, ATTACHED, CONTEXT_CREATED, Role};
@@ -14,14 +15,16 @@ use crate::shrink::outline::Outline;
 pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     let mut outline = Outline::new(log);
     add_sessions(&mut outline, log);
+    add_listings(&mut outline, log);
     let command = |index: &usize| plan.commands[*index].entry;
     let source = |variable: &usize| {
-        let Variable { kind, sources } = &plan.variables[*variable];
+        let Variable { kind, sources, .. } = &plan.variables[*variable];
         let creator = if kind == "Network.LoaderId" { "Page.navigate" } else { "Target.createTarget" };
         let creates = |source: &&Source| matches!(source, Source::Reply(it) if plan.commands[*it].method == creator);
-        sources.iter().find(creates).or(sources.first()).map(|source| match source {
-            Source::Reply(index) => command(index),
-            Source::Event(index) => plan.events[*index].entry,
+        sources.iter().find(creates).or(sources.first()).and_then(|source| match source {
+            Source::Request => None,
+            Source::Reply(index) => Some(command(index)),
+            Source::Event(index) => Some(plan.events[*index].entry),
         })
     };
     let with_enabler =
@@ -29,6 +32,7 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     for planned in &plan.commands {
         let is_self_sufficient = matches!(methods::domain(&planned.method), "Page" | "Runtime" | "Network" | "DOM");
         let needs = &mut outline.needs[planned.entry];
+        needs.extend(planned.aims.iter().map(|aim| command(&aim.source.0)));
         needs.extend(planned.uses.iter().filter_map(|(_, variable)| source(variable)));
         needs.extend(
             planned
@@ -58,6 +62,18 @@ pub fn of(log: &Transcript, plan: &Plan, culprit: usize) -> Outline {
     }
     add_documents_and_halts(&mut outline, log, culprit);
     outline
+}
+
+/// A target that the client found needs the list that it was found in.
+fn add_listings(outline: &mut Outline, log: &Transcript) {
+    let mut listings = HashMap::new();
+    for message in log.in_order() {
+        outline.needs[message.entry].extend(message.body.get("targetId").and_then(|target| listings.get(target)));
+        listings.extend(message.result().get("targetId").map(|created| (created, message.entry)));
+        for info in items(&message.result()["targetInfos"]) {
+            listings.entry(&info["targetId"]).or_insert(message.entry);
+        }
+    }
 }
 
 /// A session needs its announcement, that needs what asked for it, and a target that waits has to be let run.
