@@ -1,5 +1,6 @@
 //! With `--url`, nothing of the browser's owner changes, and nothing of theirs is shown.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,10 @@ use crate::support::{ENGINE, Folder, start, test, verdicts};
 const PEERS: [&str; 3] = ["chromium", "node", "puppeteer-core"];
 /// In the owner's cookie, storage, title and URL.
 const PRIVATE: &str = "quillwort";
+
+/// A whole check is too long for one test, so these suites have tests of their own.
+const OF_THE_PROFILE: [&str; 4] = ["browser", "emulation", "network", "storage"];
+const OF_ONE_PAGE: [&str; 7] = ["accessibility", "css", "dom", "fetch", "input", "snapshot", "varied"];
 
 /// Overwrites or clears all that the owner has, in the default context, and downloads a file.
 const VANDAL: &str = "
@@ -43,6 +48,12 @@ await browser.disconnect();";
 pub fn trials() -> Vec<Trial> {
     vec![
         test("somebodys_browser::a_whole_check_changes_nothing", &["chromium"], a_whole_check_changes_nothing),
+        test("somebodys_browser::suites_of_the_profile_change_nothing", &["chromium"], |folder| {
+            suites_change_nothing(folder, &OF_THE_PROFILE)
+        }),
+        test("somebodys_browser::suites_of_one_page_change_nothing", &["chromium"], |folder| {
+            suites_change_nothing(folder, &OF_ONE_PAGE)
+        }),
         test("somebodys_browser::recordings_are_confined", &PEERS, recordings_are_confined),
         test("somebodys_browser::without_contexts_commands_are_held_back", &PEERS, commands_are_held_back),
         test("somebodys_browser::the_page_that_is_named_stays_as_it_is", &["chromium"], the_named_page_stays),
@@ -53,7 +64,11 @@ pub fn trials() -> Vec<Trial> {
 
 fn a_whole_check_changes_nothing(folder: &Folder) {
     with_owner(folder, |address, _| {
-        let reports = "--json report.json --html report.html --junit report.xml";
+        let cases = debugspec_harness::suites::cdp::cases();
+        let mut suites: BTreeSet<_> = cases.iter().filter_map(|case| case.name.split("::").nth(1)).collect();
+        suites.retain(|suite| !OF_THE_PROFILE.contains(suite) && !OF_ONE_PAGE.contains(suite));
+        let filters = filters(suites) + " --filter replay --filter client";
+        let reports = format!("{filters} --json report.json --html report.html --junit report.xml");
         let check =
             folder.run(&format!("debugspec check --url http://{address} --timeout 60 {reports}")).says(0, " pass");
         let manifest =
@@ -70,6 +85,18 @@ fn a_whole_check_changes_nothing(folder: &Folder) {
         let files = ["report.json", "report.html", "report.xml"].map(|file| folder.read(file)).concat();
         [check.stdout, check.stderr, manifest.stdout, manifest.stderr, files].concat()
     });
+}
+
+fn suites_change_nothing(folder: &Folder, suites: &[&str]) {
+    with_owner(folder, |address, _| {
+        let check = format!("debugspec check --url http://{address} --timeout 60 --json report.json");
+        let check = folder.run(&format!("{check} {}", filters(suites.iter().copied()))).says(0, " pass");
+        [check.stdout, check.stderr, folder.read("report.json")].concat()
+    });
+}
+
+fn filters<'a>(suites: impl IntoIterator<Item = &'a str>) -> String {
+    suites.into_iter().map(|suite| format!("--filter cdp::{suite}")).collect::<Vec<_>>().join(" ")
 }
 
 fn recordings_are_confined(folder: &Folder) {
