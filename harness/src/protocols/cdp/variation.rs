@@ -21,6 +21,9 @@ pub enum Variation {
     ByInput,
     InChildFrame,
     AfterAWhile,
+    OnSecondSession,
+    OnBrowserSession,
+    AsNextClient,
 }
 
 /// The variation of one case, shared by its connections.

@@ -1,6 +1,7 @@
 //! Finding nodes.
 
 use super::nodes::*;
+use crate::case::Source::Other;
 
 pub fn cases() -> Vec<Case> {
     vec![
@@ -48,17 +49,19 @@ pub fn cases() -> Vec<Case> {
         required(
             "found_node_was_announced",
             Client("chromedp looks a found node up among those that setChildNodes has brought"),
-            "A node that a query gives has been sent to the client, in the document or in setChildNodes.",
+            "A node that a query gives has been sent to the client, and so has each node on the way to it from the document.",
             async |tab: &mut Tab| {
                 tab.enable("DOM").await?;
                 tab.goto(SHOP).await?;
-                let (root, node) = (tab.document(json!({})).await?, tab.node_id("matcha").await?);
-                let has_node = |tree: &Value| descendants(tree).iter().any(|it| it["nodeId"] == node);
-                if !has_node(&root) {
-                    tab.event_where("DOM.setChildNodes", |set| items(&set["nodes"]).iter().any(has_node)).await?;
-                }
-                Ok(())
-            },
+                let (root, node) = (tab.document(json!({"depth": 1})).await?, tab.node_id("matcha").await?);
+                let mut known: Vec<_> = descendants(&root).iter().map(|it| it["nodeId"].clone()).collect();
+while !known.contains(&node) {
+let set = tab.event("DOM.setChildNodes").await?.params;
+ensure(known.contains(&set["parentId"]), "children came for a parent that the client has not been sent")?;
+known.extend(items(&set["nodes"]).iter().flat_map(descendants).map(|it| it["nodeId"].clone()));
+}
+Ok(())
+},
         )
         .about("DOM.setChildNodes")
         .owning("DOM.setChildNodes"),
@@ -75,8 +78,15 @@ pub fn cases() -> Vec<Case> {
                 tab.expect_refusals(queries.map(|query| ("DOM.querySelector", query)).into()).await
             },
         ),
-        required(
-            "search_by_selector",
+        advisory("missing_node_wording", Other("Chromium's wording, by which a client can tell a node that has gone from other failures"),
+"A query from a node that is not there fails with -32000 `Could not find node with given id`.",
+async |tab: &mut Tab| {
+tab.root().await?;
+let refusal = tab.refusal("DOM.querySelector", json!({"nodeId": 987_654, "selector": "li"})).await?;
+expect("the error", &json!(refusal), json!({"code": -32000, "message": "Could not find node with given id"}))
+},
+).about("DOM.querySelector"),
+required("search_by_selector",
             Schema("DOM.performSearch"),
             "A search for a selector counts its matches, and gives them by range until it is discarded.",
             async |tab: &mut Tab| {

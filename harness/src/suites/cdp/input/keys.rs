@@ -47,6 +47,22 @@ pub fn cases() -> Vec<Case> {
         )
         .about(KEY),
         required(
+            "awkward_characters_are_typed",
+            Schema(KEY),
+            "Quotes, backslashes and other characters that have a meaning in scripts or HTML are typed as they are, by keys and as text.",
+            async |tab: &mut Tab| {
+                const TEXT: &str = "'\"\\`$<& ü";
+                focus(tab, "first", "").await?;
+                for character in TEXT.chars() {
+                    tab.act(KEY, json!({"type": "keyDown", "key": character, "text": character})).await?;
+                }
+                let keys: Vec<_> = TEXT.chars().collect();
+                tab.expect_effect(KEY, "[first.value, seen('keydown', 'key')]", json!([TEXT, keys])).await?;
+                tab.act("Input.insertText", json!({"text": TEXT})).await?;
+                tab.expect_effect("Input.insertText", "first.value", json!(TEXT.repeat(2))).await
+            },
+        ),
+        required(
             "cancelled_key_types_nothing",
             Schema(KEY),
             "A key whose keydown the page cancels is not typed.",
@@ -68,6 +84,23 @@ pub fn cases() -> Vec<Case> {
                 {
                     press(tab, named(key, code)).await?;
                     tab.expect_effect(KEY, "first.value", json!(value)).await.map_err(|stop| stop.at(key))?;
+                }
+                Ok(())
+            },
+        )
+        .about(KEY),
+        required(
+            "keys_act_on_selection",
+            Client("users of Puppeteer and Playwright clear a field by selecting its text and pressing Backspace"),
+            "Backspace removes the selection, a typed key replaces it, and with none the key goes in at the caret.",
+            async |tab: &mut Tab| {
+                focus(tab, "first", "teapot").await?;
+                for (range, key, value) in
+                    [("0, 3", named("Backspace", 8), "pot"), ("1, 2", letter(), "pat"), ("0, 0", letter(), "apat")]
+                {
+                    tab.remote(&format!("first.setSelectionRange({range})")).await?;
+                    press(tab, key).await?;
+                    tab.expect_effect(KEY, "first.value", json!(value)).await?;
                 }
                 Ok(())
             },
