@@ -220,6 +220,10 @@ impl Suite {
             }
             None => cases,
         };
+        let mut claimed = settings.manifest.iter().flat_map(|manifest| &manifest.features);
+        if let Some(name) = claimed.find(|name| cases.iter().all(|case| case.feature.as_ref() != Some(name))) {
+            return Err(Error::new(format!("the manifest claims the feature {name:?}, and no recording has it")));
+        }
         elsewhere::set_aside(&mut settings.known_failures, &cases);
         Ok(Run::new(settings, cases))
     }

@@ -6,6 +6,7 @@ use debugspec_harness::{Error, Result, json};
 use include_dir::{Dir, File, include_dir};
 use memchr::memmem::Finder;
 
+use crate::client::FEATURES;
 use crate::needs::Needs;
 use crate::{Entry, Header, Names, Reader, Recording};
 
@@ -17,19 +18,29 @@ pub(crate) static CLIENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/clients");
 pub struct Bundled {
     pub client: &'static str,
     pub scenario: &'static str,
+    pub is_feature: bool,
     path: &'static Path,
     bytes: &'static [u8],
 }
 
-/// In the order of their names.
+/// The recordings of whole scenarios, in the order of their names.
 pub fn bundled() -> impl Iterator<Item = Bundled> {
-    CLIENTS.dirs().flat_map(Dir::files).filter_map(|file: &'static File| {
-        let (client, scenario) = file.path().to_str()?.strip_suffix(".jsonl")?.split_once('/')?;
-        Some(Bundled { client, scenario, path: file.path(), bytes: file.contents() })
-    })
+    CLIENTS.dirs().flat_map(Dir::files).filter_map(Bundled::of)
+}
+
+/// The recordings of features, in the order of their names.
+pub fn bundled_features() -> impl Iterator<Item = Bundled> {
+    let folders = CLIENTS.dirs().flat_map(Dir::dirs).filter(|folder| folder.path().ends_with(FEATURES));
+    folders.flat_map(Dir::files).filter_map(Bundled::of)
 }
 
 impl Bundled {
+    fn of(file: &'static File) -> Option<Self> {
+        let (client, rest) = file.path().to_str()?.strip_suffix(".jsonl")?.split_once('/')?;
+        let (is_feature, scenario) = rest.split_once('/').map_or((false, rest), |(_, name)| (true, name));
+        Some(Self { client, scenario, is_feature, path: file.path(), bytes: file.contents() })
+    }
+
     pub fn header(&self) -> Result<Header> {
         Ok(Reader::new(self.path, self.bytes)?.header)
     }
@@ -61,7 +72,8 @@ impl Bundled {
     /// What the client was measured to need in this scenario, if it was.
     pub fn needs(&self) -> Result<Option<Needs>> {
         let path = Needs::beside(self.path);
-        CLIENTS.get_file(&path).and_then(|file| file.contents_utf8()).map(|text| Needs::parse(&path, text)).transpose()
+        let text = CLIENTS.get_file(&path).and_then(|file| file.contents_utf8());
+        text.map(|text| Needs::parse(&path, text)?.completed(&path, None)).transpose()
     }
 
     pub fn load(&self) -> Result<Recording> {

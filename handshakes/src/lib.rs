@@ -15,7 +15,7 @@ mod redact;
 mod transcript;
 mod write;
 
-pub use bundled::{Bundled, bundled};
+pub use bundled::{Bundled, bundled, bundled_features};
 pub use format::{
     Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software,
 };

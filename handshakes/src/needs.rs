@@ -1,5 +1,6 @@
 //! What a real client cannot do without in one scenario, as `recorder needs` measured it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use debugspec_harness::{Error, Result, json, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// Format 2 has the kinds `value`, `effect` and `first_page` too.
+/// Format 2 has `opening`, and the kinds `value`, `effect` and `first_page`.
 pub const FORMAT: u32 = 2;
 
 /// Each habit was taken away from a working server on its own. One that is in no list was not measured.
@@ -20,7 +21,10 @@ pub struct Needs {
     pub scenario: String,
     /// The server that the habits were taken from, as it names itself.
     pub server: String,
-    /// Without each of these the client broke in two runs of two.
+    /// For a feature: the scenario whose needs hold for each habit that is not listed here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<String>,
+    /// Without each of these the client broke in two runs of two, or in one with an error that names the method.
     pub needs: Vec<Need>,
     /// The client completed the scenario without each of these.
     pub survives: Vec<Habit>,
@@ -127,7 +131,31 @@ impl Needs {
     /// Those that are kept beside a recording, if there are any.
     pub fn load_beside(recording: &Path) -> Result<Option<Self>> {
         let file = Self::beside(recording);
-        file.exists().then(|| Self::load(&file)).transpose()
+        let completed = |needs: Self| {
+            let opening = needs.opening.as_ref().map(|name| file.with_file_name(format!("../{name}.needs.json")));
+            needs.completed(&file, opening.filter(|file| file.exists()).as_deref().map(Self::load).transpose()?)
+        };
+        file.exists().then(|| completed(Self::load(&file)?)).transpose()
+    }
+
+    /// With what its opening adds. If that is not given, it is the bundled client's. `path` names these in errors.
+    pub(crate) fn completed(mut self, path: &Path, opening: Option<Self>) -> Result<Self> {
+        let Some(name) = self.opening.take() else { return Ok(self) };
+        let bundled =
+            || crate::bundled().find(|it| (it.client, it.scenario) == (&self.client, &name))?.needs().transpose();
+        let missing =
+            || Error::in_file(path, format!("builds on {name}.needs.json, which is not in the folder above it"));
+        let opening = opening.map(Ok).or_else(bundled).ok_or_else(missing)??;
+        let own: BTreeSet<_> = self.habits().cloned().collect();
+        self.needs.extend(opening.needs.into_iter().filter(|need| !own.contains(&need.habit)));
+        self.survives.extend(opening.survives.into_iter().filter(|habit| !own.contains(habit)));
+        self.unsettled.extend(opening.unsettled.into_iter().filter(|habit| !own.contains(habit)));
+        Ok(self)
+    }
+
+    /// All that were measured.
+    pub fn habits(&self) -> impl Iterator<Item = &Habit> {
+        self.needs.iter().map(|need| &need.habit).chain(&self.survives).chain(&self.unsettled)
     }
 
     /// `path` names the text in errors.
@@ -291,11 +319,29 @@ mod tests {
             version: "1.0.0".into(),
             scenario: "page".into(),
             server: "Chrome/1".into(),
+            opening: None,
             needs: vec![Need { habit, step: "new_page".into(), symptom: "hangs".into() }],
             survives: vec![Habit::Event { event: "Page.lifecycleEvent".into(), name: Some("init".into()) }],
             unsettled: Vec::new(),
         };
         assert_eq!(Needs::parse(Path::new("x"), &needs.to_json()).unwrap(), needs);
+    }
+
+    #[test]
+    fn a_feature_has_the_needs_of_its_opening_unless_it_says_otherwise() {
+        let text = |opening: &str| {
+            format!(
+                r#"{{"format": 2, "client": "puppeteer", "version": "1", "scenario": "x", "server": "s", "opening": "{opening}",
+                "needs": [{{"kind": "method", "method": "Network.enable", "step": "x", "symptom": "hangs"}}],
+                "survives": [], "unsettled": []}}"#
+            )
+        };
+        let load = |opening| Needs::parse(Path::new("x"), &text(opening))?.completed(Path::new("x"), None);
+        let needs = load("page").unwrap();
+        let is_needed = |method: &str| needs.is_needed(&Habit::Method { method: method.into() });
+        assert_eq!(["Network.enable", "Page.enable", "WebMCP.enable"].map(is_needed), [true, true, false].map(Some));
+        assert!(!needs.survives.contains(&Habit::Method { method: "Network.enable".into() }));
+        assert!(load("other").unwrap_err().to_string().contains("builds on other.needs.json"));
     }
 
     #[test]

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Protocol, Result, text};
 
-pub const FORMAT: u32 = 1;
+/// Format 2 has `features`.
+pub const FORMAT: u32 = 2;
 
 /// What a session talks to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub enum Kind {
 pub struct Manifest {
     pub sessions: BTreeMap<Kind, Claims>,
     pub capabilities: BTreeSet<String>,
+    /// Each `CLIENT::FEATURE` that has to stay compatible.
+    pub features: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +47,7 @@ impl Manifest {
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let File { browser, page, engine, adapter, .. } = text::parse_toml(path, text, FORMAT)?;
+        let File { features, browser, page, engine, adapter, .. } = text::parse_toml(path, text, FORMAT)?;
         let tables = [(Kind::Browser, browser), (Kind::Page, page), (Kind::Engine, engine)];
         let sessions: BTreeMap<_, _> = tables.into_iter().filter_map(|(kind, claims)| Some((kind, claims?))).collect();
         if sessions.is_empty() == adapter.is_none() {
@@ -58,7 +61,7 @@ impl Manifest {
             let line = text.lines().position(|line| line.contains(&format!("\"{name}\""))).unwrap_or(0) + 1;
             return Err(Error::at_line(path, line, format!("{name:?} is not of the form Domain.name")));
         }
-        Ok(Self { sessions, capabilities: adapter.map(|adapter| adapter.capabilities).unwrap_or_default() })
+        Ok(Self { sessions, features, capabilities: adapter.map(|adapter| adapter.capabilities).unwrap_or_default() })
     }
 
     pub fn protocol(&self) -> Protocol {
@@ -70,8 +73,15 @@ impl Manifest {
         let table = |kind| self.sessions.get(&kind).cloned();
         let (browser, page, engine) = (table(Kind::Browser), table(Kind::Page), table(Kind::Engine));
         let adapter = self.sessions.is_empty().then(|| Adapter { capabilities: self.capabilities.clone() });
-        toml::to_string_pretty(&File { format: Some(FORMAT), browser, page, engine, adapter })
-            .expect("TOML holds lists of strings")
+        toml::to_string_pretty(&File {
+            format: Some(FORMAT),
+            features: self.features.clone(),
+            browser,
+            page,
+            engine,
+            adapter,
+        })
+        .expect("TOML holds lists of strings")
     }
 
     /// Whether the manifest has this kind of session and, if a name is given, lists it there.
@@ -104,6 +114,8 @@ impl fmt::Display for Kind {
 #[serde(deny_unknown_fields)]
 struct File {
     format: Option<u32>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    features: BTreeSet<String>,
     browser: Option<Claims>,
     page: Option<Claims>,
     engine: Option<Claims>,

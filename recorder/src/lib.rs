@@ -19,4 +19,4 @@ pub mod protocols;
 pub mod show;
 pub mod stage;
 
-pub use install::npm;
+pub use install::{missing_toolchain, npm};

@@ -5,10 +5,11 @@ use std::sync::{Arc, PoisonError};
 
 use debugspec_handshakes::client::Client;
 use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::Cause;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::case::{Case, Source, required};
-use debugspec_harness::report::{ClientResult, ClientVerdict};
+use debugspec_harness::report::{Blocker, ClientResult, ClientVerdict};
 use debugspec_harness::server::Target;
 use debugspec_harness::{Error, Result};
 use debugspec_recorder::protocols;
@@ -117,12 +118,19 @@ fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResu
         client: run.of.client.name.clone(),
         version: ran.map_or("unknown", |ran| &ran.client.version).into(),
         scenario: run.scenario.name.clone(),
+        about: run.scenario.about.clone(),
+        is_feature: run.scenario.is_feature,
         verdict,
         step: stopped.map(|(step, _)| ran.and_then(|ran| ran.stopped_at.clone()).unwrap_or(step.name.clone())),
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
         case: stopped.map(|(_, result)| result.name.clone()),
         inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
-        blockers: Vec::new(),
+        blockers: Vec::from_iter(stopped.and_then(|(_, result)| result.cause.as_ref()).map(blocker)),
         missing_methods: Vec::new(),
+        traffic: Vec::new(),
     })
+}
+
+fn blocker(cause: &Cause) -> Blocker {
+    Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() }
 }

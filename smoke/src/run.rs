@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use debugspec_handshakes::client::{self, Client, ONLY_STEP, Scenario, Subject};
+use debugspec_handshakes::client::{self, Client, Home, ONLY_STEP, Scenario, Subject};
 use debugspec_handshakes::{Content, Recording, Software};
 use debugspec_harness::Result;
 use debugspec_harness::case::context::Cx;
@@ -14,7 +14,7 @@ use debugspec_harness::manifest::Kind;
 use debugspec_harness::report::Screenshot;
 use debugspec_recorder::capture::{Capture, Remark};
 use debugspec_recorder::driver::{CommandDriver, Driver};
-use debugspec_recorder::protocols;
+use debugspec_recorder::{missing_toolchain, protocols};
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
@@ -124,6 +124,9 @@ impl ScenarioRun {
         }
         spare_pages_in_use(cx).await?;
         let (Prepared { client, driver }, patience) = (&*self.of, cx.run().settings.target.timeout * PATIENCE_FACTOR);
+        if let (Home::Bundled(_), Some(tool)) = (&client.home, missing_toolchain(&client.packages)) {
+            return Err(Stop::unsupported(format!("{} takes `{tool}`, and there is none on PATH", client.name)));
+        }
         match &client.driver {
             Some(client::Driver::Command(command)) => {
                 let driver = driver.get_or_init(|| CommandDriver::prepare(client, command, patience)).await;
@@ -140,7 +143,9 @@ impl ScenarioRun {
         cx.spend_server();
         options.conduct.passes_offer = true;
         let capture = Capture::start(&*stage, options).await?;
+        let waiting = cx.run().silences.begin_wait(patience / 4);
         let outcome = driver.drive(scenario, &capture, patience).await;
+        drop(waiting);
         let (millis, last_step) = (capture.elapsed().as_millis() as u64, capture.current_step());
         let (mut remarks, entries) = (capture.take_remarks(), capture.finish().await?);
         // If the server is gone, the health check says so.

@@ -25,7 +25,7 @@ const EXAMPLES: &str = "Examples:
   debugspec check --dap -- ./my-adapter";
 
 /// Run the cases against a server
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
     /// Only the cases that match, such as 'replay::puppeteer::*'
@@ -52,7 +52,7 @@ pub struct Check {
     #[arg(long)]
     bless: bool,
 
-    /// Fail unless this client is compatible: puppeteer, or one scenario as in puppeteer::page
+    /// Fail unless this client is compatible: puppeteer, or one feature as in puppeteer::cookies
     #[arg(long, value_name = "NAME")]
     require_client: Vec<String>,
 
@@ -60,9 +60,13 @@ pub struct Check {
     #[arg(long)]
     strict: bool,
 
-    /// How many servers to run side by side [default: one for each core, up to 8]
+    /// How many servers to run side by side [default: one for each core, up to 8, and more while cases only wait]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// Print the evidence of every failure, and a line for every feature
+    #[arg(long, short)]
+    verbose: bool,
 
     #[command(flatten)]
     files: ReportFiles,
@@ -91,7 +95,9 @@ impl Check {
             ));
         }
         let is_dead = self.bless && schedule::with_context(&run, async |cx| vitals::is_dead(cx).await);
-        let mut results = running::with_progress(&run, &cases, self.jobs())?;
+        let (this, shared) = (self.clone(), Arc::clone(&run));
+        let so_far = move |results| this.report(&shared, &shared.settings.known_failures, results);
+        let mut results = running::with_reports_so_far(&run, &cases, running::jobs(self.jobs), &self.files, so_far)?;
         let is_asked_for = asked_for.iter().any(|case| case.name == ANSWERS_SOMETHING);
         results.retain(|result| result.name != ANSWERS_SOMETHING || is_asked_for || result.verdict == Verdict::Fail);
         let mut known = run.settings.known_failures.clone();
@@ -99,10 +105,9 @@ impl Check {
         if let Some(file) = blessed_file.as_ref().filter(|_| !is_dead) {
             known = bless(&run, file, &mut results)?;
         }
-        results.iter_mut().for_each(|result| known.apply(result));
-        let report = Report::new(&run, results).with_reruns(|name| self.rerun(name));
+        let report = self.report(&run, &known, results);
 
-        let mut text = terminal::render(&report) + "\n";
+        let mut text = terminal::render(&report, self.verbose) + "\n";
         if !left_out.is_empty() {
             text +=
                 &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
@@ -159,9 +164,9 @@ impl Check {
         text::refuse_clashes(&self.files.paths().collect::<Vec<_>>(), &inputs)
     }
 
-    fn jobs(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-        self.jobs.map_or_else(cores, NonZeroUsize::get)
+    fn report(&self, run: &Run, known: &KnownFailures, mut results: Vec<CaseResult>) -> Report {
+        results.iter_mut().for_each(|result| known.apply(result));
+        Report::new(run, results).with_reruns(|name| self.rerun(name))
     }
 
     fn rerun(&self, case: &str) -> String {

@@ -1,25 +1,27 @@
 //! `debugspec manifest`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use debugspec_harness::case::outcome::{Outcome, Stop, ensure};
-use debugspec_harness::report::terminal;
+use debugspec_harness::report::{ClientVerdict, terminal};
 use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::ServerFile;
 use debugspec_harness::{Error, Protocol, Result, text};
 use debugspec_replay::{Measured, measure};
 
-use super::files;
 use super::target::TargetArgs;
 use super::tooling;
-use crate::FAILED;
+use super::{files, running};
+use crate::{FAILED, Suite};
 
 const EXAMPLES: &str = "Examples:
   debugspec manifest -o manifest.toml -- ./my-server --port {port}
   debugspec manifest --dap -- ./my-adapter";
 
-/// Measure which of the protocol's commands a server has, or which capabilities an adapter claims, and write a manifest
+/// Write a manifest: the commands or capabilities that a server has, and the features of clients that work with it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Manifest {
@@ -41,7 +43,7 @@ impl Manifest {
         let server = ServerFile { manifest: None, ..self.target.resolve()? };
         let inputs = [files::of_server(&server), self.protocol.iter().flat_map(files::of_revision).collect()].concat();
         text::refuse_clashes(self.output.as_deref().as_slice(), &inputs)?;
-        let target = server.target;
+        let target = server.target.clone();
         let model = super::protocol::model(self.protocol.as_deref(), target.protocol)?;
         let run = Run::new(Settings { model, ..Settings::new(target) }, Vec::new());
         let cx = run.context();
@@ -53,7 +55,7 @@ impl Manifest {
         };
         let measured = schedule::runtime().block_on(measure(&cx, progress));
         bar.finish_and_clear();
-        let Measured { manifest, mishaps } =
+        let Measured { mut manifest, mishaps } =
             match measured.and_then(|measured| unless_empty(run.settings.target.protocol, measured)) {
                 Ok(measured) => measured,
                 Err(Stop::Error(cause)) => return Err(Error::new(cause)),
@@ -62,7 +64,13 @@ impl Manifest {
                     return Ok(ExitCode::from(FAILED));
                 }
             };
-        let heading = tooling::of(run.settings.target.protocol).manifest_heading();
+        let (model, protocol) = (run.settings.model.clone(), run.settings.target.protocol);
+        // Its server may hold the only port that the command can have.
+        drop(cx);
+        manifest.features = working_features(
+            Suite::new(Ok(ServerFile { own_manifest: None, known_failures: None, ..server })).model(model),
+        )?;
+        let heading = tooling::of(protocol).manifest_heading();
         let toml = format!("{heading}{}", manifest.to_toml());
         match &self.output {
             Some(file) => text::write(file, toml)?,
@@ -79,8 +87,17 @@ impl Manifest {
         if manifest.sessions.is_empty() {
             text::say(format!("{} capabilities", manifest.capabilities.len()));
         }
+        text::say(format!("{} features of clients work", manifest.features.len()));
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn working_features(suite: Suite) -> Result<BTreeSet<String>> {
+    let run = Arc::new(suite.prepare()?);
+    let verdicts: Vec<_> = run.cases.iter().filter(|case| case.feature.is_some()).collect();
+    running::with_progress(&run, &verdicts, running::jobs(None))?;
+    let working = run.clients().into_iter().filter(|client| client.verdict == ClientVerdict::Compatible);
+    Ok(working.map(|client| client.feature()).collect())
 }
 
 /// Such a manifest would claim nothing, in place of one that did.

@@ -5,8 +5,10 @@ mod check;
 mod completions;
 mod files;
 mod init;
+mod interrupt;
 mod manifest;
 mod output;
+mod progress;
 mod protocol;
 mod recorder;
 mod report;
@@ -20,8 +22,7 @@ mod tooling;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use debugspec_harness::platform;
-use debugspec_harness::run::schedule;
+use interrupt::clean_up_on_interrupt;
 use output::print;
 pub use recorder::recorder;
 
@@ -72,12 +73,4 @@ pub fn debugspec() -> ExitCode {
         Command::Report(report) => report.run(),
         Command::Completions(completions) => completions.run(),
     })
-}
-
-/// Makes sure that the servers are gone by the time the shell has its prompt back.
-fn clean_up_on_interrupt() {
-    std::thread::spawn(|| {
-        let status = schedule::runtime().block_on(platform::interrupted());
-        platform::exit_now(status)
-    });
 }

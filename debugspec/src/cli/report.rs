@@ -16,7 +16,8 @@ const EXAMPLES: &str = "Examples:
   debugspec report shard-*.json --markdown \"$GITHUB_STEP_SUMMARY\"
   debugspec report new.json --against old.json
 
-Exit status: 1 if a case failed, or with --against if a case failed that did not before.";
+Exit status: 1 if a case failed, or with --against if a case failed that did not before. Otherwise 2 if a run was
+interrupted.";
 
 /// Merge stored reports into a matrix of servers by clients and suites
 #[derive(clap::Args)]
@@ -63,6 +64,11 @@ impl Report {
         } else {
             changes.iter().any(Changes::newly_failed)
         };
+        if !failed && servers.iter().any(|merged| merged.partial) {
+            return Err(Error::new(
+                "a report is of a run that was interrupted, so nothing shows that the rest would pass",
+            ));
+        }
         Ok(if failed { ExitCode::from(FAILED) } else { ExitCode::SUCCESS })
     }
 }

@@ -1,12 +1,13 @@
 //! `debugspec smoke`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use debugspec_handshakes::client::Client;
 use debugspec_harness::case::outcome::Stop;
-use debugspec_harness::case::verdict::Verdict;
+use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::report::{Report, terminal};
 use debugspec_harness::run::known::KnownFailures;
 use debugspec_harness::run::{DEAD_PATTERNS_CASE, Run, Settings, schedule, select_with_gates};
@@ -23,7 +24,7 @@ const EXAMPLES: &str = "Examples:
   debugspec smoke --client mine/client.toml --server lightpanda";
 
 /// Run the real DevTools frontend and real clients against a server
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Smoke {
     /// A client file, or a bundled client. Without --filter, only these run; may be repeated
@@ -42,6 +43,14 @@ pub struct Smoke {
     #[arg(long, value_name = "FOLDER", default_value = "debugspec-smoke")]
     evidence: PathBuf,
 
+    /// How many servers to run side by side [default: one for each core, up to 8, and more while clients only wait]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Print the evidence of every failure, and a line for every feature
+    #[arg(long, short)]
+    verbose: bool,
+
     #[command(flatten)]
     files: ReportFiles,
 
@@ -54,7 +63,7 @@ impl Smoke {
         let clients = self.client.iter().map(|name| Client::named(name)).collect::<Result<Vec<_>>>()?;
         let of_clients = clients.iter().map(|client| format!("smoke::{}", client.name));
         let filters = if self.filter.is_empty() { of_clients.collect() } else { self.filter.clone() };
-        let smoke = debugspec_smoke::Smoke::with(&self.evidence, clients.clone())?;
+        let smoke = Arc::new(debugspec_smoke::Smoke::with(&self.evidence, clients.clone())?);
         let server = self.target.resolve()?;
         let mut inputs = files::of_server(&server);
         inputs.extend(clients.iter().flat_map(files::of_client).chain(self.known_failures.clone()));
@@ -67,14 +76,14 @@ impl Smoke {
         if let Err(Stop::Error(cause)) = schedule::with_context(&run, debugspec_smoke::spare_pages_in_use) {
             return Err(Error::new(cause));
         }
-        let mut results = running::with_progress(&run, &select_with_gates(&run.cases, &filters)?, 1)?;
-        smoke.illustrate(&mut results);
-        let clients = smoke.clients(&results);
-        results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
-        let report = Report { clients, ..Report::new(&run, results) }.with_reruns(|name| self.rerun(name));
+        let (cases, shared) =
+            (select_with_gates(&run.cases, &filters)?, (self.clone(), Arc::clone(&smoke), Arc::clone(&run)));
+        let so_far = move |results| shared.0.report(&shared.1, &shared.2, results);
+        let results = running::with_reports_so_far(&run, &cases, running::jobs(self.jobs), &self.files, so_far)?;
+        let report = self.report(&smoke, &run, results);
 
         let frontend = smoke.found_elsewhere().map(|client| format!("Frontend: {}\n", text::printable(&client)));
-        let cases = terminal::render(&report);
+        let cases = terminal::render(&report, self.verbose);
         super::print(&format!("{cases}\n{}{}\n", frontend.unwrap_or_default(), terminal::summary(&report)));
         self.files.write(&report)?;
         match report.failures().map(|case| case.verdict).min() {
@@ -89,6 +98,13 @@ impl Smoke {
             }
             None => Ok(ExitCode::SUCCESS),
         }
+    }
+
+    fn report(&self, smoke: &debugspec_smoke::Smoke, run: &Run, mut results: Vec<CaseResult>) -> Report {
+        smoke.illustrate(&mut results);
+        let clients = smoke.clients(&results);
+        results.iter_mut().for_each(|result| run.settings.known_failures.apply(result));
+        Report { clients, ..Report::new(run, results) }.with_reruns(|name| self.rerun(name))
     }
 
     fn rerun(&self, case: &str) -> String {

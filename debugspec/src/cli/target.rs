@@ -9,7 +9,7 @@ use super::runner;
 
 pub const DEFAULT_FILE: &str = "debugspec.toml";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target (default: debugspec.toml in this folder, or else the built-in runner)")]
 pub struct TargetArgs {
     /// A preset (runner, chromium, node, deno, lightpanda; runner-dap, debugpy, gdb, lldb), or a server file

@@ -66,7 +66,7 @@ fn command_lines(folder: &Folder) {
     for (arguments, words) in [
         ("check --server chrom", "is neither a server file nor a preset (chromium, "),
         ("check --server missing.toml", "missing.toml: No such file"),
-        ("check --url localhost:9222", "must start with http:// or ws://"),
+        ("check --url localhost:9222", "must start with http://, https://, ws:// or wss://"),
         ("check --server node --filter 'replay::selenium::*'", "selects no case"),
         ("check --server node --timeout 0", "a timeout is between"),
         ("check --server node --bless", "--bless needs a file"),

@@ -26,7 +26,9 @@ fn a_page_is_not_asked_of_an_engine(folder: &Folder) {
 }
 
 fn lightpanda_will_do_for_a_page(folder: &Folder) {
-    folder.run("debugspec check --server lightpanda --timeout 60 --filter client::*::page").says(0, "3 pass");
+    let filters =
+        "--filter client::playwright::page --filter client::puppeteer*::page --filter client::chrome-r*::page";
+    folder.run(&format!("debugspec check --server lightpanda --timeout 20 {filters}")).says(0, "4 pass");
 }
 
 fn what_is_fatal_depends_on_the_client(folder: &Folder) {
@@ -54,7 +56,7 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
         (refuses("Runtime.releaseObject"), ["compatible", "compatible"]),
     ] {
         let proxy = Proxy::start(&browser.address, plant).unwrap();
-        let check = "debugspec check --timeout 60 --filter client::p*::page --json report.json";
+        let check = "debugspec check --timeout 20 --filter client::playwright::page --filter client::puppeteer::page --json report.json";
         let ended = folder.run(&format!("{check} --url {}", proxy.url()));
         let clients = &folder.json("report.json")["clients"];
         assert_eq!([&clients[0]["client"], &clients[1]["client"]], ["playwright", "puppeteer"]);
@@ -76,7 +78,7 @@ fn each_kind_of_cause_is_weighed(folder: &Folder) {
             {"kind": "event_before_reply", "event": "Target.attachedToTarget", "method": "Target.createTarget", "step": "new_page", "symptom": ""},
         ],
     });
-    for bundled in bundled().filter(|bundled| bundled.scenario == "page") {
+    for bundled in bundled().filter(|it| it.scenario == "page" && ["playwright", "puppeteer"].contains(&it.client)) {
         bundled.load().unwrap().save(&folder.path(&format!("my_{}.jsonl", bundled.client))).unwrap();
         let mut needs = needs.clone();
         // Puppeteer hears of its page through a tab, after the reply.

@@ -119,6 +119,7 @@ fn a_protocol_is_named_in_its_own_folders() {
     found.retain(|file| !file.trim_end_matches(".rs").split('/').any(|part| part == "cdp" || part == "dap"));
     let matches = [
         "debugspec/src/cli/tooling/mod.rs",
+        "harness/src/protocols/name.rs",
         "harness/src/protocols/registry.rs",
         "recorder/src/protocols.rs",
         "replay/src/registry.rs",
@@ -151,7 +152,9 @@ fn no_message_is_parsed() {
     ];
     let signs: Vec<_> = words.iter().flat_map(|words| readings.map(|reading| format!("{words}.{reading}("))).collect();
     let members = ["debugspec", "handshakes", "harness", "recorder", "replay", "smoke"];
-    assert_eq!(sources_with(&members, &signs.iter().map(String::as_str).collect::<Vec<_>>()), [""; 0]);
+    // A report of the first release has only words for some things.
+    let migration = ["harness/src/report/load.rs"];
+    assert_eq!(sources_with(&members, &signs.iter().map(String::as_str).collect::<Vec<_>>()), migration);
 }
 
 fn imports_make_no_circle() {

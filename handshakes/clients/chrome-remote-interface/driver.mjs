@@ -4,9 +4,14 @@ import CDP from "chrome-remote-interface";
 import { drive } from "../shared/drive.mjs";
 import { debugEngine, expectValue } from "../shared/session.mjs";
 import { checkFormat, eventually, next } from "../shared/support.mjs";
+import { USES } from "./features.mjs";
 
-/** @param {import("../shared/support.mjs").Run} run */
-async function page({ endpoint, origin, step }) {
+/**
+ * @param {(session: import("../shared/session.mjs").Session, run: import("../shared/support.mjs").Run) => Promise<void>} use
+ * @param {import("../shared/support.mjs").Run} run
+ */
+async function inPage(use, run) {
+  const { endpoint, origin, step } = run;
   await step("connect");
   const client = await connect(endpoint, async (address) => (await CDP.Version(address)).webSocketDebuggerUrl);
 
@@ -24,6 +29,18 @@ async function page({ endpoint, origin, step }) {
   await step("goto");
   await Promise.all([next(session, "Page.loadEventFired"), session.send("Page.navigate", { url: `${origin}/` })]);
 
+  await use(session, run);
+
+  await step("close");
+  await client.Target.closeTarget({ targetId });
+  await client.close();
+}
+
+/**
+ * @param {import("../shared/session.mjs").Session} session
+ * @param {import("../shared/support.mjs").Run} run
+ */
+async function visit(session, { step }) {
   await step("evaluate");
   await expectValue(session, "document.title", "debugspec");
 
@@ -35,10 +52,6 @@ async function page({ endpoint, origin, step }) {
 
   await step("screenshot");
   checkFormat("PNG", Buffer.from((await session.send("Page.captureScreenshot")).data, "base64"));
-
-  await step("close");
-  await client.Target.closeTarget({ targetId });
-  await client.close();
 }
 
 /** @param {import("../shared/support.mjs").Run} run */
@@ -64,4 +77,8 @@ async function connect(endpoint, discover) {
   return /** @type {typeof client & import("node:events").EventEmitter} */ (client);
 }
 
-await drive({ page, engine });
+const features = Object.entries(USES).map(([name, use]) => [
+  name,
+  inPage.bind(null, (session, run) => run.step("use").then(() => use(session))),
+]);
+await drive({ page: inPage.bind(null, visit), engine, ...Object.fromEntries(features) });

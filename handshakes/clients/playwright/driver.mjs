@@ -4,6 +4,7 @@ import { chromium } from "playwright-core";
 import { takeTour, visitPage } from "../shared/browser.mjs";
 import { drive } from "../shared/drive.mjs";
 import { debugEngine } from "../shared/session.mjs";
+import { features } from "./features.mjs";
 
 /** @param {import("../shared/support.mjs").Run} run */
 const page = (run) => visitPage(connectToBrowser, run);
@@ -60,4 +61,4 @@ function adapt(browser) {
   };
 }
 
-await drive({ page, tour, engine, launch });
+await drive({ page, tour, engine, launch, ...features });

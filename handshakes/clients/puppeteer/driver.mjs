@@ -1,9 +1,9 @@
 // Puppeteer's scenarios.
 
-import puppeteer from "puppeteer-core";
 import { takeTour, visitPage } from "../shared/browser.mjs";
 import { drive } from "../shared/drive.mjs";
 import { debugEngine } from "../shared/session.mjs";
+import { connect, features } from "./features.mjs";
 
 /** @param {import("../shared/support.mjs").Run} run */
 const page = (run) => visitPage(connectToBrowser, run);
@@ -23,11 +23,6 @@ async function engine(run) {
   await run.step("close");
   await session.detach();
   await browser.disconnect();
-}
-
-/** @param {string} endpoint */
-function connect(endpoint) {
-  return puppeteer.connect(endpoint.startsWith("ws") ? { browserWSEndpoint: endpoint } : { browserURL: endpoint });
 }
 
 /**
@@ -59,4 +54,4 @@ async function connectToBrowser(endpoint) {
   };
 }
 
-await drive({ page, tour, engine });
+await drive({ page, tour, engine, ...features });

@@ -1,6 +1,7 @@
 // The scenarios `page` and `tour`, written once for Puppeteer and Playwright, whose APIs mostly agree.
 
-import { asserted, check, checkFormat, eventually, next } from "./support.mjs";
+import { expect, expectSoon } from "./expect.mjs";
+import { check, checkFormat, next } from "./support.mjs";
 
 /**
  * @typedef {object} Frame What both clients offer on a frame.
@@ -264,22 +265,4 @@ async function openSecondPage(context, first, { origin, step }) {
  */
 async function open(page, url) {
   check(`the status of ${url}`, (await page.goto(url))?.status(), 200);
-}
-
-/**
- * @param {Frame} frame
- * @param {string} expression
- * @param {string | number | boolean} expected
- */
-async function expect(frame, expression, expected) {
-  check(expression, await frame.evaluate(asserted(expression)), expected);
-}
-
-/**
- * @param {Frame} frame
- * @param {string} expression
- * @param {string | number | boolean} expected
- */
-async function expectSoon(frame, expression, expected) {
-  check(expression, await frame.evaluate(asserted(eventually(expression, expected))), expected);
 }

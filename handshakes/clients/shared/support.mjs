@@ -52,6 +52,27 @@ export function check(what, actual, expected) {
 }
 
 /**
+ * @param {string} what
+ * @param {unknown} actual
+ * @param {string} part
+ */
+export function checkHas(what, actual, part) {
+  if (!String(actual).includes(part)) {
+    throw new Error(`${what}: expected ${inspect(part)} in ${inspect(actual)}`);
+  }
+}
+
+/**
+ * The width and the height.
+ *
+ * @param {Uint8Array} bytes
+ */
+export function pngSize(bytes) {
+  checkFormat("PNG", bytes);
+  return [16, 20].map((offset) => Buffer.from(bytes).readUInt32BE(offset));
+}
+
+/**
  * @param {"PNG" | "PDF"} format Both have their name at the second byte.
  * @param {Uint8Array} bytes
  */

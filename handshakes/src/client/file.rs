@@ -39,6 +39,7 @@ struct Keys {
     subject: Option<Subject>,
     server: Option<String>,
     scenarios: BTreeMap<Word, ScenarioKeys>,
+    features: BTreeMap<Word, ScenarioKeys>,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,9 +75,14 @@ pub fn parse(path: &Path, text: &str, home: Home) -> Result<Client> {
         Some(Driver::Command(command)) => Subject::of_command(&command.words),
         _ => Subject::default(),
     });
-    let mut listed: Vec<_> = keys.scenarios.iter().collect();
-    listed.sort_by_key(|(name, _)| name.span().start);
-    let scenario = |(name, own): (&Word, &ScenarioKeys)| {
+    if let Some(twice) = keys.features.keys().find(|name| keys.scenarios.contains_key(*name)) {
+        return Err(source.at(twice, format!("{:?} is both a scenario and a feature", twice.get_ref())));
+    }
+    let tables = [(false, &keys.scenarios), (true, &keys.features)].into_iter();
+    let mut listed: Vec<_> =
+        tables.flat_map(|(is_feature, table)| table.iter().map(move |it| (is_feature, it))).collect();
+    listed.sort_by_key(|(is_feature, (name, _))| (*is_feature, name.span().start));
+    let scenario = |(is_feature, (name, own)): (bool, (&Word, &ScenarioKeys))| {
         Ok(Scenario {
             name: source.name(name)?,
             about: own.about.clone(),
@@ -84,6 +90,7 @@ pub fn parse(path: &Path, text: &str, home: Home) -> Result<Client> {
             server: own.server.clone().or(keys.server.clone()),
             steps: own.steps.as_ref().map(|steps| source.steps(steps)).transpose()?,
             is_in_smoke: own.smoke.unwrap_or(true),
+            is_feature,
         })
     };
     let mut scenarios: Vec<_> = listed.into_iter().map(scenario).collect::<Result<_>>()?;

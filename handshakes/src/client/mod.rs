@@ -12,13 +12,15 @@ use include_dir::Dir;
 pub use package::{Package, Registry, is_version_or_tag};
 use serde::Deserialize;
 
-use crate::bundled::{CLIENTS, bundled};
+use crate::bundled::{CLIENTS, bundled, bundled_features};
 use crate::needs::Needs;
 use crate::{Content, Recording};
 
 pub const FILE_NAME: &str = "client.toml";
 /// The folder of what the bundled drivers have in common. Any driver that runs in a copy finds it beside its own.
 pub const SHARED: &str = "shared";
+/// The folder, in a client's own, of the recordings and needs of its features.
+pub const FEATURES: &str = "features";
 /// The scenario of a client that lists none.
 pub const ONLY_SCENARIO: &str = "main";
 /// The step of a driver that reports none.
@@ -38,7 +40,7 @@ pub struct Client {
     pub packages: Vec<Package>,
     /// None for a client that has only recordings.
     pub driver: Option<Driver>,
-    /// The first is the default.
+    /// The first is the default. Its features come last.
     pub scenarios: Vec<Scenario>,
     pub home: Home,
 }
@@ -83,6 +85,8 @@ pub struct Scenario {
     /// If they are not those of its recording.
     pub steps: Option<Vec<String>>,
     pub is_in_smoke: bool,
+    /// A feature does one thing, after the same opening as a whole scenario has.
+    pub is_feature: bool,
 }
 
 /// What a scenario works on.
@@ -165,6 +169,12 @@ impl Client {
         })
     }
 
+    /// The whole scenario that begins as a feature does: the first with its subject, or else the first.
+    pub fn opening_of(&self, feature: &Scenario) -> Option<&Scenario> {
+        let whole = || self.scenarios.iter().filter(|scenario| feature.is_feature && !scenario.is_feature);
+        whole().find(|scenario| scenario.subject == feature.subject).or_else(|| whole().next())
+    }
+
     /// The recording of a scenario that is kept in the client's folder.
     pub fn recording(&self, scenario: &str) -> Result<Option<Recording>> {
         let recording = match &self.home {
@@ -215,18 +225,29 @@ impl Client {
     }
 
     fn bundled_recording(&self, scenario: &str) -> Option<crate::Bundled> {
-        bundled().find(|recording| (recording.client, recording.scenario) == (&*self.name, scenario))
+        bundled()
+            .chain(bundled_features())
+            .find(|recording| (recording.client, recording.scenario) == (&*self.name, scenario))
     }
 
     fn own_recording(&self, scenario: &str) -> Option<PathBuf> {
         let Home::File(file) = &self.home else { return None };
-        Some(file.with_file_name(format!("{scenario}.jsonl")))
+        let is_feature = self.scenarios.iter().any(|it| it.name == scenario && it.is_feature);
+        Some(file.with_file_name(if is_feature { FEATURES } else { "" }).join(format!("{scenario}.jsonl")))
     }
 }
 
 impl Scenario {
     fn new(name: &str, subject: Subject) -> Self {
-        Self { name: name.into(), about: None, subject, server: None, steps: None, is_in_smoke: true }
+        Self {
+            name: name.into(),
+            about: None,
+            subject,
+            server: None,
+            steps: None,
+            is_in_smoke: true,
+            is_feature: false,
+        }
     }
 }
 

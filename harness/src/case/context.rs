@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,10 +15,11 @@ use crate::Protocol;
 use crate::case::failure::Failure;
 use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop};
+use crate::case::verdict::Usage;
 use crate::case::watch::Watch;
 use crate::run::Environment;
 use crate::server::{Reach, Running};
-use crate::wire::traffic::TrafficLine;
+use crate::wire::traffic::Traffic;
 
 /// The key under which a run remembers that no further case can reach the server.
 const GONE: &str = "gone";
@@ -57,7 +59,8 @@ pub struct Attempt<T> {
     pub notes: Vec<String>,
     /// What became of the server, if it did not survive.
     pub death: Option<String>,
-    pub traffic: Vec<TrafficLine>,
+    pub traffic: Traffic,
+    pub usages: BTreeMap<String, Usage>,
     pub stderr: Vec<String>,
 }
 
@@ -158,6 +161,11 @@ impl Cx {
         self.notes.borrow_mut().push(note.into());
     }
 
+    /// Says how a method was answered elsewhere, as if this case had sent it.
+    pub fn note_usage(&self, method: &str, usage: Usage) {
+        self.watch.note_usage(method, usage);
+    }
+
     /// Adds a finding that was made elsewhere, as if this case had seen it.
     pub fn report(&self, finding: Finding) {
         self.watch.findings.add(finding);
@@ -181,11 +189,15 @@ impl Cx {
     ///
     /// That gives the server up, so a case that goes on afterwards has to ask for a new link.
     pub async fn attempt<T>(&self, name: &str, traffic: impl AsyncFnOnce(Cx) -> T) -> Attempt<T> {
-        let cx = Self { watch: Watch::default(), notes: Rc::default(), ..self.with_patience(self.patience.get()) };
+        let cx = Self {
+            watch: Watch::new(self.run.silences.clone()),
+            notes: Rc::default(),
+            ..self.with_patience(self.patience.get())
+        };
         let value = traffic(cx.clone()).await;
         let (death, stderr) = cx.examine(name).await;
-        let (findings, notes, traffic) = (cx.watch.findings.take(), cx.notes.take(), cx.watch.traffic.tail());
-        Attempt { value, findings, notes, death, traffic, stderr }
+        let (findings, notes, traffic) = (cx.watch.findings.take(), cx.notes.take(), cx.watch.traffic.clone());
+        Attempt { value, findings, notes, death, traffic, usages: cx.watch.take_usages(), stderr }
     }
 
     /// A context in which the server has to go on answering for this long after each attempt.
@@ -254,7 +266,7 @@ impl<T> Attempt<T> {
     /// Gives a failure the evidence that it lacks.
     pub fn complete(&self, failure: &mut Failure) {
         if failure.traffic.is_empty() {
-            failure.traffic.clone_from(&self.traffic);
+            failure.traffic = self.traffic.tail_about(failure.cause.subject.as_deref());
         }
         if failure.stderr.is_empty() {
             failure.stderr.clone_from(&self.stderr);

@@ -5,6 +5,7 @@ mod definition;
 pub mod failure;
 pub mod finding;
 pub mod outcome;
+pub mod silences;
 pub mod verdict;
 pub mod watch;
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::failure::{CauseKind, Diff, Failure};
 use crate::manifest::Kind;
+use crate::wire::traffic::TrafficLine;
 use crate::{json, text};
 
 pub type Outcome<T = ()> = Result<T, Stop>;
@@ -21,13 +22,15 @@ pub enum Stop {
     Error(String),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unsupported {
     pub reason: String,
     /// What a manifest would have to list for this to be a failure: a kind of session, or a name on one.
     pub claim: Option<(Kind, Option<String>)>,
     /// Whether the server said that it lacks something, as against the run having no way to try.
     pub is_servers_word: bool,
+    /// The messages that show it, where a reader will want them.
+    pub traffic: Vec<TrafficLine>,
 }
 
 impl Stop {
@@ -36,7 +39,7 @@ impl Stop {
     }
 
     pub fn unsupported(reason: impl Display) -> Self {
-        Self::Unsupported(Unsupported { reason: reason.to_string(), claim: None, is_servers_word: false })
+        Self::Unsupported(Unsupported { reason: reason.to_string(), ..Unsupported::default() })
     }
 
     pub fn lacks_method(kind: Kind, method: &str) -> Self {
@@ -44,6 +47,7 @@ impl Stop {
             reason: format!("{method} answered -32601"),
             claim: Some((kind, Some(method.into()))),
             is_servers_word: true,
+            traffic: Vec::new(),
         })
     }
 
@@ -53,6 +57,7 @@ impl Stop {
             reason: format!("{method} answered -32601"),
             claim: None,
             is_servers_word: true,
+            traffic: Vec::new(),
         })
     }
 
@@ -65,6 +70,7 @@ impl Stop {
         Self::Unsupported(Unsupported {
             reason: format!("the server offers no {kind} session"),
             is_servers_word: true,
+            traffic: Vec::new(),
             claim: Some((kind, None)),
         })
     }
@@ -87,6 +93,24 @@ impl Stop {
     pub fn adding(mut self, words: impl Display) -> Self {
         *self.message_mut() += &words.to_string();
         self
+    }
+
+    /// Gives it the messages that show it, unless it has some.
+    pub fn showing(mut self, traffic: Vec<TrafficLine>) -> Self {
+        match &mut self {
+            Self::Failed(failure) if failure.traffic.is_empty() => failure.traffic = traffic,
+            Self::Unsupported(lack) if lack.traffic.is_empty() => lack.traffic = traffic,
+            _ => {}
+        }
+        self
+    }
+
+    pub fn traffic(&self) -> &[TrafficLine] {
+        match self {
+            Self::Failed(failure) => &failure.traffic,
+            Self::Unsupported(lack) => &lack.traffic,
+            Self::Error(_) => &[],
+        }
     }
 
     /// Names the method or event to mend, unless the failure names one already.

@@ -1,5 +1,6 @@
 //! The verdict on a case, as reports store it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -60,8 +61,21 @@ pub struct CaseResult {
     pub rerun: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<Screenshot>,
+    /// The protocol's commands that the case sent.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub methods: BTreeMap<String, Usage>,
     #[serde(skip)]
     pub standing: Standing,
+}
+
+/// How much a case has shown of a method, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Usage {
+    Missing,
+    /// The server knows it, and nothing shows that it works.
+    Probed,
+    Answered,
 }
 
 /// What a result means to a list of known failures.

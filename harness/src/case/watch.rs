@@ -1,13 +1,18 @@
 //! What is collected from all the connections of one case.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
+
+use tokio::time::Instant;
 
 use crate::case::failure::{Awaited, CauseKind, Failure};
 use crate::case::finding::{Finding, Findings};
 use crate::case::outcome::Stop;
+use crate::case::silences::{Silences, Waiting};
+use crate::case::verdict::Usage;
 use crate::wire::channel::End;
 use crate::wire::http;
 use crate::wire::traffic::Traffic;
@@ -17,11 +22,50 @@ pub struct Watch {
     pub traffic: Traffic,
     pub findings: Findings,
 
+    pub silences: Silences,
+    usages: Arc<Mutex<BTreeMap<String, Usage>>>,
+    /// In milliseconds, of the waits that have ended well.
+    longest_wait: Arc<AtomicU64>,
     timed_out: Arc<AtomicBool>,
     protocol_state: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
+/// A wait for one reply or event.
+pub struct Wait {
+    pub deadline: Instant,
+    began: Instant,
+    _waiting: Waiting,
+}
+
 impl Watch {
+    pub(crate) fn new(silences: Silences) -> Self {
+        Self { silences, ..Self::default() }
+    }
+
+    /// What has never come in this run gets only some times as long as the server has taken for anything else.
+    pub fn begin_wait(&self, awaited: &Awaited, timeout: Duration) -> Wait {
+        let pace = Duration::from_millis(self.longest_wait.load(Ordering::Relaxed));
+        let patience =
+            if self.silences.is_confirmed(awaited) { (5 * pace).clamp(timeout / 50, timeout) } else { timeout };
+        let began = Instant::now();
+        Wait { deadline: began + patience, began, _waiting: self.silences.begin_wait(timeout / 8) }
+    }
+
+    /// The wait has ended well.
+    pub fn end_wait(&self, wait: &Wait) {
+        self.longest_wait.fetch_max(wait.began.elapsed().as_millis() as u64, Ordering::Relaxed);
+    }
+
+    /// Notes how a method was answered, for the report's coverage.
+    pub fn note_usage(&self, method: &str, usage: Usage) {
+        let mut usages = self.usages.lock().unwrap_or_else(PoisonError::into_inner);
+        usages.entry(method.into()).and_modify(|best| *best = usage.max(*best)).or_insert(usage);
+    }
+
+    pub(crate) fn take_usages(&self) -> BTreeMap<String, Usage> {
+        std::mem::take(&mut self.usages.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Whether some wait ran to its deadline, or was drowned in a flood.
     pub fn timed_out(&self) -> bool {
         self.timed_out.load(Ordering::Relaxed)
@@ -35,7 +79,12 @@ impl Watch {
 
     /// The failure of a wait for `awaited` that ended without it.
     pub fn failure(&self, awaited: impl Into<Awaited>, end: &End, timeout: Duration) -> Stop {
-        let Awaited { words, kind, subject } = awaited.into();
+        let awaited = awaited.into();
+        let is_usual = self.silences.is_confirmed(&awaited);
+        let Awaited { words, kind, subject } = awaited;
+        if let (End::Deadline, Some(name)) = (end, &subject) {
+            self.silences.note_miss(kind, name);
+        }
         let (kind, is_timeout) = match end {
             End::Deadline | End::Unfinished(_) => (kind, true),
             End::NotReading => (CauseKind::Disconnected, true),
@@ -45,6 +94,9 @@ impl Watch {
         };
         self.timed_out.fetch_or(is_timeout, Ordering::Relaxed);
         let failure = Failure::new(match end {
+            End::Deadline if is_usual => {
+                format!("{words} did not come, and has not come within {timeout:?} in other cases")
+            }
             End::Deadline => format!("{words} did not come within {timeout:?}"),
             end => format!("{end}, while the client waited for {words}"),
         });

@@ -22,6 +22,7 @@ pub struct Changes {
     /// How many cases only the old run has.
     dropped: usize,
     newly_failed: bool,
+    is_old_partial: bool,
 }
 
 #[derive(Serialize)]
@@ -77,11 +78,12 @@ impl Changes {
         }
         let same = self.lists().is_empty().then(|| "Nothing broke, and nothing was fixed.".into());
         let dropped = (self.dropped > 0).then(|| format!("Cases that only the old run has: {}.", self.dropped));
-        same.into_iter().chain(dropped).collect()
+        let partial = self.is_old_partial.then(|| "The old run was interrupted, so it lacks some cases.".into());
+        same.into_iter().chain(dropped).chain(partial).collect()
     }
 
     fn between(old: &Merged, new: &Merged) -> Self {
-        let mut changes = Self { old: Some(old.server.clone()), ..Self::default() };
+        let mut changes = Self { old: Some(old.server.clone()), is_old_partial: old.partial, ..Self::default() };
         for now in &new.clients {
             // A replay and a live run may differ on one and the same server, so each is held to its own kind.
             let Some(before) = old.clients.iter().find(|before| before.name() == now.name()) else { continue };

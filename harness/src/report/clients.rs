@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{clip, printable};
+use crate::wire::traffic::TrafficLine;
 
 pub(super) const UNKNOWN_VERSION: &str = "unknown";
 
@@ -15,6 +15,12 @@ pub struct ClientResult {
     pub client: String,
     pub version: String,
     pub scenario: String,
+    /// What the scenario does, in a line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+    /// Whether it is one of its client's many short scenarios, and not a whole one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_feature: bool,
     pub verdict: ClientVerdict,
     pub step: Option<String>,
     pub because: Option<String>,
@@ -30,6 +36,9 @@ pub struct ClientResult {
     /// Fatal ones first.
     #[serde(default)]
     pub missing_methods: Vec<MissingMethod>,
+    /// The messages that show why. A report has them in the verdict's case.
+    #[serde(skip)]
+    pub traffic: Vec<TrafficLine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +107,9 @@ impl ClientResult {
 
     /// Whether a written case decided it, and not the client's own conversation.
     pub(super) fn is_overruled(&self) -> bool {
-        self.case.as_ref().is_some_and(|case| !case.starts_with("replay::") && !case.starts_with("smoke::"))
+        self.case
+            .as_ref()
+            .is_some_and(|case| !["replay::", "smoke::", "client::"].iter().any(|own| case.starts_with(own)))
     }
 
     pub(super) fn standing(&self) -> Standing {
@@ -127,38 +138,13 @@ impl MissingMethod {
     }
 }
 
-/// A line for each client and scenario, then the methods that they miss.
-pub fn render(clients: &[ClientResult]) -> String {
-    let label = |ClientResult { client, version, scenario, .. }: &ClientResult| {
-        let version = if version == UNKNOWN_VERSION { String::new() } else { format!(" {version}") };
-        printable(&format!("{client}{version}, {scenario}"))
-    };
-    let width = clients.iter().map(|result| label(result).len()).max().unwrap_or(0);
-    let line =
-        |result| format!("  {:width$}  {}\n", label(result), printable(&clip(&ClientResult::describe(result), 200)));
-    let mut text: String =
-        clients.first().map(|_| "Clients:\n".to_owned()).into_iter().chain(clients.iter().map(line)).collect();
-
-    let Backlog { fatal, unmeasured, harmless } = Backlog::of(clients);
-    if !(fatal.is_empty() && unmeasured.is_empty() && harmless.is_empty()) {
-        text += "Methods still to build:\n";
-    }
-    for (method, fatal_to) in fatal {
-        text += &printable(&format!("  {method}, without which {} breaks\n", fatal_to.join(" or ")));
-    }
-    for (names, title) in [(unmeasured, "effect not measured"), (harmless, "clients do without")] {
-        text.extend(names.first().map(|_| printable(&format!("  {title}: {}\n", names.join(", ")))));
-    }
-    text
-}
-
 /// The methods that clients send and the server lacks, each under the worst that it does to any of them.
 #[derive(Default, Serialize)]
 pub(super) struct Backlog<'a> {
     /// Each with the clients that break without it.
-    fatal: Vec<(&'a str, Vec<&'a str>)>,
-    unmeasured: Vec<&'a str>,
-    harmless: Vec<&'a str>,
+    pub fatal: Vec<(&'a str, Vec<&'a str>)>,
+    pub unmeasured: Vec<&'a str>,
+    pub harmless: Vec<&'a str>,
 }
 
 impl<'a> Backlog<'a> {

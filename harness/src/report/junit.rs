@@ -21,6 +21,11 @@ pub fn render(report: &Report) -> Result<String> {
         }
         suites.entry(suite).or_default().push(case);
     }
+    if report.partial {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(super::PARTIAL);
+        suites.entry("run").or_default().push(TestCase::new("run::is_whole", status));
+    }
     let mut junit = quick_junit::Report::new(printable(&format!("debugspec: {}", report.server.name)));
     for (name, cases) in suites {
         let mut suite = TestSuite::new(printable(name));

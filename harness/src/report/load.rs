@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{FORMAT, Report};
+use crate::case::verdict::Usage;
 use crate::{Error, Result, text};
 
 /// Has room for a run of the largest recording in which every case fails.
@@ -45,7 +46,7 @@ impl Report {
         let Versioned { format } = serde_json::from_str(&text).map_err(refuse)?;
         text::check_format(path, format, FORMAT)?;
         let report: Self = serde_json::from_str(&text).map_err(refuse)?;
-        if report.cases.is_empty() {
+        if report.cases.is_empty() && !report.partial {
             return Err(Error::in_file(path, "has no cases"));
         }
         Ok(report.migrated().redacted_anew())
@@ -53,13 +54,20 @@ impl Report {
 }
 
 impl Report {
-    /// The first release had no `inapplicable`, and wrote one of these reasons in its place.
+    /// The first release had neither `inapplicable` nor `methods`, and wrote these words in their place.
     fn migrated(mut self) -> Self {
         const REASONS: [&str; 3] = [
             "the server offers no browser session",
             "the server offers no page session",
             "the server offers no engine session",
         ];
+        for case in self
+            .cases
+            .iter_mut()
+            .filter(|case| case.methods.is_empty() && case.message.contains("probed with stand-in ids"))
+        {
+            case.methods.extend(case.name.rsplit("::").next().map(|method| (method.into(), Usage::Probed)));
+        }
         for client in &mut self.clients {
             client.inapplicable |= client.because.as_deref().is_some_and(|because| REASONS.contains(&because));
         }

@@ -15,11 +15,12 @@ const ITEMS_PER_LIST: usize = 40;
 const TEXT_BYTES: usize = 240;
 
 const LEGEND: &str = "A suite shows how many of its cases pass; those not accounted for are `unsupported`. \
-    n/a: the server lacks the kind of session that the scenario is about.";
+    n/a: the server lacks the kind of session that the feature is about. A feature that is n/a on all is left out.";
 
 /// `changes` is empty, or has an entry for each server.
 pub fn render(servers: &[Merged], changes: &[Changes]) -> String {
-    let mut blocks = Vec::new();
+    let partial = servers.iter().filter(|merged| merged.partial);
+    let mut blocks: Vec<_> = partial.map(|it| format!("⚠️ {}: {}", code(&it.server.label()), super::PARTIAL)).collect();
     for (merged, changes) in servers.iter().zip(changes) {
         let old = changes.old.as_ref().filter(|old| *old != merged.server);
         let since = old.map(|old| format!(" since {}", code(&old.label()))).unwrap_or_default();

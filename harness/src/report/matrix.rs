@@ -30,6 +30,8 @@ pub struct Column<'a> {
 #[derive(Serialize)]
 pub struct Row {
     pub name: String,
+    /// What its cells lead to in each server's part of the page.
+    pub anchor: String,
     /// None where the server's reports lack it.
     pub cells: Vec<Option<Cell>>,
 }
@@ -51,6 +53,9 @@ pub enum Tone {
     Neutral,
 }
 
+/// The name and the anchor of a row.
+type Heading = (String, String);
+
 pub fn matrices<'a>(servers: &[Merged<'a>]) -> Vec<Matrix<'a>> {
     let by_protocol = group(servers.iter().enumerate(), |(_, merged)| merged.server.protocol.to_string());
     by_protocol.iter().map(|servers| Matrix::of(servers)).collect()
@@ -58,32 +63,40 @@ pub fn matrices<'a>(servers: &[Merged<'a>]) -> Vec<Matrix<'a>> {
 
 impl<'a> Matrix<'a> {
     fn of(servers: &[(usize, &Merged<'a>)]) -> Self {
-        let rows = |cells_of: &dyn Fn(&Merged) -> Vec<(String, Cell)>| {
+        let rows = |cells_of: &dyn Fn(&Merged) -> Vec<(Heading, Cell)>| {
             let mut rows = BTreeMap::new();
             for (column, (_, merged)) in servers.iter().enumerate() {
                 for (name, cell) in cells_of(merged) {
                     rows.entry(name).or_insert_with(|| vec![None; servers.len()])[column] = Some(cell);
                 }
             }
-            rows.into_iter().map(|(name, cells)| Row { name, cells }).collect()
+            rows.into_iter().map(|((name, anchor), cells)| Row { name, anchor, cells }).collect::<Vec<_>>()
         };
         let scenario = |verdicts: &Vec<Client>| {
             let (client, scenario) = verdicts[0].scenario();
-            (format!("{client}, {scenario}"), Cell::of_scenario(verdicts))
+            ((format!("{client}, {scenario}"), format!("feature-{client}::{scenario}")), Cell::of_scenario(verdicts))
         };
-        let suite = |cases: &Vec<Case>| (cases[0].suite().to_owned(), Cell::of_cases(cases));
+        let suite = |cases: &Vec<Case>| {
+            ((cases[0].suite().to_owned(), format!("suite-{}", cases[0].suite())), Cell::of_cases(cases))
+        };
         let column = |&(index, merged): &(usize, &Merged<'a>)| Column {
             index,
             name: &merged.server.name,
             version: merged.server.known_version(),
         };
         let totals = servers.iter().map(|(_, merged)| Some(Cell::of_cases(&merged.cases))).collect();
+        let applies = |row: &Row| {
+            let mut results = servers.iter().flat_map(|(_, merged)| &merged.clients).map(|client| client.result);
+            results.any(|it| !(it.is_feature && it.inapplicable) && row.anchor == format!("feature-{}", it.feature()))
+        };
+        let mut clients = rows(&|merged| merged.scenarios().iter().map(scenario).collect());
+        clients.retain(applies);
         Self {
             protocol: servers[0].1.server.protocol.to_string(),
             columns: servers.iter().map(column).collect(),
-            clients: rows(&|merged| merged.scenarios().iter().map(scenario).collect()),
+            clients,
             suites: rows(&|merged| merged.suites().iter().map(suite).collect()),
-            total: Row { name: "All cases".into(), cells: totals },
+            total: Row { name: "All cases".into(), anchor: "failures".into(), cells: totals },
         }
     }
 }
@@ -98,7 +111,8 @@ impl Cell {
         let tone = match passed {
             _ if cases.iter().any(|case| case.fails_run) => Tone::Bad,
             _ if !note.is_empty() => Tone::Doubtful,
-            0 => Tone::Neutral,
+            // Green would say that the server has what it mostly lacks.
+            _ if 5 * passed < 4 * cases.len() => Tone::Neutral,
             // Such a case is only `unsupported` where its client breaks.
             _ if passed < cases.len() && cases.iter().all(|case| case.suite() == "client") => Tone::Neutral,
             _ => Tone::Good,

@@ -13,6 +13,8 @@ use crate::case::verdict::CaseResult;
 pub struct Merged<'a> {
     pub(super) server: &'a ServerInfo,
     pub(super) reports: usize,
+    /// Whether any of them is of a run that was interrupted.
+    pub partial: bool,
     pub(super) cases: Vec<Case<'a>>,
     /// A scenario is here twice if it was both replayed and run live.
     pub(super) clients: Vec<Client<'a>>,
@@ -103,6 +105,7 @@ impl<'a> Merged<'a> {
         Self {
             server: servers.find(|server| server.known_version().is_some()).unwrap_or(&reports[0].server),
             reports: reports.len(),
+            partial: reports.iter().any(|report| report.partial),
             cases: cases.iter().map(|same| same[0]).collect(),
             clients: clients.iter().map(|same| same[0]).collect(),
             disputes,

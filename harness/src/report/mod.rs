@@ -4,6 +4,7 @@ mod causes;
 pub mod changes;
 pub mod clients;
 mod coverage;
+mod features;
 mod grouping;
 pub mod html;
 pub mod junit;
@@ -24,3 +25,6 @@ pub use grouping::Counts;
 pub(crate) use grouping::{count, group};
 pub use screenshot::Screenshot;
 pub use stored::{FORMAT, Report, ServerInfo};
+
+/// What every form of a report says of a run that did not end.
+pub const PARTIAL: &str = "The run was interrupted, so this report is partial.";

@@ -11,8 +11,9 @@ impl Report {
             let said = [&mut case.message].into_iter().chain(summary).chain(diff).chain(&mut case.stderr);
             said.for_each(|text| *text = secrets::redact(text));
         }
-        for because in self.clients.iter_mut().flat_map(|client| &mut client.because) {
-            *because = secrets::redact(because);
+        for client in &mut self.clients {
+            let blockers = client.blockers.iter_mut().map(|blocker| &mut blocker.summary);
+            blockers.chain(&mut client.because).for_each(|text| *text = secrets::redact(text));
         }
         let cases = self.cases.iter_mut().flat_map(|case| {
             let traffic = case.traffic.iter_mut().map(|line| &mut line.text);

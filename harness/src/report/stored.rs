@@ -17,6 +17,9 @@ pub struct Report {
     /// Whether a `warn` fails this run.
     #[serde(default)]
     pub strict: bool,
+    /// Whether the run was interrupted, so that some of its cases are missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     pub cases: Vec<CaseResult>,
     pub clients: Vec<ClientResult>,
 }
@@ -35,12 +38,12 @@ impl Report {
             run.description().and_then(|description| description.product.clone()).unwrap_or(UNKNOWN_VERSION.into());
         let target = &run.settings.target;
         let server = ServerInfo { name: target.name.clone(), version, protocol: target.protocol };
-        Self { format: FORMAT, server, strict: run.settings.strict, cases, clients: run.clients() }
+        Self { format: FORMAT, server, strict: run.settings.strict, partial: false, cases, clients: run.clients() }
     }
 
-    /// Readies the report to be shown: each case that went wrong gets the command that reruns it, and secrets go.
+    /// Readies the report to be shown: each case that has something to show gets the command that reruns it, and secrets go.
     pub fn with_reruns(mut self, rerun: impl Fn(&str) -> String) -> Self {
-        for case in self.cases.iter_mut().filter(|case| case.verdict.is_problem()) {
+        for case in self.cases.iter_mut().filter(|case| case.verdict.is_problem() || !case.traffic.is_empty()) {
             case.rerun = Some(rerun(&case.name));
         }
         self.redacted()

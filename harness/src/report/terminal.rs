@@ -6,10 +6,10 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use similar::ChangeTag;
 
+use super::causes::{CauseGroup, causes};
 use super::changes::Changes;
-use super::merge::Merged;
-use super::priorities::priorities;
-use super::{Counts, Report, group};
+use super::merge::{Merged, merge};
+use super::{Counts, PARTIAL, Report, features, group};
 use crate::case::failure::{Diff, Failure};
 use crate::case::verdict::{CaseResult, Verdict};
 use crate::text::{clip, printable};
@@ -18,7 +18,8 @@ use crate::wire::traffic::{Side, TrafficLine};
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const NAMES_PER_CAUSE: usize = 10;
-const PRIORITIES: usize = 8;
+/// With what is printed while the run goes on, and after this, that makes no more than 150.
+const MOST_LINES: usize = 105;
 
 /// Drawn on standard error, and only if that is a terminal.
 pub fn progress_bar(cases: usize) -> ProgressBar {
@@ -50,18 +51,6 @@ pub fn describe_failure(place: &str, failure: &Failure) -> String {
     lines.join("\n") + "\n"
 }
 
-fn fix_first(report: &Report) -> String {
-    let lines = (1..).zip(priorities(&report.clients)).take(PRIORITIES).map(|(rank, priority)| {
-        format!(
-            "  {rank}. {}\n     {DIM}{}{DIM:#}\n",
-            printable(&clip(&priority.cause, 200)),
-            printable(&priority.gain)
-        )
-    });
-    let lines: String = lines.collect();
-    if lines.is_empty() { lines } else { format!("Fix first:\n{lines}") }
-}
-
 fn label(label: &str, text: &str) -> String {
     format!("  {BOLD}{label}{BOLD:#} {}", printable(text)).trim_end().to_owned()
 }
@@ -87,8 +76,45 @@ fn evidence(diff: Option<&Diff>, traffic: &[TrafficLine], stderr: &[String]) -> 
     lines
 }
 
-/// Each distinct problem once, then a count for each suite.
-pub fn render(report: &Report) -> String {
+/// The problems, a count for each suite, and the clients. Evidence is left out if it is too long, unless `is_verbose`.
+pub fn render(report: &Report, is_verbose: bool) -> String {
+    let clients = report.clients.first().map(|_| features::render(&report.clients, is_verbose));
+    let joined = |sections: Vec<String>| sections.into_iter().chain(clients.clone()).collect::<Vec<_>>().join("\n");
+    let whole = joined([problems(report), vec![suite_table(report, usize::MAX)]].concat());
+    if is_verbose || report.cases.len() == 1 || whole.lines().count() <= MOST_LINES {
+        return whole;
+    }
+    let suites = suite_table(report, 1);
+    let room = MOST_LINES.saturating_sub(joined(vec![suites.clone()]).lines().count()).max(20);
+    let evidence = problems(report).join("\n");
+    let problems = if evidence.lines().count() < room { evidence } else { causes_in_brief(report, room) };
+    joined([problems, suites].into_iter().filter(|section| !section.is_empty()).collect())
+}
+
+/// One line, for a log that is written while the run goes on.
+pub fn in_brief(result: &CaseResult) -> String {
+    format!("{}: {}", heading(result), printable(&clip(result.message.lines().next().unwrap_or_default(), 160)))
+}
+
+/// A line for each cause that there is room for. What fails the run comes first.
+fn causes_in_brief(report: &Report, room: usize) -> String {
+    let merged = merge(std::slice::from_ref(report));
+    let mut causes = causes(&merged[0]);
+    causes.retain(|cause| cause.verdict != Verdict::Known);
+    let line = |CauseGroup { title, cases, .. }: &CauseGroup| {
+        let more = if cases.len() > 1 { format!(" and {} more", cases.len() - 1) } else { String::new() };
+        format!("{}{DIM}{more}{DIM:#}: {}\n", heading(cases[0].result), printable(&clip(title, 160)))
+    };
+    let mut text: String = causes.iter().take(room - 3).map(line).collect();
+    if let Some(more @ 1..) = causes.len().checked_sub(room - 3) {
+        text += &format!("and {more} more causes\n");
+    }
+    let example = causes.first().and_then(|cause| cause.cases[0].result.rerun.as_deref()).unwrap_or_default();
+    text + &format!("For the evidence, add --verbose or --html FILE, or rerun a case: {}\n", printable(example))
+}
+
+/// Each distinct problem once.
+fn problems(report: &Report) -> Vec<String> {
     let mut sections = Vec::new();
     for verdict in [Verdict::Warn, Verdict::Error, Verdict::Fail] {
         for same in group(report.cases.iter().filter(|case| case.verdict == verdict), |case| &case.message) {
@@ -106,15 +132,14 @@ pub fn render(report: &Report) -> String {
             sections.push(section);
         }
     }
-    sections.push(suite_table(report));
-    sections.extend(report.clients.first().map(|_| (super::clients::render(&report.clients) + &fix_first(report))));
-    sections.join("\n")
+    sections
 }
 
 /// The closing line, such as `node (node.js/v24.1.0): 80 pass, 2 fail`.
 pub fn summary(report: &Report) -> String {
     let server = printable(&report.server.label());
-    format!("{BOLD}{server}{BOLD:#}: {}", counts(&report.counts()))
+    let partial = if report.partial { format!(". {PARTIAL}") } else { String::new() };
+    format!("{BOLD}{server}{BOLD:#}: {}{partial}", counts(&report.counts()))
 }
 
 /// What `debugspec report` prints: for each server its counts, and what has changed.
@@ -122,6 +147,7 @@ pub fn overview(servers: &[Merged], changes: &[Changes]) -> String {
     let mut lines = Vec::new();
     for (index, merged) in servers.iter().enumerate() {
         lines.push(format!("{BOLD}{}{BOLD:#}: {}", printable(&merged.server.label()), counts(&merged.counts())));
+        lines.extend(merged.partial.then(|| format!("  {PARTIAL}")));
         let disputes = merged.disputes.iter();
         lines.extend(disputes.map(|it| printable(&format!("  the runs disagree on {}: {}", it.name, it.verdicts))));
         let Some(changes) = changes.get(index) else { continue };
@@ -155,11 +181,13 @@ fn diff_lines(diff: &Diff) -> Vec<String> {
     diff.lines().into_iter().map(line).collect()
 }
 
-fn suite_table(report: &Report) -> String {
+/// A suite is named by at most `depth` parts.
+fn suite_table(report: &Report, depth: usize) -> String {
     let mut suites: BTreeMap<&str, Counts> = BTreeMap::new();
     for case in &report.cases {
         let suite = case.name.rsplit_once("::").map_or(case.name.as_str(), |(suite, _)| suite);
         let suite = if suite.starts_with("client") { "client" } else { suite };
+        let suite = suite.match_indices("::").nth(depth - 1).map_or(suite, |(end, _)| &suite[..end]);
         *suites.entry(suite).or_default().entry(case.verdict).or_default() += 1;
     }
     let width = suites.keys().map(|suite| suite.len()).max().unwrap_or(0);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::case::failure::{Cause, CauseKind};
 use crate::wire::traffic::{Side, TrafficLine};
 
 #[derive(Serialize)]
@@ -15,11 +16,11 @@ pub struct Moment<'a> {
     pub kind: Option<&'static str>,
     /// The method or event, which for a reply is that of its command.
     pub name: Option<String>,
-    /// Whether that is the subject of the failure's cause.
+    /// Whether it is the message at fault, or the command that this came of.
     pub is_blamed: bool,
 }
 
-pub fn timeline<'a>(traffic: &'a [TrafficLine], blamed: Option<&str>) -> Vec<Moment<'a>> {
+pub fn timeline<'a>(traffic: &'a [TrafficLine], cause: Option<&Cause>) -> Vec<Moment<'a>> {
     let mut commands = HashMap::new();
     let moment = |line: &'a TrafficLine| {
         let (TrafficLine { connection, from, .. }, keys) = (line, line.keys());
@@ -42,8 +43,31 @@ pub fn timeline<'a>(traffic: &'a [TrafficLine], blamed: Option<&str>) -> Vec<Mom
         Moment { line, kind, name: named.or_else(|| commands.get(&id?).cloned()), is_blamed: false }
     };
     let mut moments: Vec<_> = traffic.iter().map(moment).collect();
-    moments.iter_mut().for_each(|moment| moment.is_blamed = blamed.is_some() && moment.name.as_deref() == blamed);
+    for index in cause.map(|cause| at_fault(&moments, cause)).into_iter().flatten().flatten() {
+        moments[index].is_blamed = true;
+    }
     moments
+}
+
+/// The places of the message at fault and of its command, as far as they are shown.
+fn at_fault(moments: &[Moment], Cause { kind, subject, .. }: &Cause) -> [Option<usize>; 2] {
+    let is_named = |moment: &Moment| subject.is_some() && moment.name == *subject;
+    let is_command = |moment: &Moment| moment.kind == Some("command");
+    let answers = |reply: &Moment, command: &Moment| {
+        let (of_reply, of_command) = (reply.line.keys(), command.line.keys());
+        let is_pair = |(one, other)| of_reply.contains_key(one) && of_reply.get(one) == of_command.get(other);
+        let is_answer = reply.line.from != command.line.from && reply.line.connection == command.line.connection;
+        is_answer && is_command(command) && [("id", "id"), ("request_seq", "seq")].into_iter().any(is_pair)
+    };
+    let is_unanswered = |command: &Moment| is_command(command) && !moments.iter().any(|it| answers(it, command));
+    let last = |fits: &dyn Fn(&Moment) -> bool| moments.iter().rposition(fits);
+    let message = match kind {
+        CauseKind::NoEvent => last(&is_command),
+        CauseKind::NoReply | CauseKind::Disconnected => last(&|it| is_named(it) && is_unanswered(it)),
+        CauseKind::Refused => last(&|it| is_named(it) && it.kind == Some("error")),
+        _ => last(&|it| is_named(it) && !is_command(it)).or_else(|| last(&is_named)),
+    };
+    [message, message.and_then(|reply| last(&|command| answers(&moments[reply], command)))]
 }
 
 #[cfg(test)]
@@ -69,9 +93,27 @@ mod tests {
             left_out_after: 0,
         });
         let caption = |it: &Moment| format!("{} {}", it.kind.unwrap_or(""), it.name.as_deref().unwrap_or(""));
-        let moments = timeline(&traffic, Some("C.d"));
+        let cause = |subject: &str, kind| Cause { kind, subject: Some(subject.into()), ..Cause::default() };
+        let moments = timeline(&traffic, Some(&cause("C.d", CauseKind::WrongValue)));
         assert_eq!(moments.iter().map(caption).collect::<Vec<_>>(), rows.map(|row| row.3));
         let blamed = moments.iter().filter(|it| it.is_blamed).map(caption);
         assert_eq!(blamed.collect::<Vec<_>>(), ["command C.d", "reply C.d"]);
+    }
+
+    #[test]
+    fn of_several_commands_of_one_name_only_the_one_at_fault_is_marked() {
+        let texts = [r#"{"id":1,"method":"A.b"}"#, r#"{"id":2,"method":"A.b"}"#, r#"{"id":2,"result":{}}"#];
+        let traffic = texts.map(|text| TrafficLine {
+            connection: 1,
+            from: if text.contains("method") { Side::Client } else { Side::Server },
+            text: text.into(),
+            left_out_after: 0,
+        });
+        let marks = |kind| {
+            let cause = Cause { kind, subject: Some("A.b".into()), ..Cause::default() };
+            timeline(&traffic, Some(&cause)).iter().map(|it| it.is_blamed).collect::<Vec<_>>()
+        };
+        assert_eq!(marks(CauseKind::NoReply), [true, false, false]);
+        assert_eq!(marks(CauseKind::Breach), [false, true, true]);
     }
 }

@@ -7,6 +7,7 @@ use super::known::KnownFailures;
 use super::shared::Shared;
 use super::site::Site;
 use crate::Result;
+use crate::case::silences::Silences;
 use crate::manifest::Manifest;
 use crate::report::ClientResult;
 use crate::schema::Model;
@@ -43,6 +44,7 @@ impl Settings {
 pub struct Environment {
     pub settings: Settings,
     pub case_names: Vec<String>,
+    pub silences: Silences,
     pub(crate) shared: Shared,
     pub(crate) description: OnceLock<Description>,
     site: OnceLock<Result<Site>>,
@@ -51,8 +53,8 @@ pub struct Environment {
 
 impl Environment {
     pub(super) fn new(settings: Settings, case_names: Vec<String>) -> Self {
-        let (shared, description, site, features) = Default::default();
-        Self { settings, case_names, shared, description, site, features }
+        let (silences, shared, description, site, features) = Default::default();
+        Self { settings, case_names, silences, shared, description, site, features }
     }
 
     /// As the first server to come up showed it.

@@ -67,7 +67,7 @@ async fn judge_alone(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
     let started = Instant::now();
     let mut attempt = attempt(cx, case).await;
     let mut outcome = hold_to_manifest(&cx.run().settings, std::mem::replace(&mut attempt.value, Ok(())));
-    outcome = outcome.map_err(|stop| name_cause(stop, case, &attempt.findings));
+    outcome = outcome.map_err(|stop| name_cause(hold_to_feature(run, case, stop), case, &attempt.findings));
     if !matches!(outcome, Err(Stop::Error(_))) {
         let own = own_findings(run, cx, case, &mut attempt).await;
         outcome = add_findings(outcome, own);
@@ -79,11 +79,14 @@ async fn judge_alone(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
     };
     // No client may take a server down, whatever it sends.
     let level = if attempt.death.is_some() { Level::Required } else { case.level };
-    let notes = attempt.notes.join("\n");
+    let (notes, mut methods) = (attempt.notes.join("\n"), std::mem::take(&mut attempt.usages));
+    methods.retain(|method, _| cx.run().model().commands.contains_key(method));
     let (verdict, failure) = match (Attempt { value: outcome, ..attempt }).into_outcome() {
         Ok(()) => (Verdict::Pass, Failure::new(notes)),
         Err(Stop::Failed(failure)) => (if level == Level::Required { Verdict::Fail } else { Verdict::Warn }, *failure),
-        Err(Stop::Unsupported(lack)) => (Verdict::Unsupported, Failure::new(lack.reason)),
+        Err(Stop::Unsupported(lack)) => {
+            (Verdict::Unsupported, Failure { traffic: lack.traffic, ..Failure::new(lack.reason) })
+        }
         Err(Stop::Error(message)) => (Verdict::Error, Failure::new(message)),
     };
     let Failure { cause, message, diff, traffic, stderr } = failure;
@@ -106,6 +109,7 @@ async fn judge_alone(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
         stderr,
         rerun,
         screenshot,
+        methods,
         standing,
     }
 }
@@ -169,6 +173,22 @@ fn hold_to_manifest(settings: &Settings, outcome: Outcome) -> Outcome {
                 .into())
         }
         (_, outcome) => outcome,
+    }
+}
+
+/// On somebody's server some commands are held back, and a verdict that is unknown for that is no loss.
+fn hold_to_feature(run: &Run, case: &Case, stop: Stop) -> Stop {
+    let claimed = run.settings.manifest.as_ref().zip(case.feature.as_ref());
+    let Some((_, feature)) = claimed.filter(|(manifest, feature)| manifest.features.contains(*feature)) else {
+        return stop;
+    };
+    let is_lost =
+        run.settings.target.is_launched() || run.clients().iter().any(|it| it.feature() == *feature && !it.is_open());
+    match stop {
+        Stop::Unsupported(Unsupported { reason, traffic, .. }) if is_lost => {
+            Stop::failed(format!("the manifest claims {feature}, which is now: {reason}")).showing(traffic)
+        }
+        other => other,
     }
 }
 

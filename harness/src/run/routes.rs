@@ -60,6 +60,8 @@ pub(super) async fn answer(route: &str, request: Request<Incoming>) -> hyper::ht
             .header(header::CONTENT_TYPE, "text/plain")
             .header(header::CACHE_CONTROL, "max-age=600")
             .body(VISITS.fetch_add(1, Ordering::Relaxed).to_string().into()),
+        // A recording keeps no password, so its replay can get in only where any will do.
+        ("auth", "any") if sent(header::AUTHORIZATION).is_some() => text.body(TEXT.into()),
         ("auth", _) if sent(header::AUTHORIZATION) == Some(AUTHORIZATION.as_bytes()) => text.body(TEXT.into()),
         ("auth", realm) => text
             .status(401)

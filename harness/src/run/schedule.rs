@@ -1,8 +1,10 @@
-//! Running many cases in one process: a thread and a server for each job.
+//! Running many cases in one process: a thread and a server for each job, and more while jobs only wait.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
+use std::time::Duration;
 
 use crate::case::Case;
 use crate::case::context::Cx;
@@ -17,6 +19,23 @@ pub use super::runtime::runtime;
 
 /// Enough for the deepest JSON that is accepted, in an unoptimised build.
 pub const STACK_BYTES: usize = 16 << 20;
+
+/// How often it is seen whether jobs have stalled.
+const TICK: Duration = Duration::from_millis(100);
+
+/// How many servers run side by side.
+#[derive(Clone, Copy)]
+pub struct Jobs {
+    pub usual: usize,
+    /// How many more there may be, each in place of one whose case waits for something that does not come.
+    pub spare: usize,
+}
+
+impl From<usize> for Jobs {
+    fn from(usual: usize) -> Self {
+        Self { usual, spare: 0 }
+    }
+}
 
 /// Runs one case. No server is started if the case can do with results that others have shared.
 pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
@@ -35,37 +54,56 @@ pub fn with_context<T: Send>(run: &Arc<Run>, work: impl AsyncFnOnce(&Cx) -> T + 
 pub fn run_cases(
     run: &Arc<Run>,
     cases: &[&Case],
-    jobs: usize,
+    jobs: impl Into<Jobs>,
     mut progress: impl FnMut(&CaseResult),
 ) -> Result<Vec<CaseResult>> {
     let numbered: Vec<_> = cases.iter().copied().enumerate().collect();
     let batches: Vec<_> =
         numbered.chunk_by(|(_, one), (_, other)| one.group.is_some() && one.group == other.group).collect();
-    let jobs = if run.settings.target.is_launched() { jobs.min(batches.len()).max(1) } else { 1 };
+    let Jobs { usual, spare } = if run.settings.target.is_launched() { jobs.into() } else { 1.into() };
+    let (usual, spares) = (usual.min(batches.len()).max(1), AtomicUsize::new(0));
     let queue = Mutex::new(batches.into_iter());
-    let next_batch = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_too_many = |count: usize| count > run.silences.count_stalls().min(spare);
     let (sender, receiver) = mpsc::channel();
-    let work = |sender: mpsc::Sender<_>| {
+    let work = |sender: mpsc::Sender<_>, is_spare: bool| {
         runtime().block_on(async {
             let cx = run.context();
             if let Err(Stop::Error(cause)) = cx.warm_up().await {
                 return Err(Error::new(cause));
             }
             let mut history = History::default();
-            for batch in std::iter::from_fn(next_batch) {
+            for batch in std::iter::from_fn(|| queue().next()) {
                 history.run(run, &cx, batch, |number, result| drop(sender.send((number, result)))).await;
+                let leave = |count: usize| is_too_many(count).then(|| count - 1);
+                if is_spare && spares.fetch_update(Ordering::Relaxed, Ordering::Relaxed, leave).is_ok() {
+                    break;
+                }
             }
             Ok(())
         })
     };
     std::thread::scope(|scope| {
-        let workers: Vec<_> = std::iter::repeat_n(sender, jobs).map(|sender| spawn(scope, || work(sender))).collect();
-        let mut results = BTreeMap::new();
-        for (number, result) in receiver {
-            if !results.contains_key(&number) {
-                progress(&result);
+        let hire = |is_spare| {
+            let sender = sender.clone();
+            spawn(scope, move || work(sender, is_spare))
+        };
+        let (mut workers, mut results): (Vec<_>, _) = ((0..usual).map(|_| hire(false)).collect(), BTreeMap::new());
+        let mut has_ended = false;
+        while !has_ended {
+            // Asked first, so that what the last of them sent is still read.
+            has_ended = workers.iter().all(ScopedJoinHandle::is_finished);
+            let wait = if has_ended || results.len() == cases.len() { TICK / 50 } else { TICK };
+            for (number, result) in receiver.recv_timeout(wait).into_iter().chain(receiver.try_iter()) {
+                if !results.contains_key(&number) {
+                    progress(&result);
+                }
+                results.insert(number, result);
             }
-            results.insert(number, result);
+            if !has_ended && queue().len() > 0 && !is_too_many(spares.load(Ordering::Relaxed) + 1) {
+                spares.fetch_add(1, Ordering::Relaxed);
+                workers.push(hire(true));
+            }
         }
         if results.len() < cases.len() {
             workers.into_iter().try_for_each(finish)?;

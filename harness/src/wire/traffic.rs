@@ -87,10 +87,16 @@ impl Traffic {
 
     /// The last messages, redacted, after the command that the very last one answers if that came earlier.
     pub fn tail(&self) -> Vec<TrafficLine> {
+        self.tail_about(None)
+    }
+
+    /// The same, after the last command of this name if that came earlier.
+    pub fn tail_about(&self, method: Option<&str>) -> Vec<TrafficLine> {
         self.with(|log| {
             log.learn();
             let start = log.lines.len().saturating_sub(SHOWN_LINES);
-            let command = log.command_of_last_line().filter(|&index| index < start);
+            let command = method.and_then(|method| log.last_command(method)).or_else(|| log.command_of_last_line());
+            let command = command.filter(|&index| index < start);
             let command = command.map(|index| TrafficLine { left_out_after: start - index - 1, ..log.show(index) });
             command.into_iter().chain((start..log.lines.len()).map(|index| log.show(index))).collect()
         })
@@ -154,6 +160,15 @@ impl Log {
     fn origin(&self, index: usize) -> Origin {
         let TrafficLine { connection, from, .. } = self.lines[index].line;
         Origin { position: self.forgotten + index, connection, from }
+    }
+
+    fn last_command(&self, method: &str) -> Option<usize> {
+        let is_named = |line: &TrafficLine| {
+            ["method", "command"].iter().any(|key| line.keys().get(*key).is_some_and(|it| it == method))
+        };
+        self.lines
+            .iter()
+            .rposition(|Kept { line, .. }| line.from == Side::Client && line.text.contains(method) && is_named(line))
     }
 
     fn command_of_last_line(&self) -> Option<usize> {

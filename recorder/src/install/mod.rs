@@ -8,7 +8,7 @@ mod pypi;
 use std::path::{Path, PathBuf};
 
 use debugspec_handshakes::client::{Package, Registry};
-use debugspec_harness::{Error, Result, platform};
+use debugspec_harness::{Error, Result, installed, platform};
 use installer::Installer;
 
 #[derive(Default)]
@@ -18,6 +18,16 @@ pub struct Installed {
     /// The folders of the programs that came with the packages.
     pub programs: Vec<PathBuf>,
     pub python_libraries: Vec<PathBuf>,
+}
+
+/// The language that these packages take, if it is not Node and this machine lacks it.
+pub fn missing_toolchain(packages: &[Package]) -> Option<&'static str> {
+    let tools = packages.iter().filter_map(|package| match package.registry {
+        Registry::Npm => None,
+        Registry::Pypi => Some("python3"),
+        Registry::Go => Some("go"),
+    });
+    tools.into_iter().find(|tool| installed::program(tool).is_none())
 }
 
 /// Installs packages so that a driver which runs in `workspace` finds them.

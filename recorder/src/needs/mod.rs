@@ -1,5 +1,6 @@
 //! Measures what a real client needs, by running it against a working server from which one habit or a few are withheld.
 
+mod opening;
 mod search;
 mod worker;
 
@@ -19,6 +20,7 @@ use wildmatch::WildMatch;
 use crate::driver::Driver;
 use crate::live::Observed;
 use crate::protocols;
+pub use opening::Opening;
 use search::{Findings, Purpose, Trial};
 use worker::Worker;
 
@@ -30,8 +32,12 @@ pub struct Plan<'a> {
     pub jobs: usize,
     /// Globs for the methods and events whose habits are measured. With none, all are.
     pub filters: &'a [String],
-    /// The sorts of habit that are measured. With none, all are.
+    /// The sorts of habit that are measured. With none, all are, or for a feature methods and events.
     pub sorts: &'a [Sort],
+    /// How many methods, or events, may be withheld in one run.
+    pub together: usize,
+    /// For a feature, of which only what it adds to this is measured.
+    pub opening: Option<Opening>,
     /// An earlier result, whose habits are not measured again.
     pub earlier: Option<Needs>,
     pub progress: &'a dyn Fn(Progress),
@@ -75,7 +81,8 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
     let jobs = if plan.target.is_launched() { plan.jobs } else { 1 };
     let mut workers: Vec<_> =
         (0..jobs).map(|_| Worker { plan, live, cx: run.context(), results: Arc::default() }).collect();
-    let Baseline { observed: Observed { habits, results }, patience, server } = baseline(plan, &workers).await?;
+    let Baseline { observed: Observed { habits, results }, in_own_steps, patience, server } =
+        baseline(plan, &workers).await?;
     let results = Arc::new(results);
     workers.iter_mut().for_each(|worker| worker.results = Arc::clone(&results));
 
@@ -83,16 +90,23 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
         (plan.progress)(Progress::Planned(groups.len()));
         trials(&workers, groups, patience, purpose).await
     };
-    findings.search(groups(habits, &findings), &run).await?;
+    let first = match &plan.opening {
+        Some(opening) => opening.groups(unsettled_of(habits, &findings), &in_own_steps.habits),
+        None => groups(unsettled_of(habits, &findings), plan.together),
+    };
+    findings.search(first, &run).await?;
     // A client that forgives a missing method may do so by the words of the error.
     let forgiven = findings.survives.iter().filter_map(|habit| match habit {
         Habit::Method { method } => Some(Habit::Wording { method: method.clone() }),
         _ => None,
     });
-    findings.search(groups(forgiven.filter(|habit| plan.selects(habit)).collect(), &findings), &run).await?;
+    let is_new = |habit: &Habit| plan.selects(habit) && plan.opening.as_ref().is_none_or(|it| it.lacks(habit));
+    let forgiven = unsettled_of(forgiven.filter(is_new).collect(), &findings);
+    findings.search(groups(forgiven, plan.together), &run).await?;
 
     let Findings { mut needs, mut survives, mut unsettled } = findings;
     needs.sort_by(|one, other| one.habit.cmp(&other.habit));
+    survives.retain(|habit| plan.opening.as_ref().is_none_or(|opening| opening.lacks(habit)));
     survives.sort();
     unsettled.sort();
     Ok(Needs {
@@ -101,6 +115,7 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
         version: client.version,
         scenario: scenario.into(),
         server,
+        opening: plan.opening.as_ref().map(|opening| opening.needs.scenario.clone()),
         needs,
         survives,
         unsettled,
@@ -108,6 +123,14 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
 }
 
 impl Plan<'_> {
+    fn has(&self, sort: Sort) -> bool {
+        match (self.sorts, &self.opening) {
+            ([], None) => true,
+            ([], Some(_)) => matches!(sort, Sort::Methods | Sort::Events),
+            (sorts, _) => sorts.contains(&sort),
+        }
+    }
+
     fn selects(&self, habit: &Habit) -> bool {
         let sort = match habit {
             Habit::Method { .. } | Habit::MethodOnPages { .. } | Habit::Wording { .. } => Sort::Methods,
@@ -123,8 +146,7 @@ impl Plan<'_> {
             Habit::SingleReply | Habit::SessionInReply => Sort::Envelope,
         };
         let matches = |filter: &String| WildMatch::new(filter).matches(habit.subject());
-        (self.sorts.is_empty() || self.sorts.contains(&sort))
-            && (self.filters.is_empty() || self.filters.iter().any(matches))
+        self.has(sort) && (self.filters.is_empty() || self.filters.iter().any(matches))
     }
 }
 
@@ -134,6 +156,8 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(3);
 
 struct Baseline {
     observed: Observed,
+    /// The same in those steps of a feature that its opening does not have.
+    in_own_steps: Observed,
     /// How long a step may take before the client is said to hang.
     patience: Duration,
     server: String,
@@ -141,14 +165,24 @@ struct Baseline {
 
 /// Runs the client undisturbed, as many at once as later, to learn the server's habits and this machine's pace.
 async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
-    let mut baseline = Baseline { observed: Observed::default(), patience: LEAST_PATIENCE, server: String::new() };
-    for _ in 0..BASELINE_RUNS.div_ceil(workers.len()) {
+    let mut baseline = Baseline {
+        observed: Observed::default(),
+        in_own_steps: Observed::default(),
+        patience: LEAST_PATIENCE,
+        server: String::new(),
+    };
+    let runs = if plan.has(Sort::Orders) { BASELINE_RUNS } else { 1 };
+    let workers = &workers[..workers.len().min(runs)];
+    for _ in 0..runs.div_ceil(workers.len()) {
         (plan.progress)(Progress::Planned(workers.len()));
         for ran in try_join_all(workers.iter().map(|worker| worker.run(&[], plan.target.timeout))).await? {
             if let Some((step, symptom)) = &ran.trial.broke {
                 return Err(Error::new(format!("needs are measured on a server that works, and at {step} {symptom}")));
             }
             workers[0].live.observe(&ran.entries, &mut baseline.observed);
+            if let Some(opening) = &plan.opening {
+                workers[0].live.observe(&opening.after(&ran.entries), &mut baseline.in_own_steps);
+            }
             baseline.patience = baseline.patience.max(ran.slowest_step() * 3);
             baseline.server = ran.server;
         }
@@ -160,13 +194,17 @@ async fn baseline(plan: &Plan<'_>, workers: &[Worker<'_>]) -> Result<Baseline> {
     Ok(baseline)
 }
 
-/// Withholding one habit can hide the need for another: a client that hears of no request awaits no response. So methods
-/// and events are tried singly, and a field only with others at the same depth of the same message. Two ids that are
-/// falsified together could agree again, so an id goes only with the others of its message.
-fn groups(mut habits: BTreeSet<Habit>, known: &Findings) -> Vec<Vec<Habit>> {
+fn unsettled_of(mut habits: BTreeSet<Habit>, known: &Findings) -> BTreeSet<Habit> {
     for habit in known.needs.iter().map(|need| &need.habit).chain(&known.survives) {
         habits.remove(habit);
     }
+    habits
+}
+
+/// Withholding one habit can hide the need for another: a client that hears of no request awaits no response. So methods
+/// and events are tried singly by default, and a field only with others at its depth of its message. Two ids that are
+/// falsified together could agree again, so an id goes only with the others of its message.
+fn groups(habits: BTreeSet<Habit>, together: usize) -> Vec<Vec<Habit>> {
     let mut alike: BTreeMap<(usize, String), Vec<Habit>> = BTreeMap::new();
     for habit in habits {
         let size_and_kind = match &habit {
@@ -176,6 +214,8 @@ fn groups(mut habits: BTreeSet<Habit>, known: &Findings) -> Vec<Vec<Habit>> {
             Habit::ReplyBeforeEvent { .. } => (6, "late".into()),
             Habit::EventBeforeEvent { later, .. } => (4, format!("before {later}")),
             Habit::Id { message, .. } => (4, message.clone()),
+            Habit::Method { .. } | Habit::Wording { .. } => (together, "methods".into()),
+            Habit::Event { .. } => (together, "events".into()),
             _ => (1, String::new()),
         };
         alike.entry(size_and_kind).or_default().push(habit);

@@ -46,6 +46,9 @@ impl Findings {
                 }
                 match (trial.broke, tried.len()) {
                     (None, _) => self.survives.append(&mut tried),
+                    (Some((step, symptom)), 1) if is_named_in(&tried[0], &symptom) => {
+                        self.needs.push(Need { habit: tried.remove(0), step, symptom });
+                    }
                     (Some(_), 1) => suspects.push(tried),
                     (Some(_), count) => groups.extend([tried.split_off(count / 2), tried]),
                 }
@@ -75,6 +78,11 @@ impl Findings {
         }
         Ok(())
     }
+}
+
+/// A client that passes the refusal on in its own error did not break by chance.
+fn is_named_in(habit: &Habit, complaint: &str) -> bool {
+    matches!(habit, Habit::Method { method } if complaint.contains(method))
 }
 
 #[cfg(test)]

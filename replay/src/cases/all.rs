@@ -27,7 +27,7 @@ pub fn cases(protocol: Protocol, files: &[PathBuf], required_clients: &[String])
 
 fn recordings(protocol: Protocol, files: &[PathBuf]) -> Result<Vec<Arc<Recorded>>> {
     let (replayer, mut recordings) = (replayer(protocol), Vec::new());
-    for bundled in debugspec_handshakes::bundled() {
+    for bundled in debugspec_handshakes::bundled().chain(debugspec_handshakes::bundled_features()) {
         let header = bundled.header()?;
         if header.protocol == protocol {
             let recorded = Recorded::bundled(bundled, header, replayer.bundled_names(&bundled)?);

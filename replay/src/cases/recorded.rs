@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use debugspec_handshakes::client::Client;
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Bundled, Header, Names, Recording};
 use debugspec_harness::case::context::Cx;
@@ -67,6 +68,19 @@ impl Recorded {
 
     pub fn has_own_needs(&self) -> bool {
         self.loaded_needs().is_ok_and(|(_, are_own)| *are_own)
+    }
+
+    /// Whether it is one of a bundled client's features, which share their cases of methods.
+    pub fn is_feature(&self) -> bool {
+        matches!(&self.body, Body::Bundled(bundled) if bundled.is_feature)
+    }
+
+    /// What its client's file says of a bundled scenario.
+    pub fn about(&self) -> Option<String> {
+        static CLIENTS: LazyLock<Vec<Client>> = LazyLock::new(|| Client::bundled().unwrap_or_default());
+        let Body::Bundled(bundled) = &self.body else { return None };
+        let client = CLIENTS.iter().find(|client| client.name == bundled.client)?;
+        client.scenario(Some(bundled.scenario)).ok()?.about.clone()
     }
 
     pub fn client(&self) -> &str {

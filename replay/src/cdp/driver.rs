@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use debugspec_handshakes::{Content, Entry, Fixtures, Rebase, Recording};
 use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::CauseKind;
 use debugspec_harness::case::outcome::{Outcome, Stop};
+use debugspec_harness::case::watch::Wait;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::nesting::SEND_NESTED;
 use debugspec_harness::protocols::cdp::{Command, Event, Link, Message, Peer, Program, Reply, Submitted};
@@ -84,7 +86,8 @@ async fn play_once(cx: &Cx, playback: Playback<'_>, bounds: &Bounds) -> Outcome<
     let attempt = cx.attempt(playback.name, traffic).await;
     let (plan, mut replayed) = attempt.value?;
     let end = playback.recording.entries.len().saturating_sub(1);
-    (replayed.findings, replayed.stderr) = (attempt.findings, attempt.stderr);
+    (replayed.findings, replayed.stderr, replayed.last_messages) =
+        (attempt.findings, attempt.stderr, attempt.traffic.tail());
     replayed.found_at.resize(replayed.findings.len(), end);
     replayed.cut_line = playback.recording.cut_line;
     if let Some(death) = attempt.death {
@@ -181,7 +184,7 @@ struct LiveConnection {
 
 impl Driver<'_> {
     async fn run(&mut self) {
-        let (began, mut wait) = (Instant::now(), (0, Instant::now()));
+        let (began, mut waiting) = (Instant::now(), None::<(usize, Wait)>);
         loop {
             let done = match self.player.advance(began.elapsed()) {
                 Action::Request(index) => {
@@ -196,8 +199,11 @@ impl Driver<'_> {
                     Ok(())
                 }
                 Action::Wait(number) => {
-                    wait = if number == wait.0 { wait } else { (number, self.deadline()) };
-                    self.listen(wait.1).await
+                    let wait =
+                        waiting.take().filter(|(old, _)| *old == number).map_or_else(|| self.begin_wait(), |it| it.1);
+                    let listened = self.listen(&wait).await;
+                    waiting = Some((number, wait));
+                    listened
                 }
                 Action::Done => break,
             };
@@ -227,9 +233,10 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn deadline(&self) -> Instant {
-        let patience = self.playback.patience(&self.player.awaited(), self.link.timeout);
-        Instant::now() + if self.player.is_overdue() { patience / 10 } else { patience }
+    fn begin_wait(&self) -> Wait {
+        let awaited = self.player.awaited();
+        let patience = self.playback.patience(&awaited, self.link.timeout);
+        self.link.watch.begin_wait(&awaited, if self.player.is_overdue() { patience / 10 } else { patience })
     }
 
     async fn request(&mut self, index: usize) {
@@ -342,9 +349,12 @@ impl Driver<'_> {
         Ok(())
     }
 
-    async fn listen(&mut self, deadline: Instant) -> Outcome {
-        match self.hear(deadline).await {
-            (connection, Ok(message)) => self.deliver(connection, message),
+    async fn listen(&mut self, wait: &Wait) -> Outcome {
+        match self.hear(wait.deadline).await {
+            (connection, Ok(message)) => {
+                self.link.watch.end_wait(wait);
+                self.deliver(connection, message);
+            }
             (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
             (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
         }
@@ -375,6 +385,11 @@ impl Driver<'_> {
             && self.player.method_of(&key).is_some_and(|method| self.link.surface.has_no_use_for(method))
         {
             return self.player.not_applicable(&key, Stop::lacks_kind(Kind::Page));
+        }
+        if let Message::Reply(Reply { id, session, .. }) = &message
+            && let Some(method) = self.player.method_of(&(connection, session.clone(), *id))
+        {
+            self.link.watch.silences.note_arrival(CauseKind::NoReply, method);
         }
         self.habits.received(&message);
         self.player.receive(connection, message);

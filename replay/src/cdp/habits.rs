@@ -50,7 +50,10 @@ impl<'a> Habits<'a> {
         let mut watched: Vec<_> = needs.iter().map(watch).collect();
         let transcript = Transcript::new(recording);
         let results = transcript.commands.iter().map(|command| (command.name, command.result()));
-        for (name, body) in results.chain(transcript.events.iter().map(|event| (event.name, event.body))) {
+        let messages: Vec<_> = results.chain(transcript.events.iter().map(|event| (event.name, event.body))).collect();
+        // A need may have been measured in another conversation of the client.
+        watched.retain(|watched| messages.iter().any(|(name, body)| may_show(&watched.need.habit, name, body)));
+        for (name, body) in messages {
             for watched in watched.iter_mut().filter(|watched| name == watched.need.habit.subject()) {
                 collect_id(&watched.need.habit, body, &mut watched.recorded);
                 if let Habit::Field { path, .. } = &watched.need.habit
@@ -172,6 +175,17 @@ pub fn holds_anywhere(habit: &Habit) -> bool {
         Habit::EventBeforeEvent { .. } | Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } => true,
         _ => false,
     }
+}
+
+/// Whether a recorded result or event has what a habit is about.
+fn may_show(habit: &Habit, name: &str, body: &Value) -> bool {
+    habit.subject() == name
+        && match habit {
+            Habit::Event { name: Some(wanted), .. } => body["name"] == **wanted,
+            Habit::Field { path, .. } => look_for(body, path, is_there).1,
+            Habit::Value { path, .. } => look_for(body, path, |value| !value.is_null() && !is_hollow(value)).1,
+            _ => true,
+        }
 }
 
 /// Numbers are left out: small ones agree by chance, and a client hands them back, so a wrong one is refused.

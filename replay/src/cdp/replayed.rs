@@ -37,6 +37,7 @@ pub struct Replayed {
     /// For each of the findings, the entry of the recording that the conversation had come to.
     pub found_at: Vec<usize>,
     pub stderr: Vec<String>,
+    pub last_messages: Vec<TrafficLine>,
     /// What became of the server, if it did not survive. The first departure says so too.
     pub death: Option<String>,
     /// How many commands were not replayed because no rule binds one of their ids.

@@ -10,6 +10,8 @@ use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{methods, rule};
 use debugspec_harness::report::{Blocker, ClientResult, ClientVerdict, MissingMethod};
 
+use debugspec_harness::wire::traffic::TrafficLine;
+
 use super::events;
 use super::replayed::{Answer, Departure, Replayed, Sample, Trouble};
 use crate::cases::recorded::Recorded;
@@ -23,6 +25,7 @@ pub struct Prediction {
     because: String,
     /// The method or event to mend.
     subject: Option<String>,
+    traffic: Vec<TrafficLine>,
 }
 
 /// Works out the verdict and adds it to the run's report.
@@ -53,17 +56,28 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
     let verdict = first.map_or(ClientVerdict::Compatible, |first| first.verdict);
     let step = first
         .and_then(|first| first.step.clone())
-        .filter(|step| recorded.has_own_needs() || replayed.steps.contains(step));
+        .filter(|step| replayed.steps.contains(step) || (recorded.has_own_needs() && !recorded.is_feature()));
     let because = first.map(|first| first.because.clone() + &sooner(needs, replayed, first));
     let missing_methods = if applies(replayed) { missing_methods } else { Vec::new() };
     let result = ClientResult {
         missing_methods,
         blockers: if applies(replayed) { blockers(&predictions) } else { Vec::new() },
-        case: first.map(|_| format!("{}::transcript", recorded.name)),
+        case: first.map(|_| match recorded.is_feature() {
+            true => verdicts::case_name(recorded),
+            false => format!("{}::transcript", recorded.name),
+        }),
+        traffic: first.filter(|_| applies(replayed)).map(|first| traffic_of(replayed, first)).unwrap_or_default(),
         inapplicable: !applies(replayed),
         ..verdicts::result(recorded, verdict, step, because)
     };
     Ok(cx.run().add_client(result))
+}
+
+/// A refusal keeps its messages with the method, and not with the departure.
+fn traffic_of(replayed: &Replayed, prediction: &Prediction) -> Vec<TrafficLine> {
+    let samples = prediction.subject.iter().filter_map(|method| replayed.samples.get(method)).flatten();
+    let mut kept = [&prediction.traffic].into_iter().chain(samples.map(|sample| &sample.traffic));
+    kept.find(|traffic| !traffic.is_empty()).unwrap_or(&replayed.last_messages).clone()
 }
 
 /// One for each method or event that is sure to stop the client.
@@ -200,11 +214,18 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
             step: Some(need.step.clone()),
             because,
             subject: finding.subject.clone(),
+            traffic: finding.failure.traffic.clone(),
         }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
         None if has_measured_fields || finding.is_slight => None,
         None if finding.rule == SCHEMA && is_unread_by_all(&finding.detail) => None,
-        None => Some(Prediction { verdict: ClientVerdict::Unknown, step: None, because, subject: None }),
+        None => Some(Prediction {
+            verdict: ClientVerdict::Unknown,
+            step: None,
+            because,
+            subject: None,
+            traffic: finding.failure.traffic.clone(),
+        }),
     }
 }
 
@@ -214,6 +235,7 @@ fn of_need(need: &Need) -> Prediction {
         step: Some(need.step.clone()),
         because: what_went_wrong(&need.habit),
         subject: Some(need.habit.subject().into()),
+        traffic: Vec::new(),
     }
 }
 
@@ -224,7 +246,7 @@ fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
         (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
         _ => None,
     };
-    Prediction { verdict, step: departure.step.clone(), because, subject }
+    Prediction { verdict, step: departure.step.clone(), because, subject, traffic: departure.stop.traffic().into() }
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {

@@ -2,6 +2,7 @@
 
 pub mod needs;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
@@ -12,7 +13,7 @@ use debugspec_harness::{Error, Result};
 
 use crate::cases::recorded::Recorded;
 
-/// It can fail only if `required_clients` has the client, as `NAME` or `NAME::SCENARIO`.
+/// It can fail only if `required_clients` has it as `NAME::SCENARIO`, or as `NAME` unless it is a feature.
 ///
 /// `judge` gives the verdict, and whether the scenario counts against this server.
 pub fn case(
@@ -21,20 +22,23 @@ pub fn case(
     requirement: String,
     judge: impl AsyncFn(&Cx, &Recorded) -> Outcome<(ClientResult, bool)> + Send + Sync + 'static,
 ) -> Case {
-    let is_required =
-        is_named(recorded, required_clients) || required_clients.iter().any(|name| name == recorded.client());
+    let is_required = is_named(recorded, required_clients)
+        || (!recorded.is_feature() && required_clients.iter().any(|name| name == recorded.client()));
     let shared = Arc::clone(recorded);
     let body = async move |cx: &mut Cx| {
         let (result, counts) = judge(cx, &shared).await?;
         match result.verdict {
             ClientVerdict::Compatible => Ok(()),
-            _ if is_required && counts => Err(Stop::failed(result.describe())),
-            _ => Err(Stop::unsupported(result.describe())),
+            _ if is_required && counts => Err(Stop::failed(result.describe()).showing(result.traffic)),
+            _ => Err(Stop::unsupported(result.describe()).showing(result.traffic)),
         }
     };
-    let case =
-        recorded.case(recorded.name.replacen("replay", "client", 1), requirement, body).judging(full_name(recorded));
+    let case = recorded.case(case_name(recorded), requirement, body).judging(full_name(recorded));
     if is_required { case.whatever_the_filter() } else { case }
+}
+
+pub fn case_name(recorded: &Recorded) -> String {
+    recorded.name.replacen("replay", "client", 1)
 }
 
 /// Whether this very scenario is required, and not only its client.
@@ -43,14 +47,15 @@ pub fn is_named(recorded: &Recorded, required_clients: &[String]) -> bool {
 }
 
 pub fn check_names(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Result<()> {
-    let known: Vec<_> = recordings.iter().map(|recorded| full_name(recorded)).collect();
-    let is_known = |name: &&String| known.iter().any(|full| full == *name || full.starts_with(&format!("{name}::")));
-    match required_clients.iter().find(|name| !is_known(name)) {
-        Some(name) => {
-            Err(Error::new(format!("there is no recording of the client {name:?}; there are {}", known.join(", "))))
-        }
-        None => Ok(()),
+    let is_known = |name: &&String| recordings.iter().any(|it| full_name(it) == **name || it.client() == *name);
+    let Some(name) = required_clients.iter().find(|name| !is_known(name)) else { return Ok(()) };
+    let client = name.split("::").next().unwrap_or_default();
+    let mut known: BTreeSet<_> = recordings.iter().filter(|it| it.client() == client).map(|it| full_name(it)).collect();
+    if known.is_empty() {
+        known.extend(recordings.iter().map(|recorded| recorded.client().to_owned()));
     }
+    let known = Vec::from_iter(known).join(", ");
+    Err(Error::new(format!("there is no recording of the client {name:?}; there are {known}")))
 }
 
 pub fn result(
@@ -63,6 +68,8 @@ pub fn result(
         client: recorded.client().into(),
         version: recorded.header.client.version.clone(),
         scenario: recorded.scenario().into(),
+        about: recorded.about(),
+        is_feature: recorded.is_feature(),
         verdict,
         step,
         because,
@@ -70,6 +77,7 @@ pub fn result(
         inapplicable: false,
         blockers: Vec::new(),
         missing_methods: Vec::new(),
+        traffic: Vec::new(),
     }
 }
 

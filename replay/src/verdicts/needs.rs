@@ -21,19 +21,31 @@ pub fn is_needed(needs: Option<&Needs>, habit: &Habit) -> Option<bool> {
 /// conversation of its. It is known by its name, or by how it begins, since many tools are built on one library.
 pub fn of_bundled_client(recording: &Recording) -> Result<Option<Needs>> {
     let (transcript, mut tried) = (Transcript::new(&recording.entries), BTreeSet::new());
-    let mut candidates: Vec<_> = debugspec_handshakes::bundled().collect();
-    candidates.sort_by_key(|bundled| bundled.client != recording.header.client.name);
-    for bundled in candidates {
+    let (name, mut candidates) = (&recording.header.client.name, Vec::new());
+    for bundled in debugspec_handshakes::bundled() {
         let needs = if tried.contains(bundled.client) { None } else { bundled.needs()? };
         let Some(needs) = needs else { continue };
         tried.insert(bundled.client);
-        if bundled.client == recording.header.client.name
-            || begins_like(&transcript, &Transcript::new(&bundled.load()?.entries))
-        {
-            return Ok(Some(needs));
+        if bundled.client == name || begins_like(&transcript, &Transcript::new(&bundled.load()?.entries)) {
+            candidates.push(needs);
         }
     }
-    Ok(None)
+    // A tool and the library that it is built on begin alike, and the library is the better measured.
+    let best = candidates.into_iter().max_by_key(|needs| (needs.client == *name, needs.habits().count()));
+    best.map(with_methods_of_features).transpose()
+}
+
+/// Adds the methods that the scenario does not send, and that some feature of its client needs.
+fn with_methods_of_features(mut needs: Needs) -> Result<Needs> {
+    for feature in debugspec_handshakes::bundled_features() {
+        let of_feature = if feature.client == needs.client { feature.needs()? } else { None };
+        for need in of_feature.into_iter().flat_map(|it| it.needs) {
+            if matches!(need.habit, Habit::Method { .. }) && needs.is_needed(&need.habit).is_none() {
+                needs.needs.push(need);
+            }
+        }
+    }
+    Ok(needs)
 }
 
 /// Whether the bundled clients that get a field of the schema, such as `Page.Frame.mimeType`, all do without it.

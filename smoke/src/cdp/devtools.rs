@@ -26,12 +26,11 @@ use crate::built_in::Step;
 const PICTURED_STEP: &str = "console_on_frame";
 
 pub fn steps(scenario: &str) -> Option<Vec<Step>> {
-    let walk = WALK.iter().map(|step| Step { name: step.name.into(), requirement: Some(step.requirement) });
+    let listed = |step: &walk::Step| Step { name: step.name.into(), requirement: Some(step.requirement) };
     match scenario {
-        "walk" => Some(walk.collect()),
-        "debug" => Some(walk.filter(|step| walk::DEBUG.contains(&&*step.name)).collect()),
+        "walk" => Some(WALK.iter().map(listed).collect()),
         "startup" => Some(["connect", "console"].map(Step::named).into()),
-        _ => None,
+        _ => Some(walk::excerpt(scenario)?.into_iter().map(listed).collect()),
     }
 }
 
@@ -107,11 +106,14 @@ impl Devtools {
         self.with_frontend(capture, "sources", patience, steps).await?
     }
 
-    async fn debug(&self, capture: &Capture, patience: Duration) -> Outcome {
+    async fn excerpt(&self, scenario: &str, capture: &Capture, patience: Duration) -> Outcome {
         let steps = async |frontend: &Frontend| {
-            for step in WALK.iter().filter(|step| walk::DEBUG.contains(&step.name)) {
+            for step in walk::excerpt(scenario).unwrap_or_default() {
                 capture.step(step.name).await;
-                (step.run)(frontend).await?;
+                if let Err(stop) = (step.run)(frontend).await {
+                    frontend.screenshot().await.into_iter().for_each(|png| capture.remark(Remark::Screenshot(png)));
+                    return Err(stop);
+                }
             }
             Ok(())
         };
@@ -145,7 +147,7 @@ impl Driver for Devtools {
         match scenario {
             "startup" => Box::pin(self.startup(capture, patience)),
             "walk" => Box::pin(self.walk(capture, patience)),
-            _ => Box::pin(self.debug(capture, patience)),
+            _ => Box::pin(self.excerpt(scenario, capture, patience)),
         }
     }
 }

@@ -4,6 +4,7 @@ mod chrome;
 mod devtools;
 mod frontend;
 mod typed;
+mod typed_features;
 mod walk;
 
 use crate::built_in::BuiltIn;

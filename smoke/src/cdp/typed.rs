@@ -8,7 +8,7 @@ use chromiumoxide::cdp::js_protocol::{debugger, runtime};
 use chromiumoxide::cdp::{CdpEvent, CdpEventMessage};
 use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{CallId, Message};
-use chromiumoxide::{Browser, Command, Connection};
+use chromiumoxide::{Browser, Command, Connection, Page};
 use debugspec_handshakes::Software;
 use debugspec_harness::case::outcome::{Outcome, Stop, ensure};
 use debugspec_harness::text;
@@ -19,17 +19,19 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
+use super::typed_features::{FEATURES, Feature};
 use super::walk::{BREAK_AT, line_of};
 use crate::built_in::Step;
 
 const PAGE_STEPS: &[&str] = &["connect", "new_page", "goto", "evaluate", "click", "screenshot", "close"];
+const FEATURE_STEPS: &[&str] = &["connect", "new_page", "goto", "use", "close"];
 const ENGINE_STEPS: &[&str] = &["connect", "source", "breakpoint", "pause", "scopes", "resume"];
 
 pub struct Typed;
 
 pub fn steps(scenario: &str) -> Option<Vec<Step>> {
-    let (_, names) =
-        [("page", PAGE_STEPS), ("engine", ENGINE_STEPS)].into_iter().find(|(name, _)| *name == scenario)?;
+    let features = FEATURES.iter().map(|feature| (feature.name, FEATURE_STEPS));
+    let (_, names) = features.chain([("page", PAGE_STEPS), ("engine", ENGINE_STEPS)]).find(|(name, _)| *name == scenario)?;
     Some(names.iter().map(Step::named).collect())
 }
 
@@ -40,7 +42,11 @@ impl Driver for Typed {
 
     fn run<'a>(&'a self, scenario: &'a str, capture: &'a Capture, patience: Duration) -> LocalBoxFuture<'a, Outcome> {
         let steps = Steps { capture, patience };
-        if scenario == "page" { Box::pin(page(steps)) } else { Box::pin(engine(steps)) }
+        match FEATURES.iter().find(|feature| feature.name == scenario) {
+            Some(feature) => Box::pin(use_feature(steps, feature)),
+            None if scenario == "page" => Box::pin(page(steps)),
+            None => Box::pin(engine(steps)),
+        }
     }
 }
 
@@ -62,7 +68,8 @@ impl Steps<'_> {
     }
 }
 
-async fn page(steps: Steps<'_>) -> Outcome {
+/// The page works for as long as the rest is kept.
+async fn open(steps: &Steps<'_>, path: &str) -> Outcome<(Page, (Browser, JoinSet<()>))> {
     let connect = async {
         // If it cannot read the discovery document, it says only that http is no scheme for a WebSocket.
         Browser::connect(&steps.capture.endpoint.url).await.map_err(|cause| match cause {
@@ -74,12 +81,23 @@ async fn page(steps: Steps<'_>) -> Outcome {
     let mut tasks = JoinSet::new();
     tasks.spawn(handler.for_each(async |_| {}));
     let page = steps.run("new_page", browser.new_page("about:blank")).await?;
-    steps.run("goto", page.goto(format!("{}/", steps.capture.endpoint.origin))).await?;
-    let title = steps.run("evaluate", page.evaluate("document.title")).await?;
+    steps.run("goto", page.goto(format!("{}{path}", steps.capture.endpoint.origin))).await?;
+    Ok((page, (browser, tasks)))
+}
+
+async fn use_feature(steps: Steps<'_>, feature: &Feature) -> Outcome {
+    let (page, _connection) = open(&steps, feature.path).await?;
+    is("the result", Some(&steps.run("use", (feature.run)(&page)).await?.into()), feature.expected.into())?;
+    steps.run("close", page.close()).await
+}
+
+async fn page(steps: Steps<'_>) -> Outcome {
+    let (page, _connection) = open(&steps, "/").await?;
+    let title = steps.run("evaluate", page.evaluate("/*assert*/ document.title")).await?;
     is("document.title", title.value(), "debugspec".into())?;
     let click = async {
         page.find_element("#button").await?.click().await?;
-        page.evaluate("window.clicks").await
+        page.evaluate("/*assert*/ window.clicks").await
     };
     is("window.clicks", steps.run("click", click).await?.value(), 1.into())?;
     let image = steps.run("screenshot", page.screenshot(CaptureScreenshotParams::default())).await?;

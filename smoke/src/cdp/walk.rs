@@ -48,9 +48,26 @@ pub const WALK: &[Step] = &[
     step!(reload_while_paused, NEEDED, "After a reload while paused, the program runs and breakpoints work again."),
 ];
 
-/// The steps of the scenario `debug`.
-pub const DEBUG: &[&str] =
-    &["connect", "open_file", "breakpoint", "pause", "scopes", "step_over", "console_on_frame", "resume"];
+/// The steps of the scenario `debug`, and of each feature.
+#[rustfmt::skip]
+const EXCERPTS: &[(&str, &[&str])] = &[
+    ("debug", &["connect", "open_file", "breakpoint", "pause", "scopes", "step_over", "console_on_frame", "resume"]),
+    ("breakpoints", &["connect", "open_file", "conditional_breakpoint"]),
+    ("console", &["connect", "console", "log_preview", "error_stack"]),
+    ("exceptions", &["connect", "open_file", "pause_on_exceptions"]),
+    ("profiles", &["connect", "profile"]),
+    ("scopes", &["connect", "open_file", "breakpoint", "pause", "call_stack", "scopes", "resume"]),
+    ("steps", &["connect", "open_file", "breakpoint", "pause", "step_over", "step_in", "step_out", "resume"]),
+    ("watches", &["connect", "open_file", "breakpoint", "pause", "watch", "resume"]),
+];
+
+/// It is no part of the walk, since many engines have no profiler.
+const PROFILE: Step = step!(profile, NEEDED, "The Performance panel records a profile, and shows it.");
+
+pub fn excerpt(scenario: &str) -> Option<Vec<&'static Step>> {
+    let (_, names) = EXCERPTS.iter().find(|(name, _)| *name == scenario)?;
+    Some(WALK.iter().chain([&PROFILE]).filter(|step| names.contains(&step.name)).collect())
+}
 
 /// The start of the scenario `startup`, in which the frontend opens on the fixture site's first page.
 pub async fn elements(ui: &Frontend) -> Outcome {
@@ -108,14 +125,14 @@ async fn console(ui: &Frontend) -> Outcome {
 }
 
 async fn log_preview(ui: &Frontend) -> Outcome {
-    enter(ui, "console.log('order', { cups: 2 })").await?;
+    enter(ui, "/*assert*/ console.log('order', { cups: 2 })").await?;
     ui.shows("the console", MESSAGES, "order {cups: 2}").await
 }
 
 async fn error_stack(ui: &Frontend) -> Outcome {
     let place = place_of("throw new Error(");
     let thrown = |text: &String| text.starts_with("Uncaught Error: planned") && text.contains(&place);
-    enter(ui, "debuggee.fail('planned')").await?;
+    enter(ui, "/*assert*/ debuggee.fail('planned')").await?;
     let expectation = format!("the console should show `Uncaught Error: planned` at {place}");
     ui.until(expectation, MESSAGES, |texts| texts.iter().any(thrown)).await
 }
@@ -187,7 +204,7 @@ async fn conditional_breakpoint(ui: &Frontend) -> Outcome {
     ui.fill("the condition", ".sources-edit-breakpoint-dialog >> .cm-content", "term === 3").await?;
     ui.press(Key::Enter).await?;
     ui.appears("a bound conditional breakpoint", ".cm-breakpoint-conditional:not(.cm-breakpoint-unbound)").await?;
-    enter(ui, "debuggee.sumTo(5)").await?;
+    enter(ui, "/*assert*/ debuggee.sumTo(5)").await?;
     paused_at(ui, line).await?;
     // A stop at any other term would leave the call unfinished.
     carry_on(ui).await?;
@@ -201,7 +218,7 @@ async fn pause_on_exceptions(ui: &Frontend) -> Outcome {
         ui.appears("the focus on that box's row", ".pause-on-caught-exceptions:focus").await
     };
     toggle().await?;
-    enter(ui, "debuggee.recover()").await?;
+    enter(ui, "/*assert*/ debuggee.recover()").await?;
     paused_at(ui, "throw new Error(message);").await?;
     let explained = |texts: &[String]| texts.concat().starts_with("Paused on exceptionError: handled");
     ui.until("the status should name the exception", ".paused-status", explained).await?;
@@ -225,6 +242,14 @@ async fn reload_while_paused(ui: &Frontend) -> Outcome {
     paused_at(ui, BREAK_AT).await?;
     carry_on(ui).await?;
     result_is(ui, "10").await
+}
+
+async fn profile(ui: &Frontend) -> Outcome {
+    ui.click("the tab of the Performance panel", "#tab-timeline").await?;
+    ui.click("the button `Record`", &format!(".timeline >> {}:enabled", button("Record"))).await?;
+    ui.shows("the panel", ".timeline-status-dialog >> .status .content", "Profiling…").await?;
+    ui.click("the button `Stop`", ".timeline-status-dialog >> .stop-button devtools-button").await?;
+    ui.appears("the profile", ".timeline-flamechart").await
 }
 
 async fn has_context(ui: &Frontend) -> Outcome {

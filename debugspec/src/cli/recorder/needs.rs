@@ -8,7 +8,7 @@ use debugspec_handshakes::client::Client;
 use debugspec_handshakes::needs::Needs as Measured;
 use debugspec_harness::report::terminal;
 use debugspec_harness::{Error, Result, text};
-use debugspec_recorder::needs::{Plan, Progress, Sort, measure};
+use debugspec_recorder::needs::{Opening, Plan, Progress, Sort, measure};
 use debugspec_recorder::show::one_line;
 
 use super::own;
@@ -45,9 +45,13 @@ pub struct Needs {
     #[arg(long, value_name = "GLOB")]
     filter: Vec<String>,
 
-    /// Only these sorts of habit
+    /// Only these sorts of habit [default: all, or for a feature methods and events]
     #[arg(long, value_name = "SORT", value_delimiter = ',')]
     only: Vec<Sort>,
+
+    /// Withhold up to this many methods or events at once, which is quicker if the client needs few of them
+    #[arg(long, value_name = "N", default_value = "1")]
+    together: NonZeroUsize,
 
     /// Keep what the output file has settled already, and measure the rest
     #[arg(long, requires = "output")]
@@ -92,6 +96,8 @@ impl Needs {
             jobs,
             filters: &self.filter,
             sorts: &self.only,
+            together: self.together.get(),
+            opening: Opening::of(&client, scenario)?,
             earlier,
             progress: &progress,
         };

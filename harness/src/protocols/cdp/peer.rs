@@ -9,12 +9,14 @@ use super::clients::Seat;
 use super::confinement::Confinement;
 use super::nesting::Nesting;
 use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
-use crate::case::failure::{Awaited, Failure};
+use crate::case::failure::{Awaited, CauseKind, Failure};
 use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop};
+use crate::case::verdict::Usage;
 use crate::json::weight;
 use crate::manifest::Kind;
 use crate::schema::Model;
+use crate::text;
 use crate::wire::channel::MAX_BACKLOG_BYTES;
 use crate::wire::transport::Transport;
 use crate::wire::ws::{Blemish, End};
@@ -206,7 +208,15 @@ impl Peer {
     }
 
     pub async fn reply(&mut self, command: &Command) -> Outcome<Reply> {
-        self.wait(Awaited::reply(&command.method), |peer| peer.take_reply(command)).await
+        let reply = self.wait(Awaited::reply(&command.method), |peer| peer.take_reply(command)).await?;
+        let usage = match &reply.result {
+            Ok(_) => Usage::Answered,
+            Err(refusal) if refusal.is_not_found() => Usage::Missing,
+            Err(_) => Usage::Probed,
+        };
+        self.link.watch.note_usage(&command.method, usage);
+        self.link.watch.silences.note_arrival(CauseKind::NoReply, &command.method);
+        Ok(reply)
     }
 
     /// Like [`Self::call`], for a command that was sent earlier.
@@ -298,12 +308,14 @@ impl Peer {
         awaited: impl Into<Awaited>,
         mut take: impl FnMut(&mut Self) -> Option<T>,
     ) -> Outcome<T> {
-        let deadline = self.link.deadline();
+        let awaited = awaited.into();
+        let wait = self.link.watch.begin_wait(&awaited, self.link.timeout);
         loop {
             if let Some(found) = take(self) {
+                self.link.watch.end_wait(&wait);
                 return Ok(found);
             }
-            if let Err(end) = self.read_into_backlog(deadline).await {
+            if let Err(end) = self.read_into_backlog(wait.deadline).await {
                 return Err(self.link.failure(awaited, &end));
             }
         }
@@ -355,6 +367,7 @@ impl Peer {
         }
         if let Some(Message::Event(event)) = &message {
             self.link.varied().count(event);
+            self.link.watch.silences.note_arrival(CauseKind::NoEvent, &text::clip(&event.method, 100));
         }
         match (&mut self.confinement, &message) {
             (Some(confinement), Some(Message::Reply(reply))) => {

@@ -8,6 +8,32 @@
  */
 const all = (root, selector) => [.../** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll(selector))];
 
+/** @type {WeakMap<HTMLElement, string>} */
+const searchable = new WeakMap();
+
+/**
+ * What a case says, without the page's own labels.
+ * @param {HTMLElement} it
+ */
+function textOf(it) {
+  if (!searchable.has(it)) {
+    const copy = /** @type {HTMLElement} */ (it.cloneNode(true));
+    all(copy, "dt, button, .badge, [data-label]").forEach((label) => label.remove());
+    searchable.set(it, `${it.dataset.title ?? ""} ${copy.textContent}`.toLowerCase());
+  }
+  return searchable.get(it) ?? "";
+}
+
+/**
+ * Has the heading of a cause name and count only the cases that are shown.
+ * @param {HTMLElement} cause
+ */
+function recount(cause) {
+  const shown = all(cause, "[data-case]:not([hidden])");
+  all(cause, ".title .name")[0].textContent = shown[0]?.dataset.name ?? "";
+  all(cause, ".count")[0].textContent = shown.length > 1 ? `${shown.length} cases` : "";
+}
+
 /**
  * Shows only the cases that have a ticked verdict and every word of the search.
  * @param {HTMLFormElement} form
@@ -19,8 +45,7 @@ function filter(form) {
   const verdicts = boxes.filter((box) => box.checked).map((box) => box.value);
   const cases = all(scope, "[data-case]");
   for (const it of cases) {
-    const text = `${it.dataset.title ?? ""} ${it.textContent}`.toLowerCase();
-    it.hidden = !verdicts.includes(it.dataset.case ?? "") || !words.every((word) => text.includes(word));
+        it.hidden = !verdicts.includes(it.dataset.case ?? "") || !words.every((word) => textOf(it).includes(word));
   }
   for (const link of all(scope, "[data-twin]")) {
     link.hidden = document.getElementById(link.dataset.twin ?? "")?.hidden ?? false;
@@ -28,6 +53,7 @@ function filter(form) {
   for (const group of all(scope, "[data-group]")) {
     group.hidden = all(group, "[data-case], [data-twin]").every((it) => it.hidden);
   }
+  all(scope, ".cause").forEach(recount);
   const shown = cases.filter((it) => !it.hidden).length;
   const isNarrowed = shown < cases.length;
   for (const suite of all(scope, "[data-opens]")) {
@@ -55,12 +81,37 @@ function reveal(id) {
   for (let it = target.closest("details"); it; it = it.parentElement?.closest("details") ?? null) {
     it.open = true;
   }
-  // The heading of a cause is also that of its first case.
-  const shown = (target.matches(".case:first-of-type") && target.parentElement) || target;
+  // The heading of a cause is also that of its first case, and a suite is opened for what is wrong in it.
+  const wrong = ["fail", "error", "warn", "known"].flatMap((verdict) => all(target, `:scope > [data-verdict=${verdict}]`));
+  const shown = wrong[0] ?? ((target.matches(".case:first-of-type") && target.parentElement) || target);
   requestAnimationFrame(() => {
     shown.scrollIntoView();
-    all(shown, ":scope > summary")[0]?.focus({ preventScroll: true });
+    (wrong[0] ?? all(shown, ":scope > summary")[0])?.focus({ preventScroll: true });
   });
+}
+
+/**
+ * Puts the link of a case in the address while it is open.
+ * @param {HTMLElement} summary
+ */
+function noteToggle(summary) {
+  const details = /** @type {HTMLDetailsElement} */ (summary.parentElement);
+  const shown = details.matches(".cause") ? all(details, "[data-case]:not([hidden])")[0] : details;
+  if (shown?.matches("[data-case]")) {
+    history.replaceState(null, "", details.open ? location.href.split("#")[0] : `#${encodeURI(shown.id)}`);
+  }
+}
+
+/** The search of the server that has most of the window. */
+function nearestSearch() {
+  /** @param {HTMLElement} search */
+  const share = (search) => {
+    const { top, bottom } = (search.closest(".server") ?? document.body).getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0);
+  };
+  const open = all(document, "[type=search]").filter((it) => !it.closest("details:not([open])"));
+  const focused = open.find((it) => it.closest(".server")?.contains(document.activeElement) && share(it) > 0);
+  return focused ?? open.sort((one, other) => share(other) - share(one))[0];
 }
 
 function revealFragment() {
@@ -96,6 +147,10 @@ for (const button of all(document, ".rerun button")) {
   button.addEventListener("blur", () => (button.textContent = "Copy"));
 }
 document.addEventListener("click", ({ target }) => {
+  const summary = target instanceof Element ? target.closest("summary") : null;
+  if (summary) {
+    noteToggle(summary);
+  }
   const link = target instanceof Element ? target.closest("a") : null;
   if (link) {
     // No `hashchange` comes of a link that is followed twice.
@@ -104,8 +159,7 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !document.activeElement?.matches("[type=search]")) {
-    const near = document.activeElement?.closest(".server[open]") ?? document;
-    const search = all(near, "[type=search]").find((it) => !it.closest("details:not([open])"));
+    const search = nearestSearch();
     if (search) {
       event.preventDefault();
       search.focus();
@@ -113,4 +167,6 @@ document.addEventListener("keydown", (event) => {
   }
 });
 addEventListener("hashchange", revealFragment);
+// After Back, a browser puts the old values in the fields, and does so after `pageshow`.
+addEventListener("pageshow", () => setTimeout(() => [...document.forms].forEach(filter)));
 revealFragment();

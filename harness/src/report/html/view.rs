@@ -1,5 +1,7 @@
 //! What the templates are given of one server.
 
+use std::cmp::Reverse;
+
 use minijinja::{Value, context};
 use similar::ChangeTag;
 
@@ -8,7 +10,7 @@ use crate::case::verdict::Verdict;
 use crate::report::causes::causes;
 use crate::report::changes::Changes;
 use crate::report::clients::Backlog;
-use crate::report::coverage::{Domain, domains};
+use crate::report::coverage::domains;
 use crate::report::matrix::Tone;
 use crate::report::merge::{Case, Client, Merged};
 use crate::report::priorities::priorities;
@@ -24,7 +26,11 @@ pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value
         let counts = Vec::from_iter(count(cases.iter().map(|case| case.result.verdict)));
         context! { name => cases[0].suite(), counts, cases => list(cases, evidence) }
     };
-    let client = |scenarios: &Vec<Vec<Client>>| list(scenarios, |verdicts| list(verdicts, |it| scenario(merged, it)));
+    let client = |scenarios: &Vec<Vec<Client>>| {
+        let mut scenarios = scenarios.clone();
+        scenarios.sort_by_key(|verdicts| (verdicts[0].result.is_feature, Reverse(verdicts[0].result.standing())));
+        list(&scenarios, |verdicts| list(verdicts, |it| scenario(merged, it)))
+    };
     let changes = changes.map(|changes| {
         let old = changes.old.as_ref().filter(|old| *old != merged.server).map(|old| old.label());
         context! { old, lists => changes.lists(), remarks => changes.remarks() }
@@ -36,6 +42,7 @@ pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value
             version => merged.server.known_version(),
             protocol => merged.server.protocol.to_string(),
             reports => merged.reports,
+        partial => merged.partial.then_some(crate::report::PARTIAL),
             total => merged.cases.len(),
             failed => merged.cases.iter().filter(|case| case.fails_run).count(),
             counts => Vec::from_iter(merged.counts()),
@@ -46,7 +53,7 @@ pub fn server(index: usize, merged: &Merged, changes: Option<&Changes>) -> Value
             priorities => priorities(merged.scenarios().iter().map(|verdicts| verdicts[0].result)),
     causes => causes.collect::<Vec<_>>(),
             suites => list(&merged.suites(), suite),
-            domains => list(&domains(merged), domain),
+            domains => domains(merged),
             pictures => results.filter(|it| it.screenshot.is_some() && !it.verdict.is_problem()).collect::<Vec<_>>(),
         }
 }
@@ -65,24 +72,21 @@ fn scenario(merged: &Merged, &Client { result, live }: &Client) -> Value {
     };
     let cases = merged.cases.iter().map(|case| case.result);
     let named = cases.clone().find(|case| Some(&case.name) == result.case.as_ref());
-    let mut own = cases.filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
-    let case = named
-        .filter(|case| case.verdict != Verdict::Pass)
-        .or_else(|| own.find(|case| case.verdict.is_problem()))
-        .filter(|_| result.because.is_some());
+    let mut own = cases.clone().filter(|case| prefixes.iter().any(|prefix| case.name.starts_with(prefix)));
+    let verdict = cases.clone().find(|case| {
+        case.name == format!("client::{}", result.feature()) || case.name == format!("client::{}", result.scenario)
+    });
+    let candidates = [named, verdict.filter(|_| !live), own.find(|case| case.verdict.is_problem())];
+    let candidates = candidates.into_iter().flatten().filter(|case| case.verdict != Verdict::Pass);
+    let case = candidates.min_by_key(|case| case.traffic.is_empty()).filter(|_| result.because.is_some());
     let standing = result.standing();
     let case = case.map(|case| &case.name);
     context! { live, standing, tone => Tone::from(standing), case, ..Value::from_serialize(result) }
 }
 
-fn domain(domain: &Domain) -> Value {
-    let counts = Vec::from_iter(count(domain.commands.iter().map(|command| command.verdict)));
-    context! { counts, ..Value::from_serialize(domain) }
-}
-
 fn evidence(Case { result, .. }: &Case) -> Value {
     let changed_lines = result.diff.as_ref().map(changed_lines);
-    context! { changed_lines, timeline => timeline(&result.traffic, result.cause.as_ref().and_then(|cause| cause.subject.as_deref())), ..Value::from_serialize(result) }
+    context! { changed_lines, timeline => timeline(&result.traffic, result.cause.as_ref()), ..Value::from_serialize(result) }
 }
 
 fn changed_lines(diff: &Diff) -> Value {

@@ -195,10 +195,13 @@ async fn compare(cx: &Cx, case: &Case, row: &Row) -> Outcome {
         suspect => suspect,
     };
     match (varied, run(cx, case, None).await) {
-        (Ok(doubled), Ok(usual)) => match doubled.difference(&usual).next() {
-            Some(event) => Err(unwanted(event, "twice each time, after its domain was enabled twice")),
-            None => Ok(()),
-        },
+        // A server may answer each `enable` with an event of its own, which no client knows.
+        (Ok(doubled), Ok(usual)) => {
+            match doubled.difference(&usual).find(|it| cx.run().model().events.contains_key(*it)) {
+                Some(event) => Err(unwanted(event, "twice each time, after its domain was enabled twice")),
+                None => Ok(()),
+            }
+        }
         // The plain case cannot be run on a server that has died for good.
         (Err(mut stop), Ok(_) | Err(Stop::Error(_))) => {
             if let Stop::Failed(failure) = &mut stop {

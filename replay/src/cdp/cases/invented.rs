@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::failure::Failure;
+
 use debugspec_harness::case::outcome::{self, Outcome, Stop};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::manifest::Kind;
@@ -78,10 +78,5 @@ fn is_not_found(Invented { method, refusal, traffic }: &Invented) -> Outcome {
 }
 
 pub fn with_traffic(checked: Outcome, traffic: &[TrafficLine]) -> Outcome {
-    match checked {
-        Err(Stop::Failed(failure)) if failure.traffic.is_empty() => {
-            Err(Failure { traffic: traffic.into(), ..*failure }.into())
-        }
-        other => other,
-    }
+    checked.map_err(|stop| if matches!(stop, Stop::Failed(_)) { stop.showing(traffic.into()) } else { stop })
 }

@@ -7,6 +7,7 @@ use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::{CauseKind, Failure};
 use debugspec_harness::case::finding::SCHEMA;
 use debugspec_harness::case::outcome::{self, Outcome, Stop};
+use debugspec_harness::case::verdict::Usage;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{METHOD_NOT_FOUND, Refusal};
 use debugspec_harness::run::vitals::ANSWERS_SOMETHING;
@@ -25,6 +26,15 @@ pub async fn method(cx: &Cx, replayed: &Replayed, method: &str) -> Outcome {
         .samples
         .get(method)
         .ok_or(Stop::Error("the replay never sent it, which is a bug in debugspec".into()))?;
+    for sample in samples {
+        let usage = match &sample.answer {
+            Answer::Result if !sample.probed => Usage::Answered,
+            Answer::Refused(refusal) if refusal.is_not_found() => Usage::Missing,
+            Answer::Stopped(_) => continue,
+            Answer::Result | Answer::Refused(_) | Answer::LongPoll => Usage::Probed,
+        };
+        cx.note_usage(method, usage);
+    }
     let is_hollow = |it: &&Departure| matches!(&it.trouble, Trouble::Hollow { method: hollow, .. } if hollow == method);
     if let Some(hollow) = replayed.departures.iter().find(is_hollow) {
         return Err(hollow.located());

@@ -1,5 +1,6 @@
 //! The cases of each CDP recording: one for each method and event in it, and one for the conversation as a whole.
 
+mod features;
 mod invented;
 mod judge;
 
@@ -21,9 +22,11 @@ use crate::verdicts;
 const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
 
 pub fn all(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Vec<Case> {
+    let (features, recordings): (Vec<_>, Vec<_>) = recordings.iter().cloned().partition(|it| it.is_feature());
     let of_one = |recorded| of_recording(recorded).into_iter().chain([of_client(recorded, required_clients)]);
     let mut cases: Vec<Case> = recordings.iter().flat_map(of_one).chain(invented::cases()).collect();
-    let (source, all, recordings) = (Source::Other("every client"), recordings.to_vec(), recordings.to_vec());
+    cases.extend(features::cases(&features, &recordings, required_clients));
+    let (source, all) = (Source::Other("every client"), recordings.clone());
     let answers = async move |cx: &mut Cx| judge::answers_something(cx, &all).await;
     cases.push(
         required(ANSWERS_SOMETHING, source, "Some method is answered with a result.", answers).whatever_the_filter(),

@@ -1,6 +1,7 @@
 //! From a recording to a plan.
 
 mod aims;
+mod awaited;
 mod checks;
 mod expect;
 mod history;
@@ -104,6 +105,8 @@ struct State {
     stand_ins: HashSet<usize>,
     /// The recorded browser contexts whose downloads go to the scratch folder. Null is the default one.
     diverted: HashSet<Value>,
+    /// The needed events that the step has had.
+    awaited: Vec<Habit>,
     /// How many events have been recorded of each session, method and key.
     counts: HashMap<(Session, &'static str, String), usize>,
 }
@@ -117,6 +120,7 @@ impl Compiler<'_> {
         match content {
             Content::Step(name) => {
                 self.state.step = Some((name.clone(), self.state.plan.commands.len()));
+                self.state.awaited.clear();
                 self.state.plan.items.push(Item::Step(name.clone()));
             }
             Content::Http(http) => self.request(http),

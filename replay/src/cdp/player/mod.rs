@@ -405,7 +405,7 @@ impl<'a> Player<'a> {
         if let Stop::Failed(failure) = stop
             && failure.traffic.is_empty()
         {
-            failure.traffic = self.traffic.tail();
+            failure.traffic = self.traffic.tail_about(failure.cause.subject.as_deref());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Changing nodes, and hearing of changes.
 
-use super::nodes::*;
+use crate::suites::cdp::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     let edits = [

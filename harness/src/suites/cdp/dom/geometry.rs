@@ -1,6 +1,6 @@
 //! Where nodes are. A server without layout may make boxes up, as long as the page tells of the same ones.
 
-use super::nodes::*;
+use crate::suites::cdp::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

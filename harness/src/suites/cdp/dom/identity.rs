@@ -1,6 +1,6 @@
 //! Going from one name of a node to another.
 
-use super::nodes::*;
+use crate::suites::cdp::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -6,7 +6,6 @@ mod identity;
 mod queries;
 mod trees;
 
-use super::nodes;
 use super::steps::{Case, suite};
 
 pub fn cases() -> Vec<Case> {

@@ -1,7 +1,7 @@
 //! Finding nodes.
 
-use super::nodes::*;
 use crate::case::Source::Other;
+use crate::suites::cdp::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::nodes::*;
+use crate::suites::cdp::nodes::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

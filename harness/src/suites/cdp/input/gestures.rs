@@ -1,7 +1,7 @@
 //! Dragging and touching.
 
-use super::PAGE;
-use super::tab::*;
+use super::pad::PAGE;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

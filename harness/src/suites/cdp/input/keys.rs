@@ -1,7 +1,7 @@
 //! Keys and inserted text.
 
-use super::PAGE;
-use super::tab::*;
+use super::pad::PAGE;
+use crate::suites::cdp::tab::*;
 
 const KEY: &str = "Input.dispatchKeyEvent";
 

@@ -3,12 +3,9 @@
 mod gestures;
 mod keys;
 mod mouse;
+mod pad;
 
 use super::steps::{Case, suite};
-use super::tab;
-
-/// Its `seen(types, ...fields)` lists the events so far.
-const PAGE: &str = "/cases/input.html";
 
 pub fn cases() -> Vec<Case> {
     suite("cdp::input", [mouse::cases(), keys::cases(), gestures::cases()].concat())

@@ -1,7 +1,7 @@
 //! Buttons, moves and the wheel.
 
-use super::PAGE;
-use super::tab::*;
+use super::pad::PAGE;
+use crate::suites::cdp::tab::*;
 
 const MOUSE: &str = "Input.dispatchMouseEvent";
 

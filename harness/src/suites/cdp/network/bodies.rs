@@ -1,7 +1,7 @@
 //! The bodies of requests and of responses.
 
-use super::requests::*;
 use crate::run::routes::{self, SCRIPT, TEXT};
+use crate::suites::cdp::requests::*;
 
 const BODY: &str = "Network.getResponseBody";
 

@@ -4,7 +4,6 @@ mod bodies;
 mod reports;
 mod settings;
 
-use super::requests;
 use super::steps::{Case, suite};
 
 pub fn cases() -> Vec<Case> {

@@ -1,6 +1,6 @@
 //! The events of requests and sockets.
 
-use super::requests::*;
+use crate::suites::cdp::requests::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -1,6 +1,6 @@
 //! Settings that change what a page sends and gets.
 
-use super::requests::*;
+use crate::suites::cdp::requests::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

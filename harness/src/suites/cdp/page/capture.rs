@@ -1,6 +1,6 @@
 //! Screenshots, PDF, and the sizes that clients work them out from.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 const SCREENSHOT: &str = "Page.captureScreenshot";
 const PRINT: &str = "Page.printToPDF";

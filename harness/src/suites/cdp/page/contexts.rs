@@ -1,6 +1,6 @@
 //! The execution contexts of a page, as its documents come and go.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -1,7 +1,7 @@
 //! The options of loading a document, and what else a page tells of itself.
 
-use super::tab::*;
 use crate::run::routes::SCRIPT;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -1,6 +1,6 @@
 //! Commands whose reply is `{}` or opaque, so that only the page can tell whether they did anything.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

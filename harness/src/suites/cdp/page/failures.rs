@@ -1,6 +1,6 @@
 //! Navigations that fail or are cut short, which is where servers fall silent.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -1,6 +1,6 @@
 //! Frames inside a page.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 const ATTACHED: &str = "Page.frameAttached";
 

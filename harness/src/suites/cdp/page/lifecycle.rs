@@ -1,6 +1,6 @@
 //! The events by which a client knows how far a document has loaded.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 pub fn cases() -> Vec<Case> {
     vec![

@@ -14,7 +14,6 @@ mod subframes;
 mod worlds;
 
 use super::steps::{Case, suite};
-use super::tab;
 
 pub fn cases() -> Vec<Case> {
     let topics = [

@@ -1,6 +1,6 @@
 //! Navigations that succeed.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 const WITHIN: &str = "Page.navigatedWithinDocument";
 

@@ -1,6 +1,6 @@
 //! What a child frame does to the page around it, and frames that come later or lie deeper.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 const ATTACHED: &str = "Page.frameAttached";
 

@@ -1,6 +1,6 @@
 //! What a client puts into each document: isolated worlds, scripts and bindings.
 
-use super::tab::*;
+use crate::suites::cdp::tab::*;
 
 const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
 

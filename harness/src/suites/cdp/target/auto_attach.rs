@@ -66,8 +66,7 @@ pub fn cases() -> Vec<Case> {
             },
         )
         .breaks("playwright::*")
-        .breaks("puppeteer::page")
-        .breaks("puppeteer::tour"),
+        .breaks("puppeteer::*"),
         required(
             "waiting_page_runs_when_told",
             Client("Puppeteer and Playwright set a page up while it waits, and then send runIfWaitingForDebugger"),
