@@ -13,10 +13,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The binaries need the C library that they were built with or a later one, hence the old Ubuntu.
         include:
-          - { os: ubuntu-22.04, required: true }
-          - { os: ubuntu-22.04-arm, required: false }
+          - { os: ubuntu-24.04, required: true }
+          - { os: ubuntu-24.04-arm, required: false }
           - { os: macos-latest, required: false }
     runs-on: ${{ matrix.os }}
     continue-on-error: ${{ !matrix.required }}
@@ -32,6 +31,9 @@ jobs:
           test "$(bin/debugspec --version)" = "debugspec ${GITHUB_REF_NAME#v}"
           bin/debugspec check --server runner
           bin/debugspec check --server runner-dap
+      - name: Use it with the oldest C library
+        if: runner.os == 'Linux'
+        run: docker run --rm --volume "$RUNNER_TEMP/bin:/opt/bin" almalinux:8 /opt/bin/debugspec check --server runner
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}

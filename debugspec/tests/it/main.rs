@@ -1,5 +1,6 @@
 //! The binaries, as their users run them.
 
+mod action;
 mod bad_input;
 mod causes;
 mod check;
@@ -10,6 +11,7 @@ mod covered;
 mod dap;
 mod deaths;
 mod editors;
+mod features;
 mod following;
 mod import;
 mod imports;
@@ -42,7 +44,9 @@ fn main() -> std::process::ExitCode {
         return reaching::as_suite(&target);
     }
     let trials = [
-        bad_input::trials(),
+        action::trials(),
+bad_input::trials(),
+features::trials(),
         causes::trials(),
         check::trials(),
         client_files::trials(),

@@ -33,6 +33,17 @@ export async function drive(scenarios) {
   }
 }
 
+/**
+ * Reports that the scenario cannot be run here, which is nobody's fault. The recorder then ends this process.
+ *
+ * @param {string} reason
+ * @returns {Promise<never>}
+ */
+export function unsupported(reason) {
+  report({ unsupported: reason });
+  return new Promise(() => {});
+}
+
 /** @param {string} name */
 function given(name) {
   return process.env[`DEBUGSPEC_${name}`] ?? "";

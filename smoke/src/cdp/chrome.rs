@@ -6,30 +6,47 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use debugspec_harness::server::{Reach, ServerFile, Target};
+use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::server::{Launch, Reach, ServerFile, Target};
 use debugspec_harness::{Error, Result, installed, platform};
 use debugspec_recorder::cache;
 
-/// How to start the browser, and the words that tell the user which one it is.
-pub async fn find() -> Result<(Target, String)> {
+/// The first browser that starts, and the words that tell the user which one it is.
+///
+/// Some systems let only their own browser use its sandbox, so one that was fetched may not start.
+pub async fn start(deadline: Duration) -> Result<(Server, String)> {
     let mut target = ServerFile::named("chromium")?.target;
-    let Reach::Launch(launch) = &mut target.reach else { unreachable!("the preset has a command") };
-    let whence = if std::env::var_os("CHROME").is_some_and(|program| !program.is_empty()) {
-        "named by CHROME".into()
+    target.timeout = deadline;
+    let Reach::Launch(preset) = target.reach.clone() else { unreachable!("the preset has a command") };
+    let (mut candidates, mut failures) = (Vec::new(), Vec::new());
+    let of_preset = |whence: &str| {
+        let alone = |program: &String| Launch { programs: vec![program.clone()], ..preset.clone() };
+        preset.programs.iter().map(|program| (alone(program), whence.to_owned())).collect::<Vec<_>>()
+    };
+    if std::env::var_os("CHROME").is_some_and(|program| !program.is_empty()) {
+        candidates.push((preset.clone(), "named by CHROME".to_owned()));
     } else if installed::peers_folder().is_some_and(|peers| peers.join("bin/chromium").exists()) {
-        "from DEBUGSPEC_PEERS".into()
+        candidates.push((preset.clone(), "from DEBUGSPEC_PEERS".into()));
     } else {
         match tokio::task::spawn_blocking(fetch).await.map_err(Error::new)? {
             Ok(program) => {
-                launch.programs = vec![program.to_string_lossy().into_owned()];
-                "Chrome for Testing".into()
+                let fetched = Launch { programs: vec![program.to_string_lossy().into_owned()], ..preset.clone() };
+                candidates.push((fetched, "Chrome for Testing".into()));
+                candidates.extend(of_preset("from PATH, because Chrome for Testing did not start"));
             }
-            Err(cause) => format!("from PATH, because Chrome for Testing could not be fetched: {cause}"),
+            Err(cause) => candidates = of_preset(&format!("from PATH, because Chrome for Testing could not be fetched: {cause}")),
         }
-    };
-    let program =
-        launch.locate(str::to_owned).map_err(|cause| Error::new(format!("looked for a browser {whence}; {cause}")))?;
-    Ok((target, format!("{}, {whence}", program.display())))
+    }
+    let nowhere = candidates.last().map(|(_, whence)| whence.clone()).unwrap_or_default();
+    for (launch, whence) in candidates {
+        let Ok(program) = launch.locate(str::to_owned) else { continue };
+        match Server::start_held(&Target { reach: Reach::Launch(launch), ..target.clone() }).await {
+            Ok(server) => return Ok((server, format!("{}, {whence}", program.display()))),
+            Err(cause) => failures.push(format!("cannot show the frontend in {}, {whence}: {cause}", program.display())),
+        }
+    }
+    let missing = || preset.locate(str::to_owned).err().map(|cause| format!("looked for a browser {nowhere}; {cause}"));
+    Err(Error::new(if failures.is_empty() { missing().unwrap_or_default() } else { failures.join("\n") }))
 }
 
 const PINNED: &str = "156.0.8078.47";

@@ -45,10 +45,9 @@ pub struct Devtools {
 impl Devtools {
     /// The harness starts the browser, and chromiumoxide only connects, so that the browser cannot outlive the tool.
     pub async fn start() -> Result<Self> {
-        let (mut target, browser_origin) = chrome::find().await?;
-        target.timeout = BROWSER_DEADLINE;
+        let (host, browser_origin) = chrome::start(BROWSER_DEADLINE).await?;
         let failed = |cause| Error::new(format!("cannot show the frontend in {browser_origin}: {cause}"));
-        let host = Server::start_held(&target).await.map_err(failed)?;
+        
         let url = format!("ws://{}{}", host.address, host.surface.main().1);
         // Tall enough for the whole program, since the editor draws only the lines in view.
         let viewport = Some(Viewport { width: 1400, height: 1200, ..Viewport::default() });

@@ -1,5 +1,6 @@
 //! `debugspec report`: merging, comparing, Markdown, and files that it has to refuse.
 
+use debugspec_faults::{Proxy, plant};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -18,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         test("report::against_shows_what_broke_and_was_fixed", &[], against_shows_what_broke_and_was_fixed),
         test("report::against_fails_only_on_new_failures", &[], against_fails_only_on_new_failures),
         test("report::markdown_keeps_text_as_text", &[], markdown_keeps_text_as_text),
+        test("report::an_interrupted_run_is_never_taken_for_a_whole_one", &[], an_interrupted_run_is_partial),
         test("report::bad_files_are_refused", &[], bad_files_are_refused),
         test("report::an_unwritable_file_costs_no_other", &[], an_unwritable_file_costs_no_other),
     ]
@@ -66,7 +68,7 @@ fn single_tests_add_up_to_the_whole(folder: &Folder) {
     let filters = tests.map(|(_, name)| format!("--filter {name}")).join(" ");
     folder.run(&format!("debugspec check --url {url} --timeout 60 {filters} --json whole.json")).says(0, "2 pass");
     let merged = markdown(folder, &[], "one two", 0);
-    assert_has(&merged, &["| `puppeteer, page` | ❌ breaks |", "| **All cases** | ✅ 2/4 |"]);
+    assert_has(&merged, &["| `puppeteer, page` | n/a |", "| **All cases** | 2/4 |"]);
     assert_eq!(merged, markdown(folder, &[], "whole.json", 0));
 }
 
@@ -83,7 +85,7 @@ fn only_versions_part_a_server(folder: &Folder) {
 fn servers_stand_side_by_side(folder: &Folder) {
     let no_browser = client("p", "breaks", Some("the server offers no browser session"));
     let one =
-        report("one", &["cdp::ws::a pass", "cdp::ws::b fail at step x: lost", "cdp::ws::c fail lost"], &[no_browser]);
+        report("one", &["cdp::ws::a pass", "cdp::ws::b fail lost", "cdp::ws::c fail lost"], &[no_browser]);
     let two = report("two", &["cdp::ws::a warn odd", "cdp::http::d pass"], &[client("p", "compatible", None)]);
     let mut adapter = report("one", &["dap::framing::e unsupported"], &[]);
     adapter["server"] = json!({"name": "one", "version": "unknown", "protocol": "dap"});
@@ -169,6 +171,29 @@ fn markdown_keeps_text_as_text(folder: &Folder) {
     let report = report("a\\|b\n# c", &["x fail ``<img src=x>` @all [y](z)\u{1b}[2J"], &[]);
     let parts = ["| Suite | `a\\\\u{7c}b # c` `1` |\n", "- `x`: ``` ``<img src=x>` @all [y](z)\\u{1b}[2J ```\n"];
     assert_has(&markdown(folder, &[report], "0.json", 1), &parts);
+}
+
+fn an_interrupted_run_is_partial(folder: &Folder) {
+    let server = start(ENGINE);
+    let (heard, has_been_heard) = std::sync::mpsc::channel();
+    let silent = plant().command("Profiler.enable", move |command| {
+        command.discard();
+        let _ = heard.send(());
+    });
+    let proxy = Proxy::start(&server.address, silent).unwrap();
+    let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_debugspec"));
+    check.args(["check", "--url", &proxy.url(), "--timeout", "600", "--json", "run.json", "--junit", "run.xml"]);
+    check.args(["--filter", "replay::chrome-remote-interface::engine", "--filter", "replay::devtools::debug"]);
+    let mut check = check.current_dir(&folder.0).stdout(std::process::Stdio::null()).spawn().unwrap();
+    has_been_heard.recv_timeout(std::time::Duration::from_secs(300)).unwrap();
+    std::process::Command::new("kill").arg(check.id().to_string()).status().unwrap();
+    assert_eq!(check.wait().unwrap().code(), Some(143));
+
+    let report = folder.json("run.json");
+    assert!(report["partial"] == true && report["cases"][0]["verdict"] == "pass", "{report}");
+    assert_has(&folder.read("run.xml"), &["<error message=\"The run was interrupted"]);
+    folder.run("debugspec report run.json --markdown out.md --html out.html").says(2, "interrupted");
+    ["out.md", "out.html"].into_iter().for_each(|file| assert_has(&folder.read(file), &["this report is partial"]));
 }
 
 fn bad_files_are_refused(folder: &Folder) {

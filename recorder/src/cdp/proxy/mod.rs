@@ -56,17 +56,21 @@ impl Proxy {
 }
 
 impl Relay for Proxy {
-    /// Pings each client. Its pong queues behind all that it has sent, so by then all of that has been read.
+    /// On loopback, what a client has written has arrived, so it is enough to read until there is no more.
     fn catch_up(&self) -> LocalBoxFuture<'_, ()> {
-        let ping = |relay: &tokio::sync::mpsc::UnboundedSender<Order>| {
+        let ask = |relay: &tokio::sync::mpsc::UnboundedSender<Order>| {
             let (done, caught_up) = oneshot::channel();
             // A relay that has ended drops `done`, which ends the wait too.
-            let _ = relay.send(Order::Ping(done));
+            let _ = relay.send(Order::CatchUp(done));
             caught_up
         };
-        let pongs: Vec<_> = self.shared.relays().iter().map(ping).collect();
-        // A client that has stopped reading must not hold up the recording.
-        Box::pin(async { drop(tokio::time::timeout(CATCH_UP_DEADLINE, join_all(pongs)).await) })
+        Box::pin(async move {
+            // The runtime learns that a socket has data only when it next has nothing else to do.
+            tokio::time::sleep(Duration::from_millis(1)).await;
+            let answers: Vec<_> = self.shared.relays().iter().map(ask).collect();
+            // A client that never stops sending must not hold up the recording.
+            drop(tokio::time::timeout(CATCH_UP_DEADLINE, join_all(answers)).await);
+        })
     }
 
     fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()> {

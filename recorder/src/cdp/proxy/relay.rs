@@ -1,20 +1,19 @@
 //! One connection through the proxy.
 //!
-//! Each side's pings are answered here and go no further: passing them on too would double the pongs.
+//! Each side's pings are answered here and go no further: passing them on too would double the pongs. The relay sends
+//! none of its own, since some clients take any frame for a message.
 
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use bytes::Bytes;
 use debugspec_harness::json;
 use debugspec_harness::wire::traffic::Side;
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 
@@ -22,7 +21,6 @@ use super::bridge::Socket;
 use super::shared::{Order, Shared, lock};
 use super::tamper::{HOLD_LIMIT, Tamper};
 
-const OUR_PING: Bytes = Bytes::from_static(b"debugspec");
 const CLOSE_DEADLINE: Duration = Duration::from_secs(1);
 const CLOSE_BROWSER: &str = "Browser.close";
 
@@ -34,7 +32,9 @@ struct Relay {
     shared: Arc<Shared>,
     tamper: Option<Mutex<Box<dyn Tamper>>>,
     orders: mpsc::UnboundedSender<Order>,
-    pings: Mutex<VecDeque<oneshot::Sender<()>>>,
+    /// Each is dropped once all that has come from the client has been noted.
+    catching_up: Mutex<Vec<oneshot::Sender<()>>>,
+    is_asked_to_catch_up: Notify,
     closes_browser: AtomicBool,
 }
 
@@ -42,8 +42,8 @@ pub async fn open(shared: &Arc<Shared>, path: &str, offer: Option<String>) -> Op
     let (connection, (orders, inbox)) = (shared.journal.open(path, offer).await, mpsc::unbounded_channel());
     shared.relays().push(orders.clone());
     let tamper = shared.settings.tampering.as_ref().map(|start| Mutex::new(start()));
-    let (pings, closes_browser) = Default::default();
-    Opened(Relay { connection, shared: Arc::clone(shared), tamper, orders, pings, closes_browser }, inbox)
+    let (catching_up, is_asked_to_catch_up, closes_browser) = Default::default();
+    Opened(Relay { connection, shared: Arc::clone(shared), tamper, orders, catching_up, is_asked_to_catch_up, closes_browser }, inbox)
 }
 
 impl Opened {
@@ -93,12 +93,19 @@ impl Relay {
     where
         S: AsyncRead + AsyncWrite + Unpin,
     {
-        while let Some(Ok(message)) = client.next().await {
-            match &message {
-                Message::Pong(payload) if *payload == OUR_PING => {
-                    lock(&self.pings).pop_front();
+        loop {
+            let message = tokio::select! {
+                biased;
+                read = client.next() => match read {
+                    Some(Ok(message)) => message,
+                    _ => break,
+                },
+                () = self.is_asked_to_catch_up.notified() => {
+                    lock(&self.catching_up).clear();
                     continue;
                 }
+            };
+            match &message {
                 Message::Ping(_) | Message::Pong(_) => continue,
                 _ => self.note(Side::Client, &message).await,
             }
@@ -155,9 +162,10 @@ impl Relay {
                     (Some(Err(_)) | None, _) => return Side::Server,
                 },
                 Some(order) = inbox.recv() => match order {
-                    Order::Ping(done) => {
-                        lock(&self.pings).push_back(done);
-                        vec![Message::Ping(OUR_PING)]
+                    Order::CatchUp(done) => {
+                        lock(&self.catching_up).push(done);
+                        self.is_asked_to_catch_up.notify_one();
+                        continue;
                     }
                     Order::Answer(text) => vec![Message::text(text)],
                     Order::Close => vec![Message::Close(None)],

@@ -39,9 +39,9 @@ pub struct Shared {
     tasks: Mutex<Option<JoinSet<()>>>,
 }
 
-/// Something to send to the client that does not come from the server.
+/// Something for a relay to do that does not come from the server.
 pub enum Order {
-    Ping(oneshot::Sender<()>),
+    CatchUp(oneshot::Sender<()>),
     Answer(String),
     Close,
 }
