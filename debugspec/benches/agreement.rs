@@ -1,108 +1,85 @@
-//! How often the verdict of `check` for the scenario `page` agrees with what real Puppeteer and Playwright then do.
+//! How often the verdict of `check` on a feature is what the real client then does under `smoke`.
 //!
-//! Each argument selects the rows whose names contain it, such as `real/` or `2/lightpanda/`. The rows `case/` are
-//! the faults that the written cases are tested with: a miss there is a feature that the case should name as broken.
+//! An argument names a server, or a client if it has a colon in front: `lightpanda node :puppeteer`.
 
-mod scenarios;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use std::process::Command;
-use std::sync::Mutex;
-
-use debugspec_faults::{Good, Plant, Proxy, study};
-use debugspec_harness::protocols::cdp::Server;
+use debugspec_harness::report::{ClientResult, ClientVerdict, Report};
 use debugspec_harness::run::schedule;
-use debugspec_harness::server::{Reach, ServerFile};
-use debugspec_harness::{json, platform, text};
+use debugspec_harness::{installed, platform};
+use debugspec_recorder::npm;
 
-use scenarios::Scenarios;
-
-const REAL_SERVERS: [&str; 5] = ["chromium", "lightpanda", "node", "deno", "runner"];
-const BROWSERS: [&str; 2] = ["chromium", "lightpanda"];
-const CLIENTS: [&str; 2] = ["puppeteer", "playwright"];
-/// Most of the time goes on waiting for clients that hang.
-const JOBS: usize = 4;
-
-struct Row {
-    name: String,
-    preset: &'static str,
-    fault: Option<Plant>,
-}
+const PRESETS: [&str; 5] = ["chromium", "lightpanda", "node", "deno", "runner"];
+/// Each with its version, and the scope of its builds in npm.
+const FROM_NPM: [(&str, &str, &str); 2] = [("bun", "1.5.0", "@oven"), ("workerd", "1.20261217.1", "@cloudflare")];
 
 fn main() {
-    let Some(scenarios) = Scenarios::lay_out() else { return };
-    let filters: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let is_selected = |row: &Row| filters.is_empty() || filters.iter().any(|filter| row.name.contains(filter));
-    let (queue, pairs) = (Mutex::new(rows().into_iter().filter(is_selected)), Mutex::new(Vec::new()));
-    std::thread::scope(|scope| {
-        for _ in 0..JOBS {
-            scope.spawn(|| {
-                for row in std::iter::from_fn(|| queue.lock().unwrap().next()) {
-                    let compared = CLIENTS.map(|client| compare(&scenarios, &row, client));
-                    pairs.lock().unwrap().extend(compared);
-                }
-            });
-        }
-    });
-    let mut pairs = pairs.into_inner().unwrap();
-    pairs.sort();
-    println!("\nRound, the verdict, the real client: pairs");
-    for alike in pairs.chunk_by(PartialEq::eq) {
-        println!("{}: {}", alike[0].join(", "), alike.len());
+    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let clients: Vec<_> = arguments.iter().filter_map(|argument| argument.strip_prefix(':')).collect();
+    let is_wanted = |server: &&str| arguments.len() == clients.len() || arguments.iter().any(|it| it == server);
+    let mut rows = Vec::new();
+    for server in PRESETS.into_iter().chain(FROM_NPM.map(|(name, ..)| name)).filter(is_wanted) {
+        let (predicted, live) = (verdicts("check", "client", server, &clients), verdicts("smoke", "smoke", server, &clients));
+        rows.push(format!("| {server} | {} |", compare(server, &predicted, &live).map(|it| it.to_string()).join(" | ")));
     }
-    let agreeing = pairs.iter().filter(|[_, verdict, outcome]| verdict == outcome).count();
-    println!("{agreeing} of {} pairs agree", pairs.len());
-    drop(scenarios);
+    println!("\n| Server | Features | Both compatible | Both break | `unknown` | `compatible`, but breaks | `breaks`, but works |");
+    println!("{}|\n{}", "|---".repeat(7), rows.join("\n"));
     platform::clean_up();
 }
 
-fn rows() -> Vec<Row> {
-    let mut rows = Vec::from(REAL_SERVERS.map(|preset| Row { name: format!("real/{preset}"), preset, fault: None }));
-    for (round, faults) in (1..).zip(study::rounds()) {
-        for (name, plant) in faults {
-            let row = |preset| Row { name: format!("{round}/{preset}/{name}"), preset, fault: Some(plant.clone()) };
-            rows.extend(BROWSERS.map(row));
+/// Those that apply, by feature.
+fn verdicts(command: &str, cases: &str, server: &str, clients: &[&str]) -> BTreeMap<String, ClientResult> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agreement");
+    let report = folder.join(format!("{server}.{command}.json"));
+    let mut run = Command::new(env!("CARGO_BIN_EXE_debugspec"));
+    run.arg(command).arg("--json").arg(&report).current_dir(env!("CARGO_TARGET_TMPDIR")).stdout(Stdio::null());
+    for client in if clients.is_empty() { &["*"] } else { clients } {
+        run.args(["--filter", &format!("{cases}::{client}")]);
+    }
+    match FROM_NPM.into_iter().find(|(name, ..)| *name == server) {
+        Some(engine) => {
+            let peers = installed::search_path();
+            let path = std::env::join_paths([programs_of(engine)].into_iter().chain(std::env::split_paths(&peers)));
+            let file = format!("{}/benches/servers/{server}.toml", env!("CARGO_MANIFEST_DIR"));
+            run.env("PATH", path.unwrap()).args(["--server", &file])
+        }
+        None => run.args(["--server", server]),
+    };
+    let _ = std::fs::remove_file(&report);
+    run.status().unwrap();
+    let results = Report::load_all(&report).unwrap().remove(0).clients;
+    results.into_iter().filter(|result| !result.inapplicable).map(|result| (result.feature(), result)).collect()
+}
+
+/// The folder of an engine's program. Its package would move that there with an install script, which is not run.
+fn programs_of((name, version, scope): (&str, &str, &str)) -> PathBuf {
+    let modules = schedule::runtime().block_on(npm::install(name, version)).unwrap().modules;
+    let builds = modules.join(scope).read_dir().unwrap().map(|build| build.unwrap().path().join("bin"));
+    builds.filter(|folder| folder.join(name).exists()).min().unwrap()
+}
+
+/// The columns of the table. Each disagreement is printed with both reasons.
+fn compare(server: &str, predicted: &BTreeMap<String, ClientResult>, live: &BTreeMap<String, ClientResult>) -> [usize; 6] {
+    use ClientVerdict::{Breaks, Compatible, Unknown};
+    let mut counts = [0; 6];
+    for (feature, predicted, live) in predicted.iter().filter_map(|(name, it)| Some((name, it, live.get(name)?))) {
+        let column = match (predicted.verdict, live.verdict) {
+            (_, Unknown) => {
+                println!("{server} {feature} could not be run: {}", live.describe());
+                continue;
+            }
+            (Compatible, Compatible) => 1,
+            (Breaks, Breaks) => 2,
+            (Unknown, _) => 3,
+            (Compatible, Breaks) => 4,
+            (Breaks, Compatible) => 5,
+        };
+        (counts[0], counts[column]) = (counts[0] + 1, counts[column] + 1);
+        if column > 2 {
+            println!("{server} {feature}\n  check: {}\n  smoke: {}", predicted.describe(), live.describe());
         }
     }
-    for fault in debugspec_faults::faults().into_iter().filter(|fault| fault.good == Good::Browser) {
-        rows.push(Row {
-            name: format!("case/{}/{}", fault.caught_by[0], fault.name),
-            preset: "chromium",
-            fault: Some(fault.plant),
-        });
-    }
-    rows
-}
-
-/// The row's round, the verdict, and what the real client did.
-fn compare(scenarios: &Scenarios, row: &Row, client: &str) -> [String; 3] {
-    let scratch = platform::scratch().unwrap();
-    let report = scratch.path().join("report.json");
-    let mut check = Command::new(env!("CARGO_BIN_EXE_debugspec"));
-    check.args(["check", "--filter", &format!("client::{client}::page"), "--json"]).arg(&report);
-    on_fresh_server(row, |url| check.args(["--url", url]).output().unwrap());
-    let report = json::parse(&text::read(&report).unwrap_or_default()).unwrap_or_default();
-    let predicted = report["clients"].as_array().into_iter().flatten().find(|result| result["client"] == client);
-    let verdict = predicted.and_then(|result| result["verdict"].as_str()).unwrap_or("unknown");
-
-    let said = on_fresh_server(row, |url| scenarios.visit_page(client, url)).err();
-    let outcome = if said.is_some() { "breaks" } else { "compatible" };
-    println!("{} {} {client}: {verdict}", if verdict == outcome { "agree" } else { "MISS " }, row.name);
-    if verdict != outcome {
-        let because = predicted.and_then(|result| result["because"].as_str()).unwrap_or_default();
-        println!("      check: {because}\n      real: {}", text::clip(&said.unwrap_or_default(), 200));
-    }
-    [row.name.split('/').next().unwrap(), verdict, outcome].map(Into::into)
-}
-
-/// Nothing is then left over from another run.
-fn on_fresh_server<T>(row: &Row, action: impl FnOnce(&str) -> T) -> T {
-    let mut target = ServerFile::named(row.preset).unwrap().target;
-    if let (Reach::Launch(launch), "runner") = (&mut target.reach, row.preset) {
-        launch.programs = vec![env!("CARGO_BIN_EXE_debugspec-runner").into()];
-    }
-    // One bad start in hundreds should not cost the whole study.
-    let start = || schedule::runtime().block_on(Server::start(&target));
-    let good = start().or_else(|_| start()).unwrap();
-    let faulty = row.fault.clone().map(|fault| Proxy::start(&good.address, fault).unwrap());
-    action(&faulty.as_ref().map_or(format!("http://{}", good.address), Proxy::url))
+    counts
 }

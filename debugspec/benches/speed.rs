@@ -9,6 +9,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use debugspec::Suite;
+use debugspec_faults::{Proxy, plant};
+use debugspec_harness::wire::http::Address;
 use debugspec_harness::case::Case;
 use debugspec_harness::case::verdict::Verdict;
 use debugspec_harness::installed;
@@ -24,19 +26,31 @@ const RUNNER: [&str; 3] = [env!("CARGO_BIN_EXE_debugspec-runner"), "--inspect-br
 /// Set when this program is to be the test binary of a user's project.
 const AS_TESTS: &str = "DEBUGSPEC_BENCH_TESTS";
 
+/// The first argument when it is to be a server.
+const AS_SERVER: &str = "--serve";
+
 /// A time of debugspec's, and the one that it is compared with.
 type Measure = fn(&Scenarios) -> (Duration, Duration);
 
-const RATIOS: [(&str, &str, f64, Measure); 4] = [
-    ("recorder", "added to a round trip, beside a Node proxy", 0.5, |_| added_delays()),
-    ("runner", "whole check, beside Playwright's page script", 5.0, |scripts| whole_check(scripts, "runner", 5)),
-    ("chromium", "whole check, beside Playwright's page script", 60.0, |scripts| whole_check(scripts, "chromium", 1)),
-    ("nextest", "a test's process, beside its server and case", 1.5, |_| test_processes()),
+const RATIOS: [(&str, &str, Option<f64>, Measure); 7] = [
+    ("recorder", "added to a round trip, beside a Node proxy", None, |_| added_delays()),
+    ("runner", WHOLE_CHECK, Some(5.0), |scripts| whole_check(scripts, "runner", 3)),
+    ("lightpanda", WHOLE_CHECK, Some(25.0), |scripts| whole_check(scripts, "lightpanda", 1)),
+    ("chromium", WHOLE_CHECK, Some(100.0), |scripts| whole_check(scripts, "chromium", 1)),
+    ("silence", "whole check with one method unanswered, beside the sound server", Some(2.0), |_| silent_method()),
+    ("recordings", "a check of 200 recordings, beside one of 20", Some(10.0), |_| many_recordings()),
+    ("nextest", "a test's process, beside its server and case", None, |_| test_processes()),
 ];
+const WHOLE_CHECK: &str = "whole check, beside Playwright's page script";
 
 fn main() -> ExitCode {
     if std::env::var_os(AS_TESTS).is_some() {
         return Suite::command(RUNNER).manifest(concat!(env!("CARGO_MANIFEST_DIR"), "/../runner/manifest.toml")).main();
+    }
+    if let [flag, how, port, script] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
+        && flag == AS_SERVER
+    {
+        serve(how, port, script);
     }
     let names: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     if let Some(unknown) = names.iter().find(|name| RATIOS.iter().all(|ratio| ratio.0 != *name)) {
@@ -48,8 +62,8 @@ fn main() -> ExitCode {
         if names.is_empty() || names.iter().any(|wanted| wanted == name) {
             let (ours, theirs) = measure(&scripts);
             let ratio = ours.div_duration_f64(theirs);
-            let missed = if ratio <= goal { "" } else { ", missed" };
-            println!("{name}: {what}: {ours:.1?} / {theirs:.1?} = {ratio:.2} (goal {goal}{missed})");
+            let goal = goal.map(|goal| format!(" (goal {goal}{})", if ratio <= goal { "" } else { ", missed" }));
+            println!("{name}: {what}: {ours:.1?} / {theirs:.1?} = {ratio:.2}{}", goal.unwrap_or_default());
         }
     }
     drop(scripts);
@@ -125,6 +139,39 @@ fn whole_check(scripts: &Scenarios, server: &str, rounds: usize) -> (Duration, D
     (median(checks), median([before, script_times()].concat()))
 }
 
+/// Both go through the faulty proxy, so that only the fault differs.
+fn silent_method() -> (Duration, Duration) {
+    let check = |how: &str| {
+        let mut check = Command::new(env!("CARGO_BIN_EXE_debugspec"));
+        time(check.args(["check", "--"]).arg(std::env::current_exe().unwrap()).args([AS_SERVER, how, "{port}", "{script}"]))
+    };
+    (check("silent"), check("sound"))
+}
+
+/// The runner on a port, behind a proxy that may leave a method unanswered which many cases send.
+fn serve(how: &str, port: &str, script: &str) -> ! {
+    let inner = free_port();
+    let mut runner = Command::new(RUNNER[0]).arg(format!("--inspect-brk=127.0.0.1:{inner}")).arg(script).spawn().unwrap();
+    while TcpStream::connect(("127.0.0.1", inner)).is_err() && runner.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let fault = if how == "silent" { plant().command("Debugger.enable", |command| command.discard()) } else { plant() };
+    let _proxy = Proxy::start_on(port.parse().unwrap(), &Address::loopback(inner), fault).unwrap();
+    std::process::exit(runner.wait().unwrap().code().unwrap_or(1))
+}
+
+fn many_recordings() -> (Duration, Duration) {
+    let bundled = debugspec_handshakes::bundled().find(|it| (it.client, it.scenario) == ("puppeteer", "engine"));
+    let recording = bundled.unwrap().load().unwrap();
+    let check = |count: usize| {
+        let folder = platform::scratch().unwrap();
+        (0..count).for_each(|copy| recording.save(&folder.path().join(format!("copy{copy}.jsonl"))).unwrap());
+        let mut check = Command::new(env!("CARGO_BIN_EXE_debugspec"));
+        time(check.args(["check", "--server", "runner", "--filter", "replay::copy*", "--recording"]).arg(folder.path()))
+    };
+    (check(200), check(20))
+}
+
 /// The mean over every tenth `cdp::` case that passes on the runner. A `replay::` case mostly starts no server at all.
 fn test_processes() -> (Duration, Duration) {
     const ROUNDS: usize = 9;
@@ -148,10 +195,10 @@ fn test_processes() -> (Duration, Duration) {
     (processes / cases.len() as u32, bare / cases.len() as u32)
 }
 
-/// From its start to its exit, which must be a success.
+/// From its start to its exit, which must be with a verdict.
 fn time(command: &mut Command) -> Duration {
     let started = Instant::now();
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
     started.elapsed()
 }

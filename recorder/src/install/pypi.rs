@@ -28,7 +28,8 @@ impl Installer for Pip {
             _ => format!("{name}=={version}"),
         };
         let mut command = python()?;
-        command.args(["-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"]);
+        // Compiling every file of a large client takes minutes, and it imports few of them.
+        command.args(["-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check", "--no-compile"]);
         // With no retry at all, it would say only that there is no such package.
         for (name, value) in [("PIP_RETRIES", "1"), ("PIP_TIMEOUT", "7")] {
             command.envs(std::env::var_os(name).is_none().then_some((name, value)));
