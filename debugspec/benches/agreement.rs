@@ -21,10 +21,16 @@ fn main() {
     let is_wanted = |server: &&str| arguments.len() == clients.len() || arguments.iter().any(|it| it == server);
     let mut rows = Vec::new();
     for server in PRESETS.into_iter().chain(FROM_NPM.map(|(name, ..)| name)).filter(is_wanted) {
-        let (predicted, live) = (verdicts("check", "client", server, &clients), verdicts("smoke", "smoke", server, &clients));
-        rows.push(format!("| {server} | {} |", compare(server, &predicted, &live).map(|it| it.to_string()).join(" | ")));
+        let (predicted, live) =
+            (verdicts("check", "client", server, &clients), verdicts("smoke", "smoke", server, &clients));
+        rows.push(format!(
+            "| {server} | {} |",
+            compare(server, &predicted, &live).map(|it| it.to_string()).join(" | ")
+        ));
     }
-    println!("\n| Server | Features | Both compatible | Both break | `unknown` | `compatible`, but breaks | `breaks`, but works |");
+    println!(
+        "\n| Server | Features | Both compatible | Both break | `unknown` | `compatible`, but breaks | `breaks`, but works |"
+    );
     println!("{}|\n{}", "|---".repeat(7), rows.join("\n"));
     platform::clean_up();
 }
@@ -61,7 +67,11 @@ fn programs_of((name, version, scope): (&str, &str, &str)) -> PathBuf {
 }
 
 /// The columns of the table. Each disagreement is printed with both reasons.
-fn compare(server: &str, predicted: &BTreeMap<String, ClientResult>, live: &BTreeMap<String, ClientResult>) -> [usize; 6] {
+fn compare(
+    server: &str,
+    predicted: &BTreeMap<String, ClientResult>,
+    live: &BTreeMap<String, ClientResult>,
+) -> [usize; 6] {
     use ClientVerdict::{Breaks, Compatible, Unknown};
     let mut counts = [0; 6];
     for (feature, predicted, live) in predicted.iter().filter_map(|(name, it)| Some((name, it, live.get(name)?))) {

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use debugspec::Suite;
 use debugspec_faults::{Proxy, plant};
-use debugspec_harness::wire::http::Address;
 use debugspec_harness::case::Case;
 use debugspec_harness::case::verdict::Verdict;
 use debugspec_harness::installed;
@@ -18,6 +17,7 @@ use debugspec_harness::platform::{self, Group};
 use debugspec_harness::protocols::cdp::Server;
 use debugspec_harness::run::{Run, Settings, schedule};
 use debugspec_harness::server::{ServerFile, Target};
+use debugspec_harness::wire::http::Address;
 
 use engine::{Client, Engine, free_port, median};
 use scenarios::Scenarios;
@@ -143,7 +143,12 @@ fn whole_check(scripts: &Scenarios, server: &str, rounds: usize) -> (Duration, D
 fn silent_method() -> (Duration, Duration) {
     let check = |how: &str| {
         let mut check = Command::new(env!("CARGO_BIN_EXE_debugspec"));
-        time(check.args(["check", "--"]).arg(std::env::current_exe().unwrap()).args([AS_SERVER, how, "{port}", "{script}"]))
+        time(
+            check
+                .args(["check", "--"])
+                .arg(std::env::current_exe().unwrap())
+                .args([AS_SERVER, how, "{port}", "{script}"]),
+        )
     };
     (check("silent"), check("sound"))
 }
@@ -151,7 +156,8 @@ fn silent_method() -> (Duration, Duration) {
 /// The runner on a port, behind a proxy that may leave a method unanswered which many cases send.
 fn serve(how: &str, port: &str, script: &str) -> ! {
     let inner = free_port();
-    let mut runner = Command::new(RUNNER[0]).arg(format!("--inspect-brk=127.0.0.1:{inner}")).arg(script).spawn().unwrap();
+    let mut runner =
+        Command::new(RUNNER[0]).arg(format!("--inspect-brk=127.0.0.1:{inner}")).arg(script).spawn().unwrap();
     while TcpStream::connect(("127.0.0.1", inner)).is_err() && runner.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -165,7 +171,7 @@ fn many_recordings() -> (Duration, Duration) {
     let recording = bundled.unwrap().load().unwrap();
     let check = |count: usize| {
         let folder = platform::scratch().unwrap();
-        (0..count).for_each(|copy| recording.save(&folder.path().join(format!("copy{copy}.jsonl"))).unwrap());
+        (0..count).for_each(|copy| recording.clone().save(&folder.path().join(format!("copy{copy}.jsonl"))).unwrap());
         let mut check = Command::new(env!("CARGO_BIN_EXE_debugspec"));
         time(check.args(["check", "--server", "runner", "--filter", "replay::copy*", "--recording"]).arg(folder.path()))
     };
@@ -199,6 +205,10 @@ fn test_processes() -> (Duration, Duration) {
 fn time(command: &mut Command) -> Duration {
     let started = Instant::now();
     let output = command.output().unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    assert!(
+        matches!(output.status.code(), Some(0 | 1)),
+        "{}",
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+    );
     started.elapsed()
 }

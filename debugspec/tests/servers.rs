@@ -13,9 +13,12 @@ fn main() -> std::process::ExitCode {
         Suite::server(name).named(name).known_failures(known_failures).skip_if(installed::may_skip(name))
     });
     let smoked = [
-        smoke("node", &["devtools::walk", "chromiumoxide::engine"]),
-        smoke("chromium", &["chromiumoxide::page"]),
-        smoke("lightpanda", &["p*::page", "chrome-remote-interface::page"]),
+        smoke("node", &["devtools::walk", "chromiumoxide::engine", "js-debug::source_map"]),
+        smoke("chromium", &["chromiumoxide::page", "playwright::download", "puppeteer::intercept_change"]),
+        smoke(
+            "lightpanda",
+            &["playwright::page", "puppeteer::page", "chrome-remote-interface::page", "agent-browser::click"],
+        ),
     ];
     Suite::main_of_all([runner, adapter].into_iter().chain(checked).chain(smoked))
 }

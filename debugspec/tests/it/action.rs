@@ -13,7 +13,9 @@ pub fn trials() -> Vec<Trial> {
 fn shell(folder: &Folder, script: &str) -> Ended {
     let mut command = Command::new("bash");
     command.args(["-ec", script]).current_dir(&folder.0).env("BUILT", env!("CARGO_BIN_EXE_debugspec"));
-    command.env("ACTION", concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/action")).env("RUNNER_TEMP", &folder.0);
+    command
+        .env("ACTION", concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/action"))
+        .env("RUNNER_TEMP", folder.path(""));
     command.envs([("GITHUB_PATH", "path"), ("GITHUB_STEP_SUMMARY", "summary.md"), ("REPORTS", "out")]);
     finish(command)
 }
@@ -22,7 +24,10 @@ fn installs_checks_and_summarises(folder: &Folder) {
     let pack = r#"mkdir -p d/bin; ln -s "$BUILT" d/bin; tar -czf d.tar.gz d; shasum -a 256 d.tar.gz >d.tar.gz.sha256"#;
     shell(folder, &format!(r#"{pack}; ARCHIVE=d.tar.gz "$ACTION" install"#)).says(0, "d.tar.gz: OK");
     let check = |arguments: &str| {
-        shell(folder, &format!(r#"PATH=$(cat path):$PATH ARGUMENTS="--server runner --timeout 60 {arguments}" "$ACTION" check"#))
+        shell(
+            folder,
+            &format!(r#"PATH=$(cat path):$PATH ARGUMENTS="--server runner --timeout 60 {arguments}" "$ACTION" check"#),
+        )
     };
     check("--filter 'cdp::ws::fragmented_t*'").says(0, " pass");
     assert!(folder.read("summary.md").contains("| `cdp::ws` | ✅"));

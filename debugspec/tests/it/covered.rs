@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use debugspec_handshakes::{Transcript, bundled};
+use debugspec_handshakes::{Transcript, bundled, bundled_features};
 use debugspec_harness::Protocol;
 use libtest_mimic::Trial;
 use wildmatch::WildMatch;
@@ -73,7 +73,7 @@ pub fn trials() -> Vec<Trial> {
 /// Each command of the pinned protocol, with those of its parameters that some client sends.
 fn sent_by_clients() -> debugspec_harness::Result<BTreeMap<String, BTreeSet<String>>> {
     let (mut sent, model) = (BTreeMap::<_, BTreeSet<_>>::new(), Protocol::Cdp.model());
-    for recording in bundled() {
+    for recording in bundled().chain(bundled_features()) {
         for command in Transcript::new(&recording.load()?.entries).commands {
             let Some(defined) = model.commands.get(command.name) else { continue };
             let names = defined.parameters.iter().map(|parameter| parameter.name.clone());

@@ -23,7 +23,8 @@ fn each_has_its_recording_and_its_needs() {
     let features: Vec<_> = features.filter(|(_, scenario)| scenario.is_feature).collect();
     for (client, feature) in &features {
         let needs = client.needs(&feature.name).unwrap();
-        let is_whole = client.recording(&feature.name).unwrap().is_some() && needs.is_some_and(|it| !it.needs.is_empty());
+        let is_whole =
+            client.recording(&feature.name).unwrap().is_some() && needs.is_some_and(|it| !it.needs.is_empty());
         assert!(is_whole, "{}::{}", client.name, feature.name);
     }
     assert_eq!(features.len(), debugspec_handshakes::bundled_features().count());
@@ -64,7 +65,10 @@ fn a_manifest_holds_those_that_work(folder: &Folder) {
 
     let server = start(ENGINE);
     let proxy = Proxy::start(&server.address, unknown("Debugger.stepOut")).unwrap();
-    let check = format!("debugspec check --url {} --timeout 60 --manifest manifest.toml --filter client::js-debug", proxy.url());
+    let check = format!(
+        "debugspec check --url {} --timeout 60 --manifest manifest.toml --filter client::js-debug",
+        proxy.url()
+    );
     folder.run(&format!("{check}::steps")).says(1, "the manifest claims js-debug::steps, which is now: breaks");
     folder.write("manifest.toml", manifest.replace("js-debug::steps", "js-debug::dances"));
     folder.run(&check).says(2, "claims the feature \"js-debug::dances\", and no recording has it");
@@ -78,7 +82,8 @@ fn a_silence_is_waited_out_only_twice(folder: &Folder) {
     assert!(ended.stdout.lines().count() + ended.stderr.lines().count() <= 150, "{}", ended.stdout);
     let report = folder.json("run.json");
     let silent = report["cases"].as_array().unwrap().iter().filter(|it| it["cause"]["subject"] == "Debugger.enable");
-    let (whole, cut): (Vec<_>, Vec<_>) = silent.partition(|it| !it["message"].as_str().unwrap().contains("in other cases"));
+    let (whole, cut): (Vec<_>, Vec<_>) =
+        silent.partition(|it| !it["message"].as_str().unwrap().contains("in other cases"));
     assert!(whole.len() == 2 && cut.len() > 10, "{} and {}", whole.len(), cut.len());
     assert!(cut.iter().all(|case| case["traffic"].to_string().contains("Debugger.enable")));
 }

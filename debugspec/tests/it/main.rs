@@ -45,8 +45,8 @@ fn main() -> std::process::ExitCode {
     }
     let trials = [
         action::trials(),
-bad_input::trials(),
-features::trials(),
+        bad_input::trials(),
+        features::trials(),
         causes::trials(),
         check::trials(),
         client_files::trials(),

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use debugspec_handshakes::Bundled;
-use debugspec_handshakes::client::Client;
+use debugspec_handshakes::client::{Client, Registry};
 use debugspec_harness::installed;
 use debugspec_harness::platform::Group;
 use debugspec_harness::protocols::cdp::Server;
@@ -36,7 +36,9 @@ pub fn trials() -> Vec<Trial> {
     let clients = Client::bundled().unwrap();
     for Bundled { client, scenario, .. } in debugspec_handshakes::bundled() {
         let Some(own) = clients.iter().find(|own| own.name == client && own.driver.is_some()) else { continue };
-        let packages: Vec<_> = own.packages.iter().map(|package| package.name.as_str()).collect();
+        // The recorder installs those of other registries itself.
+        let from_npm = own.packages.iter().filter(|package| package.registry == Registry::Npm);
+        let packages: Vec<_> = from_npm.map(|package| package.name.as_str()).collect();
         let (name, is_pinned) =
             (format!("recorder::captures_what_is_bundled::{client}::{scenario}"), !packages.is_empty());
         let body = move |folder: &Folder| captures_what_is_bundled(folder, client, scenario, is_pinned);

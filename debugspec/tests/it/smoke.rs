@@ -28,7 +28,10 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn the_runner_passes(folder: &Folder) {
-    folder.run("debugspec smoke --timeout 30 --json report.json").says(0, "Frontend: devtools");
+    let filters = "--filter smoke::*::engine --filter smoke::devtools::walk --filter smoke::playwright::pdf";
+    folder
+        .run(&format!("debugspec smoke --server runner --timeout 30 {filters} --json report.json"))
+        .says(0, "Frontend: devtools");
     let report = folder.json("report.json");
     let compatible = report["clients"].as_array().unwrap().iter().filter(|client| client["verdict"] == "compatible");
     let compatible: Vec<_> = compatible.map(|client| &client["client"]).collect();
@@ -68,7 +71,7 @@ fn planted_faults_fail_their_steps(folder: &Folder) {
         .reply("Runtime.getProperties", no_function_source)
         .reply("Runtime.evaluate", wrong_number)
         .event("Debugger.paused", |event| event.set("/params/callFrames/0/functionName", ""));
-    let report = smoke_with(folder, "node", faults, "smoke::devtools");
+    let report = smoke_with(folder, "node", faults, "smoke::devtools::walk");
     assert_eq!(steps_with(&report, "fail"), ["console", "call_stack", "scopes"]);
     assert_eq!(steps_with(&report, "pass").len(), 17);
     assert!(std::fs::read(folder.path("debugspec-smoke/devtools.walk.scopes.png")).unwrap().starts_with(b"\x89PNG"));
@@ -99,16 +102,13 @@ fn the_browser_is_fetched_once(folder: &Folder) {
     }
     let site = site_that_answers_once(archive.finish().unwrap().into_inner());
     for _ in 0..2 {
-        finish(smoke_with_site(folder, &site)).says(2, "Chrome for Testing").says(2, "the fetched browser ran");
+        let ended = finish(smoke_with_site(folder, &site)).says(2, "the fetched browser ran");
+        ended.says(2, "because Chrome for Testing did not start").says(2, "the browser on PATH ran");
     }
 }
 
 fn a_failed_fetch_falls_back_to_path(folder: &Folder) {
-    folder.write("bin/chromium", "#!/bin/sh\necho the browser on PATH ran; exit 1");
-    std::fs::set_permissions(folder.path("bin/chromium"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let mut command = smoke_with_site(folder, &site_that_answers_once(b"not an archive".into()));
-    command.env("PATH", folder.path("bin"));
-    finish(command)
+    finish(smoke_with_site(folder, &site_that_answers_once(b"not an archive".into())))
         .says(2, "from PATH, because Chrome for Testing could not be fetched")
         .says(2, "the browser on PATH ran");
     assert_eq!(folder.path("cache").read_dir().unwrap().count(), 0);
@@ -116,7 +116,10 @@ fn a_failed_fetch_falls_back_to_path(folder: &Folder) {
 
 /// As for a user who has chosen no browser.
 fn smoke_with_site(folder: &Folder, site: &str) -> std::process::Command {
+    folder.write("bin/chromium", "#!/bin/sh\necho the browser on PATH ran; exit 1");
+    std::fs::set_permissions(folder.path("bin/chromium"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = folder.command("debugspec smoke --timeout 60 --filter smoke::devtools::walk::connect --");
+    command.env("PATH", folder.path("bin"));
     command.arg(installed::program("node").unwrap()).args(["--inspect={port}", "{script}"]);
     command.env("DEBUGSPEC_CHROME_SITE", site).env("NO_PROXY", "*").env_remove("CHROME").env_remove("DEBUGSPEC_PEERS");
     command

@@ -24,6 +24,10 @@ const PRIVATE: &str = "quillwort";
 const OF_THE_PROFILE: [&str; 4] = ["browser", "emulation", "network", "storage"];
 const OF_ONE_PAGE: [&str; 7] = ["accessibility", "css", "dom", "fetch", "input", "snapshot", "varied"];
 
+/// The features that could reach the owner.
+const BEYOND_THE_PAGE: [&str; 7] =
+    ["authentication", "cookies", "default_context", "download", "first_page", "geolocation", "launch"];
+
 /// Overwrites or clears all that the owner has, in the default context, and downloads a file.
 const VANDAL: &str = "
 const browser = await client.connect({ browserURL: url });
@@ -48,6 +52,13 @@ await browser.disconnect();";
 pub fn trials() -> Vec<Trial> {
     vec![
         test("somebodys_browser::a_whole_check_changes_nothing", &["chromium"], a_whole_check_changes_nothing),
+        test("somebodys_browser::a_manifest_with_all_features_changes_nothing", &["chromium"], |folder| {
+            with_owner(folder, |address, _| {
+                let ended = folder.run(&format!("debugspec manifest --url http://{address} --timeout 60"));
+                let ended = ended.says(0, "Page.navigate").says(0, "playwright::cookies");
+                ended.stdout + &ended.stderr
+            })
+        }),
         test("somebodys_browser::suites_of_the_profile_change_nothing", &["chromium"], |folder| {
             suites_change_nothing(folder, &OF_THE_PROFILE)
         }),
@@ -67,12 +78,11 @@ fn a_whole_check_changes_nothing(folder: &Folder) {
         let cases = debugspec_harness::suites::cdp::cases();
         let mut suites: BTreeSet<_> = cases.iter().filter_map(|case| case.name.split("::").nth(1)).collect();
         suites.retain(|suite| !OF_THE_PROFILE.contains(suite) && !OF_ONE_PAGE.contains(suite));
-        let filters = filters(suites) + " --filter replay --filter client";
+        let features = BEYOND_THE_PAGE.map(|feature| format!(" --filter client::*::{feature}")).concat();
+        let filters = filters(suites) + " --filter replay::*::transcript --filter replay::playwright::page" + &features;
         let reports = format!("{filters} --json report.json --html report.html --junit report.xml");
         let check =
             folder.run(&format!("debugspec check --url http://{address} --timeout 60 {reports}")).says(0, " pass");
-        let manifest =
-            folder.run(&format!("debugspec manifest --url http://{address} --timeout 60")).says(0, "Page.navigate");
         let report = folder.json("report.json");
         assert!(
             report["clients"]
@@ -83,7 +93,7 @@ fn a_whole_check_changes_nothing(folder: &Folder) {
         );
         assert!(message(&report, "replay::playwright::page::Browser.setDownloadBehavior").contains("confined"));
         let files = ["report.json", "report.html", "report.xml"].map(|file| folder.read(file)).concat();
-        [check.stdout, check.stderr, manifest.stdout, manifest.stderr, files].concat()
+        [check.stdout, check.stderr, files].concat()
     });
 }
 

@@ -5,7 +5,7 @@ mod writing;
 
 use std::path::Path;
 
-use debugspec_handshakes::{Content, Fixtures, Reader, Rebase, Recording, bundled, elide};
+use debugspec_handshakes::{Content, Fixtures, Reader, Rebase, Recording, bundled, bundled_features, elide};
 use debugspec_harness::protocols::cdp::{Command, Monitor};
 use debugspec_harness::{Protocol, Result, json};
 
@@ -75,14 +75,16 @@ fn fixtures_are_moved_in_urls_patterns_and_cookie_domains() {
 #[test]
 fn the_quick_index_of_each_bundled_recording_is_right() {
     assert!(bundled().count() >= 7);
-    for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
+    for bundled in
+        bundled().chain(bundled_features()).filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp)
+    {
         assert_eq!(bundled.names(), bundled.load().unwrap().names(), "{}.{}", bundled.client, bundled.scenario);
     }
 }
 
 #[test]
 fn bundled_recordings_hold_nothing_that_elision_would_remove() {
-    for bundled in bundled() {
+    for bundled in bundled().chain(bundled_features()) {
         let recording = bundled.load().unwrap();
         let mut again = recording.clone();
         elide::recording(&mut again);

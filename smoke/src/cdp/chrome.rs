@@ -34,7 +34,9 @@ pub async fn start(deadline: Duration) -> Result<(Server, String)> {
                 candidates.push((fetched, "Chrome for Testing".into()));
                 candidates.extend(of_preset("from PATH, because Chrome for Testing did not start"));
             }
-            Err(cause) => candidates = of_preset(&format!("from PATH, because Chrome for Testing could not be fetched: {cause}")),
+            Err(cause) => {
+                candidates = of_preset(&format!("from PATH, because Chrome for Testing could not be fetched: {cause}"))
+            }
         }
     }
     let nowhere = candidates.last().map(|(_, whence)| whence.clone()).unwrap_or_default();
@@ -42,7 +44,9 @@ pub async fn start(deadline: Duration) -> Result<(Server, String)> {
         let Ok(program) = launch.locate(str::to_owned) else { continue };
         match Server::start_held(&Target { reach: Reach::Launch(launch), ..target.clone() }).await {
             Ok(server) => return Ok((server, format!("{}, {whence}", program.display()))),
-            Err(cause) => failures.push(format!("cannot show the frontend in {}, {whence}: {cause}", program.display())),
+            Err(cause) => {
+                failures.push(format!("cannot show the frontend in {}, {whence}: {cause}", program.display()))
+            }
         }
     }
     let missing = || preset.locate(str::to_owned).err().map(|cause| format!("looked for a browser {nowhere}; {cause}"));

@@ -47,7 +47,7 @@ impl Devtools {
     pub async fn start() -> Result<Self> {
         let (host, browser_origin) = chrome::start(BROWSER_DEADLINE).await?;
         let failed = |cause| Error::new(format!("cannot show the frontend in {browser_origin}: {cause}"));
-        
+
         let url = format!("ws://{}{}", host.address, host.surface.main().1);
         // Tall enough for the whole program, since the editor draws only the lines in view.
         let viewport = Some(Viewport { width: 1400, height: 1200, ..Viewport::default() });

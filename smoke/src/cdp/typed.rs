@@ -31,7 +31,8 @@ pub struct Typed;
 
 pub fn steps(scenario: &str) -> Option<Vec<Step>> {
     let features = FEATURES.iter().map(|feature| (feature.name, FEATURE_STEPS));
-    let (_, names) = features.chain([("page", PAGE_STEPS), ("engine", ENGINE_STEPS)]).find(|(name, _)| *name == scenario)?;
+    let (_, names) =
+        features.chain([("page", PAGE_STEPS), ("engine", ENGINE_STEPS)]).find(|(name, _)| *name == scenario)?;
     Some(names.iter().map(Step::named).collect())
 }
 

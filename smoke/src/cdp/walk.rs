@@ -247,7 +247,7 @@ async fn reload_while_paused(ui: &Frontend) -> Outcome {
 async fn profile(ui: &Frontend) -> Outcome {
     ui.click("the tab of the Performance panel", "#tab-timeline").await?;
     ui.click("the button `Record`", &format!(".timeline >> {}:enabled", button("Record"))).await?;
-    ui.shows("the panel", ".timeline-status-dialog >> .status .content", "Profiling…").await?;
+    ui.shows("the panel", ".timeline-status-dialog >> .status .content", "Tracing…").await?;
     ui.click("the button `Stop`", ".timeline-status-dialog >> .stop-button devtools-button").await?;
     ui.appears("the profile", ".timeline-flamechart").await
 }

@@ -60,7 +60,8 @@ fn compare_folders(old: &Path, new: &Path) -> Result<String> {
         changes.into_iter().for_each(|change| touched.entry(change).or_default().push(name.as_str()));
     }
     let count = touched.values().flatten().collect::<BTreeSet<_>>().len();
-    let lines = touched.iter().map(|(change, names)| format!("{}\n    in {}\n", one_line(change), one_line(&names.join(", "))));
+    let lines =
+        touched.iter().map(|(change, names)| format!("{}\n    in {}\n", one_line(change), one_line(&names.join(", "))));
     Ok(format!("{}{count} of {} scenarios and features differ.\n", lines.collect::<String>(), names.len()))
 }
 

@@ -84,8 +84,7 @@ fn only_versions_part_a_server(folder: &Folder) {
 
 fn servers_stand_side_by_side(folder: &Folder) {
     let no_browser = client("p", "breaks", Some("the server offers no browser session"));
-    let one =
-        report("one", &["cdp::ws::a pass", "cdp::ws::b fail lost", "cdp::ws::c fail lost"], &[no_browser]);
+    let one = report("one", &["cdp::ws::a pass", "cdp::ws::b fail lost", "cdp::ws::c fail lost"], &[no_browser]);
     let two = report("two", &["cdp::ws::a warn odd", "cdp::http::d pass"], &[client("p", "compatible", None)]);
     let mut adapter = report("one", &["dap::framing::e unsupported"], &[]);
     adapter["server"] = json!({"name": "one", "version": "unknown", "protocol": "dap"});

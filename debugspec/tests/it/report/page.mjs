@@ -5,6 +5,7 @@
 /* global document, getComputedStyle */
 
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
@@ -37,6 +38,28 @@ async function aFailureOpensByKeyboard(page) {
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   await cause.getByRole("button", { name: /Copied|Selected/ }).waitFor();
+  assert.ok(page.url().endsWith(`#s0-case-${CASE}`), page.url());
+  await writeFile("rerun.sh", await cause.locator(".rerun pre").first().innerText());
+}
+
+/** @param {Page} page */
+async function theSearchIsOfTheCasesAndOutlivesBack(page) {
+  await page.getByRole("searchbox").fill("Last messages Rerun");
+  assert.match(await page.locator("output").innerText(), /^0 of/);
+  await page.getByRole("searchbox").fill("debuggerId");
+  await page.goto(pathToFileURL("matrix.html").href);
+  await page.goBack();
+  await page.locator("output", { hasText: /^[1-9] of/ }).waitFor();
+
+  await page.getByRole("searchbox").fill("debug::transcript onerror");
+  assert.match(await page.locator(".cause:visible > summary").innerText(), /debug::transcript\s*$/);
+}
+
+/** @param {Page} page */
+async function coverageHasEveryCommand(page) {
+  const stateOf = (/** @type {string} */ name) => page.locator(`#s0-coverage a:has(code:text-is("${name}")) small`).textContent();
+  const names = ["Debugger.resume", "Profiler.enable", "Network.enable", "WebAudio.enable"];
+  assert.deepEqual(await Promise.all(names.map(stateOf)), ["works", "fails", "missing", "untested"]);
 }
 
 /** @param {Page} page */
@@ -46,15 +69,21 @@ async function aLinkGetsPastTheFilters(page) {
   assert.equal(await page.locator(".cause:visible").count(), 0);
   assert.ok(await page.getByText("No failure matches.").isVisible());
   const coverage = page.locator("#s0-coverage");
-  await coverage.locator("summary", { hasText: /Profiler 1 of \d+ replayed\s+1 fail/ }).press("Enter");
+  await coverage.locator("summary", { hasText: /^\s*Profiler\s+1 fails/ }).press("Enter");
   await coverage.getByRole("link", { name: "Profiler.enable" }).press("Enter");
   await page.locator(".cause[open]:focus-within .title:visible", { hasText: "onerror" }).waitFor();
 }
 
 /** @param {Page} page */
 async function aCellLeadsToItsSuite(page) {
+  await page.locator("#s1 > summary").click();
   await page.getByRole("row", { name: "replay::devtools" }).getByRole("link").press("Enter");
+  await page.locator("#s0 a.row[data-verdict=fail]:focus").waitFor();
+  assert.ok(Math.abs((await page.locator("#s0 > summary").boundingBox())?.y ?? 99) < 2, "the server's name is in view");
   await page.locator("#s0 .suite:focus-within a.row:visible", { hasText: CASE }).waitFor();
+  await page.locator("#s1-cases").evaluate((cases) => cases.scrollIntoView());
+  await page.keyboard.press("/");
+  await page.locator("#s1 [type=search]:focus").waitFor();
 }
 
 /** @param {Page} page */
@@ -100,6 +129,8 @@ page.on("request", (request) => request.isNavigationRequest() || complaints.push
 
 await page.goto(pathToFileURL("check.html").href);
 await aFailureOpensByKeyboard(page);
+await theSearchIsOfTheCasesAndOutlivesBack(page);
+await coverageHasEveryCommand(page);
 await aLinkGetsPastTheFilters(page);
 
 await page.goto(pathToFileURL("matrix.html").href);

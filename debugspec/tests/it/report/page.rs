@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn pages_work_in_a_browser(folder: &Folder) {
-    check_a_faulty_server(folder);
+    let _server = check_a_faulty_server(folder);
     store_markup_in_every_string(folder);
     folder.run("debugspec report check.json --html stored.html").says(1, "fail");
     assert!(folder.read("stored.html") == folder.read("check.html"), "a stored report gives another page");
@@ -30,9 +30,14 @@ fn pages_work_in_a_browser(folder: &Folder) {
     command.arg(installed::npm_package("playwright-core").unwrap());
     command.args([&format!("http://{}", browser.address), MARKUP]).current_dir(&folder.0);
     finish(command).says(0, "every page was read");
+
+    let mut pasted = std::process::Command::new("sh");
+    pasted.arg("-c").arg(r#"PATH=${0%/*}:$PATH; . ./rerun.sh"#).arg(env!("CARGO_BIN_EXE_debugspec"));
+    pasted.current_dir(&folder.0);
+    finish(pasted).says(1, "FAIL replay::devtools::debug::Debugger.enable");
 }
 
-fn check_a_faulty_server(folder: &Folder) {
+fn check_a_faulty_server(folder: &Folder) -> impl Sized + use<> {
     let faults = plant()
         .reply("Debugger.enable", |reply| drop(reply.remove("/result/debuggerId")))
         .command("Profiler.enable", |command| command.refuse(-32000, MARKUP));
@@ -41,6 +46,7 @@ fn check_a_faulty_server(folder: &Folder) {
     let files = "--json check.json --html check.html";
     let line = format!("debugspec check --url {} --timeout 60 --filter replay::devtools::debug {files}", proxy.url());
     folder.run(&line).says(1, "fail");
+    (proxy, server)
 }
 
 fn store_markup_in_every_string(folder: &Folder) {

@@ -34,8 +34,7 @@ fn cause(change: impl FnOnce(&mut Vec<Value>)) -> Option<String> {
     let reference = Recording { header, entries: entries(reference()), cut_line: None };
     let (client, version, scenario, server, needs, unsettled) = Default::default();
     let survives = vec![Habit::Method { method: "Audits.enable".into() }];
-    let needs = Needs {
- opening: None, format: FORMAT, client, version, scenario, server, needs, survives, unsettled };
+    let needs = Needs { opening: None, format: FORMAT, client, version, scenario, server, needs, survives, unsettled };
     let (entries, reference, needs) = (&entries(live), Some(&reference), Some(&needs));
     let broken = BrokenStep { step: "click", entries, millis: 30_000, complaint: "it hangs", reference, needs };
     super::find(&broken).map(|cause| cause.summary)

@@ -43,7 +43,18 @@ pub async fn open(shared: &Arc<Shared>, path: &str, offer: Option<String>) -> Op
     shared.relays().push(orders.clone());
     let tamper = shared.settings.tampering.as_ref().map(|start| Mutex::new(start()));
     let (catching_up, is_asked_to_catch_up, closes_browser) = Default::default();
-    Opened(Relay { connection, shared: Arc::clone(shared), tamper, orders, catching_up, is_asked_to_catch_up, closes_browser }, inbox)
+    Opened(
+        Relay {
+            connection,
+            shared: Arc::clone(shared),
+            tamper,
+            orders,
+            catching_up,
+            is_asked_to_catch_up,
+            closes_browser,
+        },
+        inbox,
+    )
 }
 
 impl Opened {
