@@ -51,6 +51,19 @@ pub fn cases() -> Vec<Case> {
             },
         )
         .about("Emulation.setUserAgentOverride"),
+        advisory(
+            "user_agent_metadata",
+            Schema("Emulation.setUserAgentOverride"),
+            "The metadata that comes with a user agent is what `navigator.userAgentData` gives.",
+            async |tab: &mut Tab| {
+                const METHOD: &str = "Emulation.setUserAgentOverride";
+                let metadata = json!({"platform": "Kettle", "platformVersion": "1", "architecture": "", "model": "", "mobile": true});
+                tab.act(METHOD, json!({"userAgent": "Teapot/1.0", "userAgentMetadata": metadata})).await?;
+                tab.goto("/second.html").await?;
+                tab.need_global("NavigatorUAData").await?;
+                tab.expect_effect(METHOD, "navigator.userAgentData.platform", json!("Kettle")).await
+            },
+        ),
         required(
             "scripts_are_disabled",
             Schema("Emulation.setScriptExecutionDisabled"),
