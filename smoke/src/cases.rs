@@ -5,7 +5,6 @@ use std::sync::{Arc, PoisonError};
 
 use debugspec_handshakes::client::Client;
 use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::failure::Cause;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::case::{Case, Source, required};
@@ -125,12 +124,9 @@ fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResu
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
         case: stopped.map(|(_, result)| result.name.clone()),
         inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
-        blockers: Vec::from_iter(stopped.and_then(|(_, result)| result.cause.as_ref()).map(blocker)),
+        blockers: Vec::from_iter(stopped.and_then(|(_, result)| result.cause.as_ref()).map(Blocker::from)),
         missing_methods: Vec::new(),
         traffic: Vec::new(),
     })
 }
 
-fn blocker(cause: &Cause) -> Blocker {
-    Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() }
-}

@@ -25,8 +25,7 @@ await drive(
       reference: /ref=(\w+)/,
       click: (element) => run("click", `@${element}`),
       fill: (element, text) => run("fill", `@${element}`, text),
-      // A field is given the focus by a script of the client's, which a replay lacks.
-      evaluate: (expression) => run("eval", expression.includes(".value") ? expression : asserted(expression)),
+      evaluate: (expression, isOwn = true) => run("eval", isOwn ? asserted(expression) : expression),
       async screenshot() {
         const said = await run("screenshot", join(tmp, "page.png"));
         checkFormat("PNG", await readFile(join(tmp, "page.png")));

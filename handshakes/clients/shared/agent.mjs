@@ -9,7 +9,8 @@ import { checkHas } from "./support.mjs";
  * @property {RegExp} reference Finds the name of an element in its line of a snapshot.
  * @property {(element: string) => Promise<string>} click
  * @property {(element: string, text: string) => Promise<string>} fill
- * @property {(expression: string) => Promise<string>} evaluate
+ * @property {(expression: string, isOwn?: boolean) => Promise<string>} evaluate `isOwn` is false if a script of the tool's
+ *   makes the value what it is. A replay lacks that script.
  * @property {() => Promise<string>} screenshot
  * @property {() => Promise<string>} back
  * @property {() => Promise<string>} messages
@@ -40,7 +41,7 @@ const USES = {
     "/form.html",
     async (agent) => {
       await agent.fill(await find(agent, 'textbox "Name"'), "Ada");
-      checkHas("the field", await agent.evaluate("'name: ' + document.getElementById('name').value"), "name: Ada");
+      checkHas("the field", await agent.evaluate("'name: ' + document.getElementById('name').value", false), "name: Ada");
     },
   ],
   screenshot: ["/", async (agent) => checkHas("the result", await agent.screenshot(), "png")],
@@ -49,7 +50,7 @@ const USES = {
     async (agent, origin) => {
       await agent.open(`${origin}/second.html`);
       await agent.back();
-      checkHas("the title", await agent.evaluate("document.title"), "Form");
+      checkHas("the title", await agent.evaluate("document.title", false), "Form");
     },
   ],
   console: [

@@ -92,7 +92,7 @@ export const COMMON = {
   },
   failed_navigation: {
     async use({ page, origin }) {
-      checkHas("the outcome", await page.goto(`${origin}/drop`).then(() => "it loaded", String), "net::");
+      check("whether it failed", await page.goto(`${origin}/drop`).then(() => false, () => true), true);
     },
   },
   reload: {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::case::failure::{Cause, CauseKind};
 use crate::wire::traffic::TrafficLine;
 
 pub(super) const UNKNOWN_VERSION: &str = "unknown";
@@ -50,17 +51,27 @@ pub enum ClientVerdict {
     Unknown,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Blocker {
     /// The method or event to mend, if it is any one's fault.
     pub subject: Option<String>,
+    /// What tells two missing events of one name apart.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
     pub summary: String,
 }
 
 impl Blocker {
     /// Equal for two that one piece of work mends.
-    pub fn key(&self) -> &str {
-        self.subject.as_deref().unwrap_or(&self.summary)
+    pub fn key(&self) -> (String, String) {
+        (self.subject.as_ref().unwrap_or(&self.summary).clone(), self.detail.clone())
+    }
+}
+
+impl From<&Cause> for Blocker {
+    fn from(Cause { kind, subject, detail, summary }: &Cause) -> Self {
+        let detail = if *kind == CauseKind::NoEvent { detail.clone() } else { String::new() };
+        Self { subject: subject.clone(), detail, summary: summary.clone() }
     }
 }
 
@@ -97,7 +108,7 @@ impl ClientResult {
 
     pub(super) fn all_blockers(&self) -> Vec<Blocker> {
         let only = self.because.clone().filter(|_| self.blockers.is_empty());
-        self.blockers.iter().cloned().chain(only.map(|summary| Blocker { subject: None, summary })).collect()
+        self.blockers.iter().cloned().chain(only.map(|summary| Blocker { summary, ..Blocker::default() })).collect()
     }
 
     /// Whether a failing case can still make it worse.

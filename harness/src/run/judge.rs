@@ -13,7 +13,6 @@ use crate::case::failure::{CauseKind, Failure};
 use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop, Unsupported};
 use crate::case::verdict::{CaseResult, Level, Standing, Verdict};
-use crate::report::Blocker;
 use crate::server::GRACE;
 
 /// Runs a case. The known failures have no say yet.
@@ -35,7 +34,7 @@ pub(super) fn note_breakage(run: &Run, case: &Case, result: &CaseResult) {
     let cause = result.cause.as_ref().filter(|_| has_failed(result) && !case.breaks.is_empty());
     let breakage = cause.map(|cause| Breakage {
         features: case.breaks.clone(),
-        blocker: Blocker { subject: cause.subject.clone(), summary: cause.summary.clone() },
+        blocker: cause.into(),
     });
     run.features().set_breakage(&case.name, breakage);
 }

@@ -137,6 +137,8 @@ impl Plan<'_> {
             Habit::Reply { .. } | Habit::ReplyOnPages { .. } => Sort::Replies,
             Habit::Event { .. } => Sort::Events,
             Habit::Field { .. } => Sort::Fields,
+            // It costs one run, and decides the verdict on many servers.
+            Habit::FirstPage if self.has(Sort::Methods) => Sort::Methods,
             Habit::Value { .. } | Habit::FirstPage => Sort::Values,
             Habit::Effect { .. } => Sort::Effects,
             Habit::Id { .. } => Sort::Ids,

@@ -133,6 +133,7 @@ async fn converse(link: &Link, playback: Playback<'_>, bounds: &Bounds) -> (Plan
     driver.run().await;
     let mut replayed = Replayed { found_at: driver.found_at, confined: driver.confined, ..driver.player.finish() };
     replayed.unawaited = driver.habits.unawaited(needs);
+    replayed.unawaited.extend(plan.of_elided_scripts.iter().cloned());
     replayed.unmet = driver.habits.unmet(verdict::is_whole(needs, &replayed));
     replayed.unmet.retain(|need| replayed.unawaited.iter().all(|event| event != need.habit.subject()));
     replayed.unmet.retain(|need| playback.has_own_needs || holds_anywhere(&need.habit));

@@ -85,6 +85,11 @@ pub fn is_dispensable(event: &str) -> bool {
     rule(event).is_none_or(|rule| matches!(rule.role, Role::Incidental | Role::Navigation | Role::Detach))
 }
 
+/// Whether an event is about the request for a page's icon, which a browser makes or not as it likes.
+pub fn is_of_the_icon(params: &Value) -> bool {
+    params["request"]["url"].as_str().is_some_and(|url| url.ends_with("/favicon.ico"))
+}
+
 impl Rule {
     /// Equal for a recorded and a live event whose values agree.
     pub fn key(&self, params: &Value) -> String {

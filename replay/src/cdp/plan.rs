@@ -28,6 +28,8 @@ pub struct Plan {
     pub done_without: BTreeSet<String>,
     /// The methods that do the client's work, or whose results it goes on with.
     pub relied_on: BTreeSet<String>,
+    /// The needed events that only a script of the client's own sets off, which a stand-in does not.
+    pub of_elided_scripts: BTreeSet<String>,
     /// Whether the client works in a page that is older than its wish to be attached to pages.
     pub has_old_page: bool,
     /// Whether a command reaches a page that the server opened by itself.

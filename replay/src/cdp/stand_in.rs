@@ -9,6 +9,8 @@ use serde_json::Value;
 /// A recording may claim any length.
 const MAX_PADDING: usize = 4 << 20;
 
+const EVAL: &str = "(0, eval)(";
+
 /// The recorded result of `Runtime.getProperties` for each object id.
 pub type Properties<'a> = HashMap<&'a str, &'a Value>;
 
@@ -38,8 +40,9 @@ pub fn fill(params: &mut Value, result: &Value, properties: &Properties) {
         let Some((length, own)) = params.get(key).and_then(Value::as_str).and_then(elide::parts) else { continue };
         let expression = match own {
             "" if result.get("exceptionDetails").is_some() => "(() => { throw new Error('stand-in'); })()".into(),
+            "" if key == "functionDeclaration" && is_a_box(&result["result"]["value"]) => measuring(&result["result"]["value"]),
             "" => expression(&result["result"], properties, true),
-            own => format!("(0, eval)({})", json::to_string(&own)),
+            own => format!("{EVAL}{})", json::to_string(&own)),
         };
         let script =
             if key == "functionDeclaration" { format!("function () {{ return {expression}; }}") } else { expression };
@@ -47,6 +50,13 @@ pub fn fill(params: &mut Value, result: &Value, properties: &Properties) {
         let padding = " ".repeat(length.min(MAX_PADDING).saturating_sub(script.len()));
         params[key] = Value::String(script + &padding);
     }
+}
+
+/// The scenario's own expression if a script is a stand-in that runs one, and otherwise the script.
+pub fn unwrapped(script: &str) -> String {
+    let quoted = script.strip_prefix("function () { return ").and_then(|rest| rest.strip_prefix(EVAL));
+    let own = quoted.and_then(|rest| json::parse_as(rest.trim_end().strip_suffix("); }")?).ok());
+    own.unwrap_or_else(|| script.into())
 }
 
 /// Has a stand-in call a binding, as the script that it stands for did.
@@ -61,6 +71,19 @@ pub fn add_call(params: &mut Value, binding: &Value, payload: &Value) {
 
 pub fn scripts(params: &Value) -> impl Iterator<Item = &str> {
     SCRIPT_KEYS.iter().filter_map(|key| params[key].as_str())
+}
+
+/// Whether a value is one box, as `getBoundingClientRect` gives it, or a list of just one.
+fn is_a_box(value: &Value) -> bool {
+    let single = if let [only] = json::items(value) { only } else { value };
+    single.as_object().is_some_and(|fields| fields.len() == 4) && ["x", "y", "width", "height"].iter().all(|key| single[key].is_number())
+}
+
+/// The live box of the element that a function is given, since the client would click in that one.
+fn measuring(recorded: &Value) -> String {
+    let live = if recorded.is_array() { "[{ x, y, width, height }]" } else { "({ x, y, width, height })" };
+    let element = "[...arguments, this].find((it) => it?.getBoundingClientRect)";
+    format!("[{element}?.getBoundingClientRect()].filter(Boolean).map(({{ x, y, width, height }}) => {live})[0] ?? {recorded}")
 }
 
 /// An expression for something like a recorded `Runtime.RemoteObject`.

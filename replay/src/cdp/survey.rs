@@ -61,6 +61,11 @@ pub enum Fate {
 
 impl<'a> Survey<'a> {
     pub fn new(entries: &'a [Entry], launched: bool) -> Self {
+        Self::of_client(entries, launched, false)
+    }
+
+    /// `only_looks` is for a client that does without the pages which it finds: only navigating one is work in it.
+    pub fn of_client(entries: &'a [Entry], launched: bool, only_looks: bool) -> Self {
         let mut survey = Self { launched, transcript: Transcript::new(entries), ..Self::default() };
         let answered: HashMap<_, _> =
             survey.transcript.commands.iter().filter_map(|it| Some((it.answered_at()?, it.json))).collect();
@@ -85,8 +90,9 @@ impl<'a> Survey<'a> {
                     survey.may_download |= works && json::render(&message["params"]).contains("download");
                     has_acted |=
                         (works && session.is_some()) || methods::navigates(method) || method == "Target.createTarget";
-                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works)
-                    {
+                    let is_found = session.and_then(|it| survey.sessions.get(it)).is_some_and(|it| survey.was_there(it.target));
+                    let works = works && !(only_looks && is_found && !methods::navigates(method));
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works) {
                         facts.worked_on = true;
                         let target = facts.target;
                         survey.note_work(target);

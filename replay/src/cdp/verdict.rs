@@ -25,6 +25,8 @@ pub struct Prediction {
     because: String,
     /// The method or event to mend.
     subject: Option<String>,
+    /// See [`Blocker::detail`].
+    detail: String,
     traffic: Vec<TrafficLine>,
 }
 
@@ -83,8 +85,8 @@ fn traffic_of(replayed: &Replayed, prediction: &Prediction) -> Vec<TrafficLine> 
 /// One for each method or event that is sure to stop the client.
 fn blockers(predictions: &[Prediction]) -> Vec<Blocker> {
     let (sure, mut seen) = (predictions.iter().filter(|it| it.verdict == ClientVerdict::Breaks), BTreeSet::new());
-    let all = sure.map(|it| Blocker { subject: it.subject.clone(), summary: it.because.clone() });
-    all.filter(|blocker| seen.insert(blocker.key().to_owned())).collect()
+    let all = sure.map(|it| Blocker { subject: it.subject.clone(), detail: it.detail.clone(), summary: it.because.clone() });
+    all.filter(|blocker| seen.insert(blocker.key())).collect()
 }
 
 /// Most clients stop at anything that a server lacks, so what is not measured and comes before a sure break is named too.
@@ -213,7 +215,7 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
             verdict: ClientVerdict::Breaks,
             step: Some(need.step.clone()),
             because,
-            subject: finding.subject.clone(),
+            subject: finding.subject.clone(), detail: String::new(),
             traffic: finding.failure.traffic.clone(),
         }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
@@ -223,7 +225,7 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
             verdict: ClientVerdict::Unknown,
             step: None,
             because,
-            subject: None,
+            subject: None, detail: String::new(),
             traffic: finding.failure.traffic.clone(),
         }),
     }
@@ -234,7 +236,7 @@ fn of_need(need: &Need) -> Prediction {
         verdict: ClientVerdict::Breaks,
         step: Some(need.step.clone()),
         because: what_went_wrong(&need.habit),
-        subject: Some(need.habit.subject().into()),
+        subject: Some(need.habit.subject().into()), detail: String::new(),
         traffic: Vec::new(),
     }
 }
@@ -246,7 +248,8 @@ fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
         (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
         _ => None,
     };
-    Prediction { verdict, step: departure.step.clone(), because, subject, traffic: departure.stop.traffic().into() }
+    let detail = if let Stop::Failed(it) = &departure.stop { Blocker::from(&it.cause).detail } else { String::new() };
+    Prediction { verdict, step: departure.step.clone(), because, subject, detail, traffic: departure.stop.traffic().into() }
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {

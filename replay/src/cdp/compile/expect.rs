@@ -114,22 +114,22 @@ impl Compiler<'_> {
         self.learn(session, message);
         let fields = self.model.events.get(rule.method).map_or(&[][..], |event| &event.parameters);
         let mut slots = ids::slots(self.model, rule.method, fields, params);
-        let usual = self.timing(rule, session, params);
-        let awaited = self.awaited(rule, session, params, usual.is_some()).filter(|_| fate == Fate::Replayed);
-        let is_awaited = awaited.is_some();
-        let Some((pick, causes)) = awaited.or(usual) else { return };
+        if fate == Fate::Replayed {
+            self.await_if_needed(rule, session, params);
+        }
+        let Some((pick, causes)) = self.timing(rule, session, params) else { return };
         if events::rule(rule.method).is_none() {
             let is_new = |slot: &Slot| self.state.variables.known(&slot.kind, session, &slot.value).is_none();
             // A target that is only heard of may be somebody's.
             slots.retain(|slot| {
                 self.survey.given_back.contains(&slot.value) && is_new(slot) && !ids::is_global(&slot.kind)
             });
-            if slots.is_empty() && message[EXPECTED] != true && !is_awaited {
+            if slots.is_empty() && message[EXPECTED] != true {
                 return;
             }
         }
         let is_gate = match rule.role {
-            _ if message[EXPECTED] == true || is_awaited => true,
+            _ if message[EXPECTED] == true => true,
             Role::Source | Role::Incidental => false,
             // The replay itself cannot go on without these.
             Role::Load | Role::Halt => true,
@@ -143,9 +143,8 @@ impl Compiler<'_> {
         let info = &params["targetInfo"];
         let is_of_old_page = info["targetId"].as_str().is_some_and(|target| self.survey.old_pages.contains(&target));
         let is_popup = rule.method == TARGET_CREATED && info["openerId"].is_string();
-        let optional = (rule.role == Role::Incidental && !is_popup && !is_awaited)
-            || is_foreign_script
-            || was_there
+        let optional = (rule.role == Role::Incidental && !is_popup)
+            || is_foreign_script || events::is_of_the_icon(params) || was_there
             || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };
@@ -170,7 +169,7 @@ impl Compiler<'_> {
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
-        if rule.role == Role::Load && !is_awaited {
+        if rule.role == Role::Load {
             self.note_races(index);
             self.note_load(self.page_of(session.0, message));
         }

@@ -19,7 +19,7 @@ use debugspec_harness::text;
 use debugspec_harness::wire::traffic::Traffic;
 use serde_json::Value;
 
-use crate::cdp::events::{ATTACHED, Role};
+use crate::cdp::events::{ATTACHED, LIFECYCLE, Role};
 use crate::cdp::inbox::Inbox;
 use crate::cdp::plan::{Item, Listed, Plan, Planned, Session};
 use crate::cdp::replayed::{Answer, Departure, Replayed, Sample, Trouble};
@@ -236,7 +236,15 @@ impl<'a> Player<'a> {
                 if self.plan.events[index].is_of_old_page && self.bounds.lends_first_page {
                     return self.lack_first_page(entry, method);
                 }
+                if method == ATTACHED && self.plan.events[index].key.contains("iframe") {
+                    let words = "the recording has a frame of another site as a target of its own, and this server does not";
+                    return self.end_with(Trouble::Unchecked, Stop::unsupported(words));
+                }
                 self.missed.insert(method);
+                // To announce a worker is other work than to announce a page.
+                if let (Stop::Failed(failure), ATTACHED | LIFECYCLE) = (&mut stop, method) {
+                    failure.cause.detail = self.plan.events[index].key.trim().into();
+                }
                 self.overdue.extend(self.plan.events[index].causes.last());
                 let cause =
                     self.plan.events[index].causes.last().map(|cause| self.plan.commands[*cause].method.as_str());
@@ -345,7 +353,8 @@ impl<'a> Player<'a> {
             }
             Item::Gate(index) => {
                 let expected = &self.plan.events[*index];
-                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) {
+                let is_in_passing = expected.rule.role == Role::Halt && expected.optional;
+                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) && !is_in_passing {
                     self.diverged.insert(expected.session);
                 }
             }
