@@ -7,5 +7,5 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["runner/vscode/*.js"], languageOptions: { sourceType: "commonjs" } },
-  { files: ["harness/src/report/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["harness/src/report/**/*.js", "fixtures/pages/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -1,6 +1,6 @@
 //! Telling a known failure that is meant for another run from one that is mistyped.
 //!
-//! One list may serve `check` and `smoke`, both protocols, and runs with different recordings.
+//! One list may serve `check`, `smoke` and `explore`, both protocols, and runs with different recordings.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -25,6 +25,7 @@ pub fn set_aside(known: &mut KnownFailures, cases: &[Case]) {
         let glob = WildMatch::new(pattern);
         all.iter().any(|name| glob.matches(name))
             || (cfg!(not(feature = "smoke")) && pattern.starts_with("smoke::"))
+            || pattern.starts_with(debugspec_replay::explore::PREFIX)
             || fits_another_recording(pattern, &all)
     });
 }

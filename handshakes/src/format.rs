@@ -17,6 +17,9 @@ pub const EXPECTED: &str = "expected";
 /// The key that marks a reply which a reference server gave, and which any other has to match.
 pub const REQUIRED: &str = "required";
 
+/// The key under which a command of a generated conversation has what was seen of its page or program afterwards.
+pub const SEEN: &str = "seen";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     pub header: Header,
@@ -50,6 +53,9 @@ pub struct Finding {
     pub about: Option<String>,
     /// What the faulty server did.
     pub message: String,
+    /// Set by `explore`: the difference that the conversation showed, such as `refused::DOM.focus`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ mod write;
 
 pub use bundled::{Bundled, bundled};
 pub use format::{
-    Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software,
+    Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, SEEN, Software,
 };
 pub use part::Part;
 pub use read::Reader;

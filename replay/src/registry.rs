@@ -5,6 +5,7 @@ use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::Outcome;
 use debugspec_harness::manifest::Kind;
 
+use crate::explore::explorer::Explorer;
 use crate::measured::Measured;
 use crate::replayer::Replayer;
 use crate::{cdp, dap};
@@ -14,6 +15,10 @@ pub fn replayer(protocol: Protocol) -> &'static dyn Replayer {
         Protocol::Cdp => &cdp::Cdp,
         Protocol::Dap => &dap::Dap,
     }
+}
+
+pub fn explorer(protocol: Protocol) -> &'static dyn Explorer {
+    replayer(protocol).explorer()
 }
 
 /// The manifest of a live server. `progress` is told how many commands are left to try.

@@ -12,6 +12,7 @@ use debugspec_harness::schema::Model;
 use futures_util::future::LocalBoxFuture;
 
 use crate::cases::recorded::Recorded;
+use crate::explore::explorer::Explorer;
 use crate::measured::{Measured, Progress};
 use crate::playback::Playback;
 use crate::repro::finding::Finding;
@@ -33,6 +34,8 @@ pub trait Replayer: Sync {
     fn cases(&self, recordings: &[Arc<Recorded>], required_clients: &[String]) -> Vec<Case>;
 
     fn measure<'a>(&self, cx: &'a Cx, progress: Progress<'a>) -> LocalBoxFuture<'a, Outcome<Measured>>;
+
+    fn explorer(&self) -> &'static dyn Explorer;
 
     /// Turns a log into the conversation that a correct server would have had.
     fn repair(&self, recording: &mut Recording, needs: Option<&Needs>, keep_pages: bool) -> Repairs;

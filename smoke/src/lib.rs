@@ -10,5 +10,6 @@ mod evidence;
 mod run;
 
 pub use cases::Smoke;
+pub use cdp::find_browser;
 pub use drivers::prepare;
 pub use run::spare_pages_in_use;

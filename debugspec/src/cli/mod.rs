@@ -3,6 +3,7 @@
 mod browse;
 mod check;
 mod completions;
+mod explore;
 mod files;
 mod init;
 mod manifest;
@@ -50,6 +51,7 @@ enum Command {
     Explain(browse::Explain),
     Manifest(manifest::Manifest),
     Repro(repro::Repro),
+    Explore(Box<explore::Explore>),
     Protocol(protocol::Protocol),
     Report(report::Report),
     Completions(completions::Completions),
@@ -59,8 +61,17 @@ pub fn debugspec() -> ExitCode {
     if let Some(status) = runner::run_if_asked() {
         return status;
     }
-    clean_up_on_interrupt();
-    output::main(|Debugspec { command }| match command {
+    output::main(|Debugspec { command }| {
+        // An exploration has findings to write first.
+        if !matches!(command, Command::Explore(_)) {
+            clean_up_on_interrupt();
+        }
+        run(command)
+    })
+}
+
+fn run(command: Command) -> debugspec_harness::Result<ExitCode> {
+    match command {
         Command::Check(check) => check.run(),
         Command::Smoke(smoke) => smoke.run(),
         Command::Init(init) => init.run(),
@@ -68,10 +79,11 @@ pub fn debugspec() -> ExitCode {
         Command::Explain(explain) => explain.run(),
         Command::Manifest(manifest) => manifest.run(),
         Command::Repro(repro) => repro.run(),
+        Command::Explore(explore) => explore.run(),
         Command::Protocol(protocol) => protocol.run(),
         Command::Report(report) => report.run(),
         Command::Completions(completions) => completions.run(),
-    })
+    }
 }
 
 /// Makes sure that the servers are gone by the time the shell has its prompt back.

@@ -17,6 +17,11 @@ const MAX_MISHAPS: usize = 8;
 
 /// Sends each command on each kind of session. Where it can, it sends wrong parameters, so that nothing is run.
 pub async fn methods(cx: &Cx, progress: Progress<'_>) -> Outcome<Measured> {
+    among(cx, &|_, _| true, progress).await
+}
+
+/// The same, for those commands that are wanted on a kind of session.
+pub async fn among(cx: &Cx, is_wanted: &dyn Fn(Kind, &str) -> bool, progress: Progress<'_>) -> Outcome<Measured> {
     let (model, surface) = (cx.run().model(), cx.link().await?.surface);
     let mut measured = Measured { manifest: Manifest::default(), mishaps: Vec::new() };
     for kind in Kind::ALL.into_iter().filter(|kind| surface.offers(*kind)) {
@@ -24,7 +29,8 @@ pub async fn methods(cx: &Cx, progress: Progress<'_>) -> Outcome<Measured> {
         let is_dangerous = |(method, command): &(&String, &Operation)| {
             is_dangerous(method, command, cx.run().settings.target.is_launched())
         };
-        let (dangerous, mut queue): (VecDeque<_>, VecDeque<_>) = model.commands.iter().partition(is_dangerous);
+        let wanted = model.commands.iter().filter(|(method, _)| is_wanted(kind, method));
+        let (dangerous, mut queue): (VecDeque<_>, VecDeque<_>) = wanted.partition(is_dangerous);
         queue.make_contiguous().sort_by_key(|(method, _)| *method == "Debugger.pause");
         claims.unmeasured.extend(dangerous.into_iter().map(|(method, _)| method.clone()));
         while !queue.is_empty() {

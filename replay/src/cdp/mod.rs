@@ -9,6 +9,7 @@ mod compile;
 mod discovery;
 mod driver;
 mod events;
+mod explore;
 mod findings;
 mod habits;
 mod ids;
@@ -43,6 +44,7 @@ use debugspec_harness::schema::Model;
 use futures_util::future::LocalBoxFuture;
 
 use crate::cases::recorded::Recorded;
+use crate::explore::explorer::Explorer;
 use crate::measured::{Measured, Progress};
 use crate::playback::Playback;
 use crate::replayer::Replayer;
@@ -75,6 +77,10 @@ impl Replayer for Cdp {
 
     fn measure<'a>(&self, cx: &'a Cx, progress: Progress<'a>) -> LocalBoxFuture<'a, Outcome<Measured>> {
         Box::pin(measure::methods(cx, progress))
+    }
+
+    fn explorer(&self) -> &'static dyn Explorer {
+        &explore::Cdp
     }
 
     fn repair(&self, recording: &mut Recording, needs: Option<&Needs>, keep_pages: bool) -> Repairs {

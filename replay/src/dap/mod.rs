@@ -3,6 +3,7 @@
 mod adapt;
 mod bindings;
 mod cases;
+mod explore;
 mod repair;
 mod session;
 mod shrink;
@@ -21,6 +22,7 @@ use debugspec_harness::{Protocol, Result};
 use futures_util::future::LocalBoxFuture;
 
 use crate::cases::recorded::Recorded;
+use crate::explore::explorer::Explorer;
 use crate::measured::{Measured, Progress};
 use crate::playback::Playback;
 use crate::replayer::Replayer;
@@ -48,6 +50,10 @@ impl Replayer for Dap {
 
     fn measure<'a>(&self, cx: &'a Cx, _: Progress<'a>) -> LocalBoxFuture<'a, Outcome<Measured>> {
         Box::pin(capabilities(cx))
+    }
+
+    fn explorer(&self) -> &'static dyn Explorer {
+        &explore::Dap
     }
 
     fn repair(&self, recording: &mut Recording, _: Option<&Needs>, _: bool) -> Repairs {

@@ -10,6 +10,7 @@ use debugspec_harness::case::outcome::Outcome;
 
 use super::finding::{Finding, FindingKind};
 use super::repairs::Repairs;
+use crate::explore::kept;
 use crate::playback::Playback;
 use crate::registry::replayer;
 use crate::replayer::Replayer;
@@ -114,7 +115,8 @@ impl Conversation {
     /// The recording whose one case fails for as long as a server does this.
     pub fn into_reproducer(mut self, finding: &Finding) -> Recording {
         let (about, message) = (finding.about.clone(), finding.headline().into());
-        self.recording.header.finding = Some(debugspec_handshakes::Finding { about, message });
+        let difference = self.recording.header.finding.take().and_then(|kept| kept.difference);
+        self.recording.header.finding = Some(debugspec_handshakes::Finding { about, message, difference });
         self.recording
     }
 
@@ -138,6 +140,9 @@ impl Conversation {
 
 /// Those that stop the client, in the order of the log, and then the harmless ones.
 pub async fn findings(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
+    if let Some(name) = playback.recording.header.finding.as_ref().and_then(|kept| kept.difference.as_ref()) {
+        return kept::findings(cx, playback.recording, name).await;
+    }
     let mut found = replayer(playback.recording.header.protocol).findings(cx, playback).await?;
     // A breach is seen while the replay waits, and explains why that wait is then in vain.
     found.sort_by_key(|finding| (finding.is_harmless, finding.entry, finding.kind != FindingKind::Breach));

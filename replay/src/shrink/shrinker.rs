@@ -8,6 +8,7 @@ use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::CauseKind;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 
+use super::delta::remove_while;
 use super::edit::{self, Change, Edit};
 use super::outline::{self, Study};
 use crate::playback::Playback;
@@ -51,6 +52,11 @@ pub async fn shrink(
     wanted: &Finding,
     progress: &dyn Fn(usize),
 ) -> Outcome<Option<Shrunk>> {
+    // What `explore` has kept is as small as it can be, and its values hold only for the whole of it.
+    if whole.recording.header.finding.as_ref().is_some_and(|finding| finding.difference.is_some()) {
+        let (conversation, finding) = (whole.clone(), wanted.clone());
+        return Ok(Some(Shrunk { conversation, finding, replays: 0, kept_effects: false, ran_out_of_time: false }));
+    }
     let (mut replays, deadline) = (0, Instant::now() + TIME_LIMIT);
     // A slow answer can pass for none when the wait is short, so the result has to stand a whole deadline.
     for is_hurried in [true, false] {
@@ -164,19 +170,7 @@ impl Shrinker<'_> {
         }
         let needed = outline.closure(fixed.iter().copied(), last);
         roots.retain(|command| !needed.contains(&command.entry));
-        let mut size = roots.len().div_ceil(2);
-        while size > 0 {
-            let mut end = roots.len();
-            while end > 0 {
-                let start = end.saturating_sub(size);
-                let rest = [&roots[..start], &roots[end..]].concat();
-                if attempt(&rest, last).await? {
-                    roots = rest;
-                }
-                end = start;
-            }
-            size = if size == 1 { 0 } else { size.div_ceil(2).min(roots.len()) };
-        }
+        let roots = remove_while(roots, async |rest| attempt(rest, last).await).await?;
         attempt(&roots, last).await?;
         Ok(self.best.commands() < before)
     }

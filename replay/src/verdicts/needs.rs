@@ -54,6 +54,21 @@ pub fn is_unread_by_all(field: &str) -> bool {
     IS_READ.get(field) == Some(&false)
 }
 
+/// Whether some bundled client was measured to break without a field of the schema.
+pub fn is_field_needed(field: &str) -> bool {
+    NEEDED_BY_ANY.iter().any(|habit| matches!(habit, Habit::Field { declared, .. } if declared == field))
+}
+
+/// The same for an event.
+pub fn is_event_needed(name: &str) -> bool {
+    NEEDED_BY_ANY.iter().any(|habit| matches!(habit, Habit::Event { event, .. } if event == name))
+}
+
+static NEEDED_BY_ANY: LazyLock<BTreeSet<Habit>> = LazyLock::new(|| {
+    let all = debugspec_handshakes::bundled().filter_map(|bundled| bundled.needs().ok()?);
+    all.flat_map(|needs| needs.needs).map(|need| need.habit).collect()
+});
+
 fn begins_like(conversation: &Transcript, known: &Transcript) -> bool {
     let opening = |transcript: &Transcript| -> Vec<(String, BTreeSet<String>)> {
         let keys = |body: &serde_json::Value| body.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect();

@@ -7,6 +7,7 @@ mod typed;
 mod walk;
 
 use crate::built_in::BuiltIn;
+pub use chrome::find as find_browser;
 
 pub const BUILT_IN: &[BuiltIn] = &[
     BuiltIn {

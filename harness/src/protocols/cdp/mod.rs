@@ -34,6 +34,6 @@ pub use monitor::{Monitor, rule};
 pub use peer::{Peer, Submitted};
 pub use server::Server;
 pub use surface::Surface;
-pub use variation::Variation;
+pub use variation::{Variation, client_options};
 
 pub use crate::case::watch::Watch;

@@ -103,7 +103,7 @@ fn hash_content(value: &Value, hasher: &mut DefaultHasher) {
 }
 
 /// Optional parameters that real clients send, with values that change nothing which a case looks at.
-fn client_options(method: &str) -> Value {
+pub fn client_options(method: &str) -> Value {
     match method {
         "Debugger.enable" => json!({"maxScriptsCacheSize": 100_000_000}),
         "Debugger.evaluateOnCallFrame" => {

@@ -94,7 +94,7 @@ impl Peer {
 }
 
 /// Whether `wanted` stands in `shown` as a whole: `(int) 40` shows 40, and `140` does not.
-pub(crate) fn shows(shown: &Value, wanted: &str) -> bool {
+pub fn shows(shown: &Value, wanted: &str) -> bool {
     let shown = shown.as_str().unwrap_or_default();
     shown.match_indices(wanted).any(|(at, _)| {
         !shown[..at].ends_with(|before: char| before.is_alphanumeric() || before == '$')

@@ -15,6 +15,7 @@ mod session;
 mod stage;
 
 pub(super) use dialect::Dap;
+pub use inspection::shows;
 pub use link::Link;
 pub use message::{Event, Message, Request, Response, capability_for};
 pub use monitor::{Monitor, rule};

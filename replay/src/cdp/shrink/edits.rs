@@ -28,11 +28,8 @@ pub fn first(model: &Model, command: &Message, is_at_fault: bool) -> Vec<Edit> {
     // An `Input` event of each type has fields that it cannot go without.
     let operation = model.commands.get(command.name).filter(|_| is_at_fault || !methods::is_input(command.name));
     let Some(operation) = operation else { return Vec::new() };
-    let holds_id =
-        |field: &Shape| !ids::slots(model, command.name, std::slice::from_ref(field), command.body).is_empty();
-    let mut edits = edit::removals(command, &operation.parameters, |key, field| {
-        SPARE_IDS.contains(&(command.name, key))
-            || field.is_none_or(|field| field.optional && !NEEDED.contains(&key) && !holds_id(field))
+    let mut edits = edit::removals(command, &operation.parameters, |_, field| {
+        field.is_none_or(|field| is_spare(model, command.name, field, command.body))
     });
     let rewrite: fn(&mut Value, &Value) = match command.name {
         _ if stand_in::scripts(command.body).next().is_none() => return edits,
@@ -42,6 +39,12 @@ pub fn first(model: &Model, command: &Message, is_at_fault: bool) -> Vec<Edit> {
     };
     edits.push(Edit { entry: command.entry, change: Change::Rewritten(rewrite) });
     edits
+}
+
+/// Whether a correct server does the same without this one of a command's `params`, for all that the schema shows.
+pub fn is_spare(model: &Model, method: &str, field: &Shape, params: &Value) -> bool {
+    let holds_id = || !ids::slots(model, method, std::slice::from_ref(field), params).is_empty();
+    SPARE_IDS.contains(&(method, &field.name)) || (field.optional && !NEEDED.contains(&&*field.name) && !holds_id())
 }
 
 /// A stand-in of the script's length, for a bug that is in the size.

@@ -1,0 +1,69 @@
+//! What exploring knows of methods and events, beyond what the replay does.
+
+use debugspec_harness::protocols::cdp::methods;
+use debugspec_harness::schema::Model;
+
+use crate::cdp::events::{self, Role};
+use crate::explore::dialogue::Turn;
+use crate::verdicts::needs::is_event_needed;
+
+/// The schema calls these experimental, and clients wait for them all the same.
+const AWAITED: [&str; 7] = [
+    "Page.frameStartedLoading",
+    "Page.frameStoppedLoading",
+    "Page.navigatedWithinDocument",
+    "Runtime.bindingCalled",
+    events::ATTACHED,
+    events::DETACHED,
+    "DOM.inlineStyleInvalidated",
+];
+
+/// A client acts on each of these at once, so one that comes for no reason leads it astray.
+const MOMENTOUS: [&str; 10] = [
+    "Debugger.paused",
+    "Fetch.requestPaused",
+    "Page.frameDetached",
+    "Page.frameNavigated",
+    "Page.javascriptDialogOpening",
+    "Page.loadEventFired",
+    "Runtime.bindingCalled",
+    "Runtime.exceptionThrown",
+    "Runtime.executionContextsCleared",
+    events::DETACHED,
+];
+
+/// Whether a client would miss the event.
+pub fn is_awaited(model: &Model, event: &str) -> bool {
+    let is_stable = model.events.get(event).is_some_and(|event| !event.experimental && !event.deprecated);
+    is_stable || AWAITED.contains(&event) || is_event_needed(event)
+}
+
+pub fn is_momentous(event: &str) -> bool {
+    MOMENTOUS.contains(&event)
+}
+
+/// The event of a turn after which the target stands still.
+pub fn halt_in(turn: &Turn) -> Option<&str> {
+    turn.events.iter().map(|(name, _)| name.as_str()).rfind(|name| halts(name))
+}
+
+pub fn halts(event: &str) -> bool {
+    events::rule(event).is_some_and(|rule| rule.role == Role::Halt)
+}
+
+/// Whether a command only asks, so that two servers are in the same state after it whatever they answer.
+pub fn only_asks(method: &str) -> bool {
+    const VERBS: [&str; 10] =
+        ["can", "capture", "collect", "describe", "get", "global", "print", "query", "resolve", "search"];
+    method.split_once('.').is_some_and(|(_, action)| VERBS.iter().any(|verb| action.starts_with(verb)))
+}
+
+/// Whether a command is sent for an effect of its own, as against a script's or a new document's.
+pub fn is_setting(method: &str) -> bool {
+    !only_asks(method) && !methods::runs_script(method) && method != "Page.navigate"
+}
+
+/// The `enable` of the domain that a method or an event is in.
+pub fn enabler(name: &str) -> String {
+    format!("{}.enable", methods::domain(name))
+}
