@@ -10,6 +10,7 @@ mod covered;
 mod dap;
 mod deaths;
 mod editors;
+mod explore;
 mod following;
 mod import;
 mod imports;
@@ -52,6 +53,7 @@ fn main() -> std::process::ExitCode {
         dap::trials(),
         deaths::trials(),
         editors::trials(),
+        explore::trials(),
         following::trials(),
         import::trials(),
         invariants::trials(),

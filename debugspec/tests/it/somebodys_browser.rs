@@ -54,6 +54,7 @@ pub fn trials() -> Vec<Trial> {
         test("somebodys_browser::suites_of_one_page_change_nothing", &["chromium"], |folder| {
             suites_change_nothing(folder, &OF_ONE_PAGE)
         }),
+        test("somebodys_browser::exploring_changes_nothing", &["chromium"], exploring_changes_nothing),
         test("somebodys_browser::recordings_are_confined", &PEERS, recordings_are_confined),
         test("somebodys_browser::without_contexts_commands_are_held_back", &PEERS, commands_are_held_back),
         test("somebodys_browser::the_page_that_is_named_stays_as_it_is", &["chromium"], the_named_page_stays),
@@ -92,6 +93,15 @@ fn suites_change_nothing(folder: &Folder, suites: &[&str]) {
         let check = format!("debugspec check --url http://{address} --timeout 60 --json report.json");
         let check = folder.run(&format!("{check} {}", filters(suites.iter().copied()))).says(0, " pass");
         [check.stdout, check.stderr, folder.read("report.json")].concat()
+    });
+}
+
+fn exploring_changes_nothing(folder: &Folder) {
+    with_owner(folder, |address, _| {
+        let explore = format!("debugspec explore --seed 1 --url http://{address} --timeout 60 --json report.json");
+        let explore = folder.run(&explore).says(0, "0 failing");
+        assert_eq!(verdicts(&folder.json("report.json"))["explore::reached::Storage.clearCookies"], "pass");
+        [explore.stdout, explore.stderr, folder.read("report.json")].concat()
     });
 }
 

@@ -151,12 +151,15 @@ impl<'a> Campaign<'a> {
     }
 
     fn avoided(&self) -> BTreeSet<String> {
-        let ends_comparison = |it: &&Difference| match it.sort {
-            Sort::Died | Sort::NoReply => true,
-            Sort::Refused | Sort::Effect => self.sides.explorer.is_setting(&it.subject),
-            _ => false,
+        let to_avoid = |it: &Difference| match it.sort {
+            Sort::Died | Sort::NoReply | Sort::Refused | Sort::Effect if !it.circumstance.is_empty() => {
+                Some(it.circumstance.clone())
+            }
+            Sort::Died | Sort::NoReply => Some(it.subject.clone()),
+            Sort::Refused | Sort::Effect => self.sides.explorer.is_setting(&it.subject).then(|| it.subject.clone()),
+            _ => None,
         };
-        self.unexplained().filter(ends_comparison).map(|it| it.subject.clone()).chain(self.idle_methods()).collect()
+        self.unexplained().filter_map(to_avoid).chain(self.idle_methods()).collect()
     }
 
     fn unawaited(&self) -> BTreeSet<String> {

@@ -43,6 +43,11 @@ pub trait Explorer: Sync {
         false
     }
 
+    /// What tells a command from others of its method that may go quite otherwise, such as its script.
+    fn circumstance<'a>(&self, _turn: &'a Turn) -> &'a str {
+        ""
+    }
+
     /// The command that turns an event on, and with it all the others of its family.
     fn enabler(&self, _event: &str) -> Option<String> {
         None
@@ -66,7 +71,7 @@ pub struct Brief<'a> {
     /// From 0.
     pub number: usize,
     pub survey: &'a Survey,
-    /// The methods that are known to go wrong, which would only hide what comes after them.
+    /// The methods and circumstances that are known to go wrong, which would only hide what comes after them.
     pub avoided: &'a BTreeSet<String>,
 }
 

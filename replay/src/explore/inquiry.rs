@@ -149,7 +149,10 @@ impl Inquiry<'_> {
                 *left_out = Turn { seen: std::mem::take(&mut left_out.seen), ..trial.live.turns[index].clone() };
             }
             let compared = self.sides.compare(Some(&norm), &trial.live);
-            let still_differs = |it: &Difference| it.turn == last && it.subject == difference.subject && it.hurts;
+            let still_differs = |it: &Difference| {
+                let does_more = matches!(it.sort, Sort::Accepted | Sort::UnwantedEvent);
+                it.turn == last && it.subject == difference.subject && (it.hurts || does_more)
+            };
             if compared.turns > last && !compared.differences.iter().any(still_differs) {
                 return Ok(Some(script.turns[index].method.clone()));
             }

@@ -51,7 +51,9 @@ impl Sides<'_> {
             && (end.sort == Sort::Died || !is_explained(&differences, end.turn, None))
         {
             differences.retain(|it| it.turn < end.turn);
-            differences.push(end);
+            let turn = &live.turns[end.turn];
+            let circumstance = if turn.method == end.subject { self.explorer.circumstance(turn) } else { "" };
+            differences.push(end.under(circumstance));
         }
         let shared: Vec<_> = norm.iter().flat_map(|norm| &norm.turns).flat_map(|turn| &turn.breaches).collect();
         let judged = live.turns.iter().enumerate().take(norm.map_or(usize::MAX, |_| turns));

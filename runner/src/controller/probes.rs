@@ -66,9 +66,11 @@ impl Controller {
         }
         let obeys_statement =
             || self.clients().iter().any(|client| client.obeys_debugger_statement(script, site.offset));
-        let cause = cause.or_else(|| self.step_ends_at(script, id).then(|| Cause::new(Reason::Step))).or_else(|| {
-            (site.kind == SiteKind::Debugger && obeys_statement()).then(|| Cause::new(Reason::DebuggerStatement))
-        });
+        let cause = cause
+            .or_else(|| self.step_ends_at(script, id).then(|| Cause::new(self.motion.borrow().reason())))
+            .or_else(|| {
+                (site.kind == SiteKind::Debugger && obeys_statement()).then(|| Cause::new(Reason::DebuggerStatement))
+            });
         if let Some(cause) = cause {
             *value = self.stop(cause, value.take());
         }

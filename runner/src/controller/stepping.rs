@@ -50,6 +50,12 @@ struct Stepping {
 }
 
 impl Motion {
+    /// Running to a place is a breakpoint that is used once, and clients show it as one.
+    pub(super) fn reason(&self) -> Reason {
+        let runs_to_a_place = self.step.as_ref().is_some_and(|stepping| matches!(stepping.step, Step::To { .. }));
+        if runs_to_a_place { Reason::Breakpoint } else { Reason::Step }
+    }
+
     pub fn watches_everything(&self) -> bool {
         let goes_anywhere = |stepping: &Stepping| stepping.step == Step::Into || stepping.functions.is_empty();
         self.halt.is_some() || self.step.as_ref().is_some_and(goes_anywhere)

@@ -76,6 +76,7 @@ fn continuing_to_a_location_can_keep_to_the_frame() {
         client.call("Debugger.continueToLocation", json!({ "location": location, "targetCallFrames": frames }));
         let stop = client.event("Debugger.paused");
         assert_eq!((line(&stop), stop["callFrames"].as_array().unwrap().len()), (2, depth));
+        assert_eq!(stop["reason"], "other");
     }
 }
 

@@ -9,7 +9,8 @@ use debugspec_harness::schema::Model;
 use serde_json::Value;
 
 use super::facts::{Facts, Mismatch, brief, is_same};
-use super::traits;
+use super::traits::{self, circumstance};
+use crate::cdp::events::{BINDING_CALLED, RESPONSE};
 use crate::explore::dialogue::{Answer, Dialogue, Turn};
 use crate::explore::difference::{Comparison, Difference, Sort};
 
@@ -127,12 +128,9 @@ impl Pair<'_> {
             };
             let (is_idle, had_to_change) = (was_given == given, was_wanted != wanted);
             let has_to_match = CONTENTS.contains(&facet.as_str()) && was_wanted == was_given;
-            let catches_up = next.is_some_and(|(next_wanted, next_given)| {
-                next_wanted == next_given
-                    && (next_wanted == wanted || next_given == given)
-                    && !traits::is_setting(&self.norm.turns[index + 1].method)
-                    && !methods::blocks(&self.norm.turns[index + 1].method)
-            });
+            // A command that only asks cannot have been what brought the two together.
+            let is_next_idle = self.norm.turns.get(index + 1).is_some_and(|next| traits::only_asks(&next.method));
+            let catches_up = is_next_idle && next.is_some_and(|(wanted, given)| wanted == given);
             let is_wrong = has_to_match
                 || (had_to_change && is_idle && traits::is_setting(&turn.method) && !methods::navigates(&turn.method));
             (is_wrong && !catches_up).then(|| wrong_effect(turn, index, facet, &wanted, &given, is_idle))
@@ -146,7 +144,7 @@ impl Pair<'_> {
             near.map(|turn| turn.events_named(name).count()).sum()
         };
         let (wanted, given) = (norm.events_named(name).count(), live.events_named(name).count());
-        let hurts = traits::is_awaited(self.model, name);
+        let hurts = traits::is_awaited(self.model, name, live.events_named(RESPONSE));
         if given == 0 {
             return (around(self.live) < around(self.norm)).then(|| self.missing(index, name).hurting_if(hurts));
         } else if wanted == 0 {
@@ -177,7 +175,11 @@ impl Pair<'_> {
         let is_disabled =
             last_switch.is_some_and(|turn| turn.method == switches[1]) && self.norm.turns[index].method != switches[0];
         let words = format!("{event} came after {}, and the reference does not send it", self.norm.turns[index].method);
-        Difference::new(Sort::UnwantedEvent, event, index, words).hurting_if(is_disabled || traits::is_momentous(event))
+        // A client that has not asked for a domain's events does not listen for them.
+        let is_listened_for =
+            last_switch.is_some() || event == BINDING_CALLED || !self.model.commands.contains_key(&switches[0]);
+        Difference::new(Sort::UnwantedEvent, event, index, words)
+            .hurting_if(is_disabled || (is_listened_for && traits::is_momentous(event)))
     }
 }
 
@@ -197,11 +199,6 @@ fn wrong_effect(turn: &Turn, index: usize, facet: &str, wanted: &Value, given: &
     let diff = Diff::new(facet, json::to_pretty(&by_lines(wanted)), Some(&by_lines(given)));
     let difference = Difference::new(Sort::Effect, &turn.method, index, words).under(circumstance(turn));
     if facet == "document" { difference.with_diff(diff) } else { difference }
-}
-
-/// Two scripts have nothing in common but the method that runs them.
-fn circumstance(turn: &Turn) -> &str {
-    turn.params["expression"].as_str().or(turn.params["functionDeclaration"].as_str()).unwrap_or_default()
 }
 
 /// How many of a turn's events of one name are the very same as an earlier one.

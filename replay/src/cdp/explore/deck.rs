@@ -12,7 +12,7 @@ const SMALLEST_HAND: usize = 6;
 /// The theme of one conversation, and the methods that it has to use.
 pub fn hand<'a>(model: &Model, brief: &Brief<'a>) -> Option<(&'static Theme, Vec<&'a str>)> {
     let pile = |theme: &'static Theme| {
-        let methods = brief.survey.methods.iter().filter(|method| theme.has(method) && VOCABULARY.deals(method));
+        let methods = brief.survey.methods.iter().filter(|method| theme.has(method));
         let copied = |method: &'a String| vec![method.as_str(); model.commands.get(method).map_or(0, copies)];
         (theme, methods.flat_map(copied).collect::<Vec<_>>())
     };

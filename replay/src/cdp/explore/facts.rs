@@ -63,7 +63,9 @@ impl Facts {
     pub fn of<'a>(model: &Model, owner: &str, fields: &[Shape], messages: impl Iterator<Item = &'a Value>) -> Self {
         let mut facts = Self::default();
         for message in messages {
-            for field in fields.iter().filter(|field| !field.deprecated && !field.experimental) {
+            for field in
+                fields.iter().filter(|field| !field.deprecated && !field.experimental && field.name != "timestamp")
+            {
                 if let Some(value) = message.get(&field.name).or((!field.optional).then_some(&Value::Null)) {
                     *facts.filled.entry(field.name.clone()).or_default() |= has_substance(value);
                 }

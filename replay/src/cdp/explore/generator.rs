@@ -72,6 +72,10 @@ impl Generator<'_, '_> {
         opened
     }
 
+    fn is_opening(&self) -> bool {
+        self.player.dialogue.opening == usize::MAX
+    }
+
     /// One method of the hand, with all that it needs and all that shows its effect.
     async fn play(&mut self, theme: &Theme, method: &str) {
         self.purpose = method.into();
@@ -157,8 +161,8 @@ impl Generator<'_, '_> {
 
     /// With `fixed`, it has those parameters and the required ones. Without, any.
     async fn command(&mut self, method: &str, fixed: Option<Value>) -> Option<()> {
-        let is_opening = self.player.dialogue.opening == usize::MAX;
-        let is_needed = is_opening || methods::releases(method) || methods::navigates(method);
+        let is_opening = self.is_opening();
+        let is_needed = methods::releases(method) || method == "Page.navigate";
         let is_usable =
             self.brief.survey.methods.contains(method) && (is_needed || !self.brief.avoided.contains(method));
         (is_opening || is_usable).then_some(())?;
@@ -184,6 +188,7 @@ impl Generator<'_, '_> {
         let session =
             chosen.or_else(|| self.find("^Target.attachToTarget/sessionId").filter(|_| !is_for_the_browser(method)));
         let turn = Turn::new(session.and_then(|id| id.as_str().map(Into::into)), method, params);
+        (self.is_opening() || !self.brief.avoided.contains(traits::circumstance(&turn))).then_some(())?;
         let turn = self.player.take(turn, None).await?;
         (turn.result().is_some() || traits::halt_in(turn).is_some()).then_some(())?;
         match method.split_once('.') {
@@ -207,8 +212,10 @@ impl Generator<'_, '_> {
         let lacks_node = node_keys.len() > 1 && !NODE_KEYS.iter().any(|key| given.contains_key(*key));
         let node_key = self.dice.choice(node_keys).filter(|_| lacks_node).map(|field| &field.name);
         for field in fields {
-            let listed =
-                VOCABULARY.values.get(&format!("{owner}.{}", field.name)).or(VOCABULARY.values.0.get(&field.name));
+            let listed = VOCABULARY
+                .values
+                .get(&format!("{owner}.{}", field.name))
+                .or(VOCABULARY.values.entries.get(&field.name));
             let shape = self.model.resolve(field);
             let is_plain = shape.base == Base::Boolean || !shape.choices.is_empty();
             let can_be_drawn = listed.map_or(is_plain || field.name == "frameId", |values| !values.is_empty());

@@ -85,6 +85,10 @@ impl Explorer for Cdp {
         traits::is_setting(method)
     }
 
+    fn circumstance<'a>(&self, turn: &'a Turn) -> &'a str {
+        traits::circumstance(turn)
+    }
+
     fn enabler(&self, event: &str) -> Option<String> {
         Some(traits::enabler(event))
     }

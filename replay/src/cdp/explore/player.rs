@@ -17,6 +17,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use super::{traits, views};
+use crate::cdp::events::RESPONSE;
 use crate::cdp::safety::Bounds;
 use crate::explore::dialogue::{Answer, Dialogue, Turn};
 use crate::explore::explorer::Pace;
@@ -210,8 +211,10 @@ impl<'a> Player<'a> {
     }
 
     fn has_all_of(&self, Cue { turn, earlier, .. }: Cue) -> bool {
-        let is_awaited =
-            |name: &&String| traits::is_awaited(&self.peer.link.model, name) && !self.pace.unawaited.contains(*name);
+        let responses = || self.heard.iter().filter(|it| it.method == RESPONSE).map(|it| &it.params);
+        let is_awaited = |name: &&String| {
+            traits::is_awaited(&self.peer.link.model, name, responses()) && !self.pace.unawaited.contains(*name)
+        };
         let has_come = |name: &String| {
             self.heard.iter().filter(|it| it.method == *name).count() >= turn.events_named(name).count()
         };
@@ -333,6 +336,7 @@ impl<'a> Player<'a> {
                 }
                 self.from_server.value(&mut result);
                 views::narrow(&turn.method, &mut result, &self.own);
+                views::narrow_by_request(turn, &mut result);
                 Answer::Result(result)
             }
             Err(refusal) => Answer::Refused { code: refusal.code, message: refusal.message },

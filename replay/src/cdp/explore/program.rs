@@ -15,7 +15,7 @@ const STATEMENTS: &[&str] = &[
 ];
 
 pub struct Program {
-    /// It defines `debugspecRun(count, how)`, where `how` may be `stop`, `catch` or `throw`.
+    /// It defines `debugspecRun(count, how)`, where `how` may be `stop` or `catch`.
     pub source: String,
     /// Lines that every run comes to, from 0.
     pub lines: Vec<usize>,
@@ -41,7 +41,6 @@ if (how === 'catch') throw new Error('caught');
 }} catch (error) {{
 total += error.message.length;
 }}
-if (how === 'throw') throw new Error('uncaught');
 total += 1;
 return total;
 }};

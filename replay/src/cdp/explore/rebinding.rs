@@ -103,7 +103,9 @@ pub fn outline(model: &Model, script: &Dialogue) -> Outline {
             }
         }
         if turn.method.ends_with(".enable") {
-            enablers.insert(turn.method.clone(), index);
+            enablers.entry(turn.method.clone()).or_insert(index);
+        } else if turn.method.ends_with(".disable") {
+            enablers.remove(&traits::enabler(&turn.method));
         }
         outline.needs[index] = needs;
     }

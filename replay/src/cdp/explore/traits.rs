@@ -2,6 +2,7 @@
 
 use debugspec_harness::protocols::cdp::methods;
 use debugspec_harness::schema::Model;
+use serde_json::Value;
 
 use crate::cdp::events::{self, Role};
 use crate::explore::dialogue::Turn;
@@ -32,10 +33,19 @@ const MOMENTOUS: [&str; 10] = [
     events::DETACHED,
 ];
 
-/// Whether a client would miss the event.
-pub fn is_awaited(model: &Model, event: &str) -> bool {
+/// Whether a client would miss the event, having heard the responses of its turn.
+pub fn is_awaited<'a>(model: &Model, event: &str, mut responses: impl Iterator<Item = &'a Value>) -> bool {
+    if event == events::EXTRA_INFO {
+        return responses.any(|response| response["hasExtraInfo"] == true);
+    }
     let is_stable = model.events.get(event).is_some_and(|event| !event.experimental && !event.deprecated);
     is_stable || AWAITED.contains(&event) || is_event_needed(event)
+}
+
+/// Two scripts, or two navigations, have little in common but their method.
+pub fn circumstance(turn: &Turn) -> &str {
+    let key = if turn.method == "Page.navigate" { "url" } else { "expression" };
+    turn.params[key].as_str().or(turn.params["functionDeclaration"].as_str()).unwrap_or_default()
 }
 
 pub fn is_momentous(event: &str) -> bool {

@@ -9,6 +9,7 @@ use debugspec_harness::protocols::cdp::methods::domain;
 use serde_json::Value;
 
 use crate::cdp::path::descend;
+use crate::explore::dialogue::Turn;
 
 /// Where the fixtures are in every dialogue, wherever they were while it was had.
 pub const SITE: &str = "http://fixtures.invalid:8000";
@@ -79,11 +80,22 @@ pub fn narrow(name: &str, message: &mut Value, own: &HashSet<Value>) {
     narrow_throughout(message);
 }
 
+/// The protocol promises one level of a document by default, and Chromium gives two.
+pub fn narrow_by_request(turn: &Turn, result: &mut Value) {
+    let has_default_depth = turn.method == "DOM.getDocument" && turn.params["depth"].is_null();
+    let children = result.pointer_mut("/root/children").and_then(Value::as_array_mut).filter(|_| has_default_depth);
+    for child in children.into_iter().flatten().filter_map(Value::as_object_mut) {
+        child.shift_remove("children");
+    }
+}
+
 fn narrow_throughout(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(narrow_throughout),
         Value::Object(fields) => {
-            fields.retain(|key, _| !matches!(key.as_str(), "internalProperties" | "this" | "samples" | "timeDeltas"));
+            fields.retain(|key, _| {
+                !matches!(key.as_str(), "internalProperties" | "pseudoElements" | "this" | "samples" | "timeDeltas")
+            });
             for (key, field) in fields {
                 let keeps: fn(&Value) -> bool = match key.as_str() {
                     "callFrames" => |frame| is_marked(&frame["functionName"]),

@@ -18,7 +18,7 @@ pub type Steps = Vec<String>;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Vocabulary {
-    left_out: Vec<String>,
+    left_out: Vec<Pattern>,
     pub themes: Vec<Theme>,
     pub moves: BTreeMap<String, Vec<Steps>>,
     pub givers: Table<Vec<Steps>>,
@@ -37,21 +37,44 @@ pub struct Theme {
     pub program: bool,
     #[serde(default)]
     only_on_engines: bool,
-    methods: Vec<String>,
+    methods: Vec<Pattern>,
     #[serde(default)]
     pub first: Steps,
     pub between: Steps,
 }
 
+#[derive(Deserialize)]
+#[serde(from = "String")]
+struct Pattern(WildMatch);
+
 /// Its keys are patterns.
 #[derive(Deserialize)]
-pub struct Table<T>(pub BTreeMap<String, T>);
+#[serde(from = "BTreeMap<String, T>")]
+pub struct Table<T> {
+    pub entries: BTreeMap<String, T>,
+    /// The keys that have a `*`, the longest first.
+    patterns: Vec<(Pattern, String)>,
+}
 
 impl<T> Table<T> {
     /// The entry with the longest key that fits.
     pub fn get(&self, name: &str) -> Option<&T> {
-        let fitting = self.0.iter().filter(|(pattern, _)| pattern.contains('*') && fits(pattern, name));
-        self.0.get(name).or_else(|| Some(fitting.max_by_key(|(pattern, _)| pattern.len())?.1))
+        let fitting = || self.patterns.iter().find(|(pattern, _)| pattern.0.matches(name));
+        self.entries.get(name).or_else(|| self.entries.get(&fitting()?.1))
+    }
+}
+
+impl<T> From<BTreeMap<String, T>> for Table<T> {
+    fn from(entries: BTreeMap<String, T>) -> Self {
+        let mut keys: Vec<_> = entries.keys().filter(|key| key.contains('*')).cloned().collect();
+        keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
+        Self { entries, patterns: keys.into_iter().map(|key| (key.clone().into(), key)).collect() }
+    }
+}
+
+impl From<String> for Pattern {
+    fn from(text: String) -> Self {
+        Self(WildMatch::new(&text))
     }
 }
 
@@ -66,13 +89,13 @@ impl Vocabulary {
         stays_inside
             && !ends_all
             && self.themes.iter().any(|theme| theme.has(method))
-            && !self.left_out.iter().any(|pattern| fits(pattern, method))
+            && !self.left_out.iter().any(|pattern| pattern.0.matches(method))
     }
 }
 
 impl Theme {
     pub fn has(&self, method: &str) -> bool {
-        self.methods.iter().any(|pattern| fits(pattern, method))
+        self.methods.iter().any(|pattern| pattern.0.matches(method))
     }
 
     pub fn suits(&self, has_pages: bool) -> bool {
@@ -86,10 +109,6 @@ pub fn is_for_the_browser(method: &str) -> bool {
     (is_named || matches!(methods::domain(method), "Browser" | "Target")) && method != "Target.setAutoAttach"
 }
 
-fn fits(pattern: &str, name: &str) -> bool {
-    WildMatch::new(pattern).matches(name)
-}
-
 #[cfg(test)]
 mod tests {
     use debugspec_harness::{Protocol, json};
@@ -99,9 +118,14 @@ mod tests {
     /// A slip in a name would only make a step go missing, and nothing else would show it.
     #[test]
     fn every_name_stands_for_something() {
-        let (Vocabulary { themes, moves, givers, bases, before, after, subjects, left_out, .. }, model) =
+        let (Vocabulary { themes, moves, givers, bases, before, after, subjects, .. }, model) =
             (&*VOCABULARY, Protocol::Cdp.model());
-        let lists = moves.values().chain(givers.0.values()).flatten().chain(before.0.values()).chain(after.0.values());
+        let lists = moves
+            .values()
+            .chain(givers.entries.values())
+            .flatten()
+            .chain(before.entries.values())
+            .chain(after.entries.values());
         for step in lists.chain(themes.iter().flat_map(|theme| [&theme.first, &theme.between])).flatten() {
             let (head, rest) = step.split_once(' ').unwrap_or((step, "{}"));
             let is_known = match head.split_at(1) {
@@ -114,9 +138,9 @@ mod tests {
             assert!(is_known, "{step}");
         }
         for pattern in
-            bases.0.keys().chain(before.0.keys()).chain(after.0.keys()).chain(subjects.0.keys()).chain(left_out)
+            bases.entries.keys().chain(before.entries.keys()).chain(after.entries.keys()).chain(subjects.entries.keys())
         {
-            assert!(model.commands.keys().any(|method| fits(pattern, method)), "{pattern}");
+            assert!(model.commands.keys().any(|method| WildMatch::new(pattern).matches(method)), "{pattern}");
         }
     }
 }
