@@ -69,7 +69,7 @@ fn varied(preset: &str) -> Result<(), Failed> {
 
 fn faults_of_an_adapter_are_named() -> Result<(), Failed> {
     for (fault, name) in [
-        ("breakpoints_pile_up", "explore::effect::setBreakpoints"),
+        ("breakpoints_pile_up", "explore::result::setBreakpoints"),
         ("step_in_steps_over", "explore::effect::stepIn"),
         ("sets_a_copy", "explore::effect::setVariable"),
     ] {

@@ -61,7 +61,7 @@ fn a_finding_is_kept_as_a_case(folder: &Folder) {
 
 fn findings_take_known_failures(folder: &Folder) {
     behind(ENGINE, never_sends("Runtime.consoleAPICalled"), |faulty, good| {
-        let explore = "debugspec explore --against runner --conversations 4 --known-failures known.toml";
+        let explore = "debugspec explore --against runner --conversations 6 --known-failures known.toml";
         folder.write("known.toml", "[[known]]\ncase = \"explore::refused::DOM.focus\"\nreason = \"Not yet.\"\n");
         folder.run(&format!("{explore} --seed 1 --bless -o bugs {faulty}")).says(0, "0 failing, 1 known");
         let list = folder.read("known.toml");

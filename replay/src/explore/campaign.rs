@@ -76,7 +76,10 @@ impl<'a> Campaign<'a> {
                 return Err(Stop::unsupported("the conversations do not get past their opening"));
             }
         }
-        Ok(())
+        match self.tally.judged_steps {
+            0 => Err(Stop::unsupported("no step of any conversation could be judged")),
+            _ => Ok(()),
+        }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -124,8 +127,9 @@ impl<'a> Campaign<'a> {
                 }
             }
         }
-        Ok(compared.turns > trial.script().opening
-            || trial.script().turns.len() == compared.turns && trial.live.end.is_none())
+        // A conversation whose methods are all avoided has nothing but its opening.
+        let script = trial.script();
+        Ok(compared.turns > script.opening || (compared.turns == script.turns.len() && trial.live.end.is_none()))
     }
 
     fn is_new(&self, trial: &Trial, difference: &Difference) -> bool {

@@ -151,7 +151,9 @@ impl Inquiry<'_> {
             let compared = self.sides.compare(Some(&norm), &trial.live);
             let still_differs = |it: &Difference| {
                 let does_more = matches!(it.sort, Sort::Accepted | Sort::UnwantedEvent);
-                it.turn == last && it.subject == difference.subject && (it.hurts || does_more)
+                // A wrong answer or effect hides what is wrong with the events of its turn.
+                let hides = it.hurts && it.sort <= Sort::Effect;
+                it.turn == last && (hides || (it.subject == difference.subject && (it.hurts || does_more)))
             };
             if compared.turns > last && !compared.differences.iter().any(still_differs) {
                 return Ok(Some(script.turns[index].method.clone()));

@@ -87,6 +87,13 @@ impl Explore {
         let known = list.as_deref().filter(|file| !self.bless || file.exists()).map(KnownFailures::load).transpose()?;
         let run = new_run(server.target);
         schedule::with_context(&run, async |cx| {
+            match cx.warm_up().await {
+                Err(Stop::Failed(failure)) => {
+                    print(&terminal::describe_failure("before the first conversation", &failure));
+                    return Ok(ExitCode::from(FAILED));
+                }
+                started => started.map_err(|stop| Error::new(stop.message()))?,
+            }
             let reference = self.reference(cx, named.map(|file| file.target)).await?.map(|run| run.context());
             let seed = self.seed.unwrap_or_else(new_seed);
             print(&format!("Seed {seed}.\n"));
@@ -129,11 +136,10 @@ impl Explore {
         text::refuse_clashes(&self.files.paths().collect::<Vec<_>>(), &inputs)
     }
 
-    /// Starts the server, to see what kind it is, and then the reference for that kind.
+    /// The one that is named, or else the one for the kind of server that is up.
     async fn reference(&self, cx: &Cx, named: Option<Target>) -> Result<Option<Arc<Run>>> {
         const ALONE: &str =
             "Only crashes, silence and breaches of the schema are found: results, events and effects are not compared";
-        cx.warm_up().await.map_err(|stop| Error::new(stop.message()))?;
         let name = text::printable(&cx.run().settings.target.name);
         if !Campaign::takes_reference(cx) {
             let unused = if named.is_some() { " --against is not used." } else { "" };

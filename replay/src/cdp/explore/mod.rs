@@ -19,7 +19,7 @@ use debugspec_handshakes::{Entry, Fixtures, Recording};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::methods;
+use debugspec_harness::protocols::cdp::methods::{self, Scope};
 use debugspec_harness::schema::Model;
 use futures_util::future::LocalBoxFuture;
 
@@ -104,13 +104,14 @@ impl Explorer for Cdp {
 
 async fn survey(cx: &Cx) -> Outcome<Survey> {
     let link = cx.link().await?;
-    let is_owners_page = link.surface.direct.is_some() && !link.launched;
-    let (has_pages, has_browser) = (link.surface.offers(Kind::Page) && !is_owners_page, link.surface.direct.is_none());
+    let is_owners = link.surface.direct.is_some() && !link.launched;
+    let (has_pages, has_browser) = (link.surface.offers(Kind::Page) && !is_owners, link.surface.direct.is_none());
     let is_wanted = |kind: Kind, method: &str| {
         let is_in_a_theme = VOCABULARY.themes.iter().any(|theme| theme.suits(has_pages) && theme.has(method));
         let is_its_kind =
             (kind == Kind::Browser) == is_for_the_browser(method) && (has_browser || kind != Kind::Browser);
-        is_its_kind && is_in_a_theme && VOCABULARY.deals(method)
+        let would_be_held_back = is_owners && methods::scope(method) == Scope::Target;
+        is_its_kind && is_in_a_theme && !would_be_held_back && VOCABULARY.deals(method)
     };
     let all = || link.model.commands.keys();
     let methods = match measure::among(cx, &is_wanted, &mut |_, _| {}).await {
