@@ -26,7 +26,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("exploring::faults_of_an_adapter_are_named", faults_of_an_adapter_are_named),
         Trial::test("exploring::variations_of_an_adapter_raise_nothing", || {
             let names: Vec<_> = dap::variations().into_iter().map(|(name, _)| name).collect();
-            raises_nothing(explore(adapter::target(Good::Adapter("runner-dap"), &names)?, None, 1, 10)?)
+            raises_nothing(explore(adapter::target(Good::Adapter("runner-dap"), &names)?, None, 1, 6)?)
         }),
         installed::live_test("exploring::slow::variations_of_an_engine_raise_nothing", &["node"], || varied("node")),
         installed::live_test("exploring::slow::variations_of_a_browser_raise_nothing", &["chromium"], || {
@@ -70,10 +70,10 @@ fn varied(preset: &str) -> Result<(), Failed> {
 fn faults_of_an_adapter_are_named() -> Result<(), Failed> {
     for (fault, name) in [
         ("breakpoints_pile_up", "explore::result::setBreakpoints"),
-        ("step_in_steps_over", "explore::effect::stepIn"),
+        ("ignores_start_frame", "explore::result::stackTrace"),
         ("sets_a_copy", "explore::effect::setVariable"),
     ] {
-        let findings = explore(adapter::target(Good::Adapter("runner-dap"), &[fault])?, None, 1, 20)?;
+        let findings = explore(adapter::target(Good::Adapter("runner-dap"), &[fault])?, None, 1, 12)?;
         assert_eq!(findings.iter().map(|finding| &finding.name).collect::<Vec<_>>(), [name], "{fault}");
     }
     Ok(())

@@ -84,9 +84,11 @@ fn rules_have_no_socket_and_no_clock() {
         "harness/src/wire/ws/deflate.rs",
         "harness/src/wire/ws/frame.rs",
         "replay/src/cdp/compile",
+        "replay/src/cdp/explore/compare.rs",
         "replay/src/cdp/player",
         "replay/src/cdp/repair",
         "replay/src/dap/bindings.rs",
+        "replay/src/dap/explore/judge.rs",
     ];
     assert_eq!(sources_with(&pure, &["tokio", "Instant", "SystemTime", "std::net", "std::thread"]), [""; 0]);
 }

@@ -89,6 +89,10 @@ impl Facts {
                     true if !ids::is_id(value) => return,
                     true => AN_ID.into(),
                     false if value.is_null() && shape.base != Base::Any => return,
+                    // Releases of V8 differ in what they call a step, and a step that meets a breakpoint.
+                    false if (place.owner, place.field) == ("Debugger.paused", "reason") => {
+                        if value == "exception" || value == "promiseRejection" { value.clone() } else { "other".into() }
+                    }
                     false => normal(value),
                 };
                 facts
