@@ -6,8 +6,10 @@ mod completions;
 mod explore;
 mod files;
 mod init;
+mod interrupt;
 mod manifest;
 mod output;
+mod progress;
 mod protocol;
 mod recorder;
 mod report;
@@ -21,8 +23,7 @@ mod tooling;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use debugspec_harness::platform;
-use debugspec_harness::run::schedule;
+use interrupt::clean_up_on_interrupt;
 use output::print;
 pub use recorder::recorder;
 
@@ -84,12 +85,4 @@ fn run(command: Command) -> debugspec_harness::Result<ExitCode> {
         Command::Report(report) => report.run(),
         Command::Completions(completions) => completions.run(),
     }
-}
-
-/// Makes sure that the servers are gone by the time the shell has its prompt back.
-fn clean_up_on_interrupt() {
-    std::thread::spawn(|| {
-        let status = schedule::runtime().block_on(platform::interrupted());
-        platform::exit_now(status)
-    });
 }

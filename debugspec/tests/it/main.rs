@@ -1,5 +1,6 @@
 //! The binaries, as their users run them.
 
+mod action;
 mod bad_input;
 mod causes;
 mod check;
@@ -11,6 +12,7 @@ mod dap;
 mod deaths;
 mod editors;
 mod explore;
+mod features;
 mod following;
 mod import;
 mod imports;
@@ -43,7 +45,9 @@ fn main() -> std::process::ExitCode {
         return reaching::as_suite(&target);
     }
     let trials = [
+        action::trials(),
         bad_input::trials(),
+        features::trials(),
         causes::trials(),
         check::trials(),
         client_files::trials(),
