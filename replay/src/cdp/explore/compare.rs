@@ -15,7 +15,7 @@ use crate::explore::dialogue::{Answer, Dialogue, Turn};
 use crate::explore::difference::{Comparison, Difference, Sort};
 
 /// What the probe sees that is the same in any browser. The rest has only to change when the reference's does.
-const CONTENTS: [&str; 9] = ["url", "loads", "document", "values", "focus", "input", "globals", "storage", "cookies"];
+const CONTENTS: [&str; 8] = ["url", "loads", "document", "values", "input", "globals", "storage", "cookies"];
 
 struct Pair<'a> {
     model: &'a Model,

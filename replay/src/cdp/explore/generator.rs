@@ -280,7 +280,9 @@ impl Generator<'_, '_> {
             Value::String(text) if text.starts_with(['$', '^']) => self.find(text)?,
             Value::String(text) => {
                 let subject = self.dice.choice(VOCABULARY.subjects.get(&self.purpose)?)?;
-                text.replace("SITE", SITE).replace("PROGRAM", PROGRAM_URL).replace("SUBJECT", subject).into()
+                let text = text.replace("SITE", SITE).replace("PROGRAM", PROGRAM_URL).replace("SUBJECT", subject);
+                if text.contains("NUMBER") { text.replace("NUMBER", &self.dice.u16(..).to_string()) } else { text }
+                    .into()
             }
             Value::Array(items) => items.iter().map(|item| self.fill(item)).collect::<Option<_>>()?,
             Value::Object(fields) => {
