@@ -15,6 +15,15 @@ use debugspec_recorder::cache;
 ///
 /// Some systems let only their own browser use its sandbox, so one that was fetched may not start.
 pub async fn start(deadline: Duration) -> Result<(Server, String)> {
+    first_that_starts(deadline).await.map(|(server, _, words)| (server, words))
+}
+
+/// How to start that browser.
+pub async fn find() -> Result<Target> {
+    first_that_starts(Target::DEFAULT_TIMEOUT).await.map(|(_, target, _)| target)
+}
+
+async fn first_that_starts(deadline: Duration) -> Result<(Server, Target, String)> {
     let mut target = ServerFile::named("chromium")?.target;
     target.timeout = deadline;
     let Reach::Launch(preset) = target.reach.clone() else { unreachable!("the preset has a command") };
@@ -42,8 +51,9 @@ pub async fn start(deadline: Duration) -> Result<(Server, String)> {
     let nowhere = candidates.last().map(|(_, whence)| whence.clone()).unwrap_or_default();
     for (launch, whence) in candidates {
         let Ok(program) = launch.locate(str::to_owned) else { continue };
-        match Server::start_held(&Target { reach: Reach::Launch(launch), ..target.clone() }).await {
-            Ok(server) => return Ok((server, format!("{}, {whence}", program.display()))),
+        let target = Target { reach: Reach::Launch(launch), ..target.clone() };
+        match Server::start_held(&target).await {
+            Ok(server) => return Ok((server, target, format!("{}, {whence}", program.display()))),
             Err(cause) => {
                 failures.push(format!("cannot show the frontend in {}, {whence}: {cause}", program.display()))
             }

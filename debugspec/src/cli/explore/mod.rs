@@ -150,7 +150,7 @@ impl Explore {
         let target = match named {
             _ if self.no_reference => Err(Error::new("--no-reference is given")),
             Some(target) => Ok(target),
-            None if has_pages(cx) => debugspec_smoke::find_browser().await.map(|(target, _)| target),
+            None if has_pages(cx) => debugspec_smoke::find_browser().await,
             None => engine(),
         };
         match target {
