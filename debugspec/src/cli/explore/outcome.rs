@@ -87,6 +87,7 @@ fn result(name: String, verdict: Verdict, Failure { cause, message, diff, traffi
         stderr,
         rerun: None,
         screenshot: None,
+        methods: Default::default(),
         standing: Standing::Tried,
     }
 }
