@@ -8,6 +8,7 @@ mod typed_features;
 mod walk;
 
 use crate::built_in::BuiltIn;
+pub use chrome::find as find_browser;
 
 pub const BUILT_IN: &[BuiltIn] = &[
     BuiltIn {
