@@ -20,6 +20,19 @@ pub fn cases() -> Vec<Case> {
                 strings("/json/version", &site.document("/json/version", &[]).await?, &["Browser", "Protocol-Version"])
             },
         ),
+        advisory(
+            "version_has_every_field",
+            Source::Client("chromiumoxide, which cannot connect by an http:// URL if one is missing"),
+            "A server with pages gives User-Agent, V8-Version and WebKit-Version in /json/version.",
+            async |site: &mut Discovery| {
+                if !site.surface.offers(Kind::Page) {
+                    return Err(Stop::lacks_kind(Kind::Page));
+                }
+                let version = site.document("/json/version", &[]).await?;
+                strings("/json/version", &version, &["User-Agent", "V8-Version", "WebKit-Version"])
+            },
+        )
+        .breaks("chromiumoxide::*"),
         required(
             "version_names_browser_socket",
             Source::Client("Puppeteer and Playwright, which connect to that URL"),

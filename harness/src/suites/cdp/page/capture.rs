@@ -44,7 +44,8 @@ pub fn cases() -> Vec<Case> {
                 expect_size(tab, json!({"clip": clip, "captureBeyondViewport": true}), [50, 2000]).await
             },
         )
-        .needing_layout(),
+        .needing_layout()
+        .breaks("*::full_page_screenshot"),
         required(
             "screenshot_has_its_format",
             Schema(SCREENSHOT),
