@@ -143,8 +143,18 @@ impl Compiler<'_> {
         let info = &params["targetInfo"];
         let is_of_old_page = info["targetId"].as_str().is_some_and(|target| self.survey.old_pages.contains(&target));
         let is_popup = rule.method == TARGET_CREATED && info["openerId"].is_string();
-        let optional = (rule.role == Role::Incidental && !is_popup)
-            || is_foreign_script || events::is_of_the_icon(params) || was_there
+        // Whether another session has made that world is not known here.
+        let makers = ["Page.createIsolatedWorld", "Page.addScriptToEvaluateOnNewDocument"];
+        let is_anothers_world = rule.method == CONTEXT_CREATED
+            && !rule.key(params).is_empty()
+            && params["context"]["auxData"]["type"] == "isolated"
+            && makers.iter().all(|maker| self.first_command(session, maker).is_none());
+        if events::is_of_the_icon(params) {
+            self.state.icon_requests.insert(params["requestId"].clone());
+            return;
+        }
+        let optional = is_anothers_world || (rule.role == Role::Incidental && !is_popup)
+            || is_foreign_script || was_there
             || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };

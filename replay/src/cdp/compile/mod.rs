@@ -106,6 +106,8 @@ struct State {
     stand_ins: HashSet<usize>,
     /// The recorded browser contexts whose downloads go to the scratch folder. Null is the default one.
     diverted: HashSet<Value>,
+    /// The ids of the requests for a page's icon.
+    icon_requests: HashSet<Value>,
     /// The needed events that the step has had.
     awaited: Vec<Habit>,
     /// How many events have been recorded of each session, method and key.
@@ -170,6 +172,9 @@ impl Compiler<'_> {
             .as_str()
             .is_some_and(|other| matches!(self.survey.fate(other), Fate::Tab | Fate::Skipped))
         {
+            fate = Fate::Skipped;
+        }
+        if params.get("requestId").is_some_and(|id| self.state.icon_requests.contains(id)) {
             fate = Fate::Skipped;
         }
         let page = self.page_of(session.0, message);

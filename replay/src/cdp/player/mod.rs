@@ -353,8 +353,8 @@ impl<'a> Player<'a> {
             }
             Item::Gate(index) => {
                 let expected = &self.plan.events[*index];
-                let is_in_passing = expected.rule.role == Role::Halt && expected.optional;
-                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) && !is_in_passing {
+                
+                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt)  {
                     self.diverged.insert(expected.session);
                 }
             }
