@@ -24,7 +24,7 @@ fn each_has_its_recording_and_its_needs() {
     for (client, feature) in &features {
         let needs = client.needs(&feature.name).unwrap();
         let is_whole =
-            client.recording(&feature.name).unwrap().is_some() && needs.is_some_and(|it| !it.needs.is_empty());
+            client.recording(&feature.name).unwrap().is_some() && needs.is_some_and(|it| it.habits().next().is_some());
         assert!(is_whole, "{}::{}", client.name, feature.name);
     }
     assert_eq!(features.len(), debugspec_handshakes::bundled_features().count());
