@@ -214,8 +214,7 @@ impl Suite {
         #[cfg(feature = "smoke")]
         let cases = match &self.smoke_evidence {
             Some(evidence) => {
-                let smoke = debugspec_smoke::Smoke::new(evidence)?;
-                smoke.must_suit(&settings.target)?;
+                let smoke = debugspec_smoke::Smoke::new(evidence)?.suited_to(&settings.target)?;
                 [cases, smoke.cases()].concat()
             }
             None => cases,

@@ -8,7 +8,8 @@ fn main() -> std::process::ExitCode {
     let runner = Suite::command(runner).named("runner").manifest("../runner/manifest.toml").strict(true);
     let adapter = Suite::server("runner-dap").program(env!("CARGO_BIN_EXE_debugspec-runner"));
     let adapter = adapter.named("runner-dap").strict(true);
-    let checked = ["chromium", "node", "deno", "lightpanda", "debugpy", "gdb", "lldb"].map(|name| {
+    let adapters = ["debugpy", "gdb", "lldb", "js-debug", "delve", "rdbg", "cdt-gdb"];
+    let checked = ["chromium", "node", "deno", "lightpanda"].into_iter().chain(adapters).map(|name| {
         let known_failures = format!("../fixtures/servers/known/{name}.toml");
         Suite::server(name).named(name).known_failures(known_failures).skip_if(installed::may_skip(name))
     });

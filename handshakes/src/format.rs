@@ -1,8 +1,9 @@
 //! A recording: a header line, then one line of JSON for each thing that happened.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_harness::Protocol;
+use debugspec_harness::server::{Mark, Marker};
 use debugspec_harness::wire::traffic::Side;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -35,6 +36,8 @@ pub struct Header {
     pub server: Software,
     #[serde(default)]
     pub fixtures: Fixtures,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub debuggee: Option<Debuggee>,
     /// Whether the client's own scripts were left out.
     #[serde(default)]
     pub elided: bool,
@@ -56,6 +59,20 @@ pub struct Finding {
 pub struct Software {
     pub name: String,
     pub version: String,
+}
+
+/// The program that an editor's scenario debugged, so that a replay can go to the same places in another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Debuggee {
+    pub markers: BTreeMap<Mark, Marker>,
+    /// As the scenario's `requires` has them.
+    pub requires: Vec<String>,
+}
+
+impl Debuggee {
+    pub fn mark_at(&self, line: &Value) -> Option<Mark> {
+        self.markers.iter().find(|(_, marker)| *line == marker.line).map(|(mark, _)| *mark)
+    }
 }
 
 /// Where the fixtures were when the recording was made, so that a replay can put its own in their place.
@@ -156,7 +173,7 @@ impl Names {
 impl Header {
     pub fn new(client: Software, scenario: Option<String>, server: Software, fixtures: Fixtures) -> Self {
         let (format, protocol) = (FORMAT, Protocol::default());
-        Self { format, protocol, client, scenario, server, fixtures, elided: false, finding: None }
+        Self { format, protocol, client, scenario, server, fixtures, debuggee: None, elided: false, finding: None }
     }
 }
 

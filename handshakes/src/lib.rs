@@ -5,6 +5,7 @@
 mod assertions;
 mod bundled;
 pub mod client;
+pub mod dap;
 pub mod elide;
 mod format;
 pub mod needs;
@@ -17,7 +18,7 @@ mod write;
 
 pub use bundled::{Bundled, bundled, bundled_features};
 pub use format::{
-    Content, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software,
+    Content, Debuggee, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, Software,
 };
 pub use part::Part;
 pub use read::Reader;

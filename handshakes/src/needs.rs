@@ -116,6 +116,10 @@ pub enum Habit {
     SingleReply,
     /// It names a command's session in the reply.
     SessionInReply,
+    /// It keeps to a rule of the wire or the envelope, as the protocol's monitor names it.
+    Rule {
+        rule: String,
+    },
 }
 
 impl Needs {
@@ -214,7 +218,7 @@ impl Habit {
             | Self::EventBeforeReply { event: subject, .. }
             | Self::ReplyBeforeEvent { event: subject, .. } => subject,
             Self::FirstPage => "Target.getTargets",
-            Self::SingleReply | Self::SessionInReply => "envelope",
+            Self::SingleReply | Self::SessionInReply | Self::Rule { .. } => "envelope",
         }
     }
 }
@@ -302,6 +306,7 @@ impl fmt::Display for Habit {
             Self::FirstPage => formatter.write_str("a page that is open at the start"),
             Self::SingleReply => formatter.write_str("a single reply to each command"),
             Self::SessionInReply => formatter.write_str("the sessionId of a reply"),
+            Self::Rule { rule } => write!(formatter, "messages that keep to the rule `{rule}`"),
         }
     }
 }

@@ -44,6 +44,9 @@ fn is_there(need: &str) -> bool {
     let program = match need {
         "debugpy" => "debugpy-adapter",
         "lldb" => "lldb-dap",
+        "delve" => "dlv",
+        "js-debug" => "js-debug-adapter",
+        "cdt-gdb" => "cdtDebugAdapter",
         same => same,
     };
     peers_folder().is_some_and(|peers| peers.join("bin").join(program).exists()) || npm_package(need).is_some()

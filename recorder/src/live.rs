@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use debugspec_handshakes::client::Subject;
+use debugspec_handshakes::client::{Scenario, Subject};
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Entry, Recording};
 use debugspec_harness::case::context::Cx;
@@ -21,7 +21,7 @@ pub trait Live: Sync {
     fn count_in_use<'a>(&self, cx: &'a Cx) -> LocalBoxFuture<'a, Outcome<usize>>;
 
     /// Readies the server of the running attempt for a scenario.
-    fn stage<'a>(&self, cx: &'a Cx, subject: Subject) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>>;
+    fn stage<'a>(&self, cx: &'a Cx, scenario: &'a Scenario) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>>;
 
     /// Withholds those habits that are in the server's state, and not in its messages.
     fn deprive<'a>(&self, cx: &'a Cx, withholding: &'a Withholding) -> LocalBoxFuture<'a, Outcome>;

@@ -65,6 +65,8 @@ pub struct Endpoint {
     pub program: String,
     /// What to launch in place of the server. Empty unless the scenario launches one.
     pub executable: String,
+    /// For an editor: JSON that says how to start the debuggee, and where its markers are.
+    pub session: String,
     /// What is behind the URL, if it is one target's own socket.
     pub kind: Option<Kind>,
 }
@@ -86,8 +88,8 @@ impl Withholding {
 impl Endpoint {
     /// The value of each of the placeholders that depend on the server.
     pub fn values(&self) -> Vec<(&'static str, String)> {
-        let Self { url, socket, port, origin, program, executable, kind: _ } = self.clone();
-        let names = ["url", "socket", "port", "origin", "program", "executable"];
-        names.into_iter().zip([url, socket, port.to_string(), origin, program, executable]).collect()
+        let Self { url, socket, port, origin, program, executable, session, kind: _ } = self.clone();
+        let names = ["url", "socket", "port", "origin", "program", "executable", "session"];
+        names.into_iter().zip([url, socket, port.to_string(), origin, program, executable, session]).collect()
     }
 }

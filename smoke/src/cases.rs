@@ -11,8 +11,7 @@ use debugspec_harness::case::verdict::{CaseResult, Verdict};
 use debugspec_harness::case::{Case, Source, required};
 use debugspec_harness::report::{Blocker, ClientResult, ClientVerdict};
 use debugspec_harness::server::Target;
-use debugspec_harness::{Error, Result};
-use debugspec_recorder::protocols;
+use debugspec_harness::{Error, Protocol, Result};
 
 use crate::built_in::Step;
 use crate::drivers;
@@ -21,6 +20,8 @@ use crate::run::{Prepared, Ran, ScenarioRun};
 /// Live clients, with every scenario that they have.
 pub struct Smoke {
     runs: Vec<Arc<ScenarioRun>>,
+    /// Those of the clients that the user has named.
+    wanted: Vec<Protocol>,
 }
 
 impl Smoke {
@@ -36,9 +37,8 @@ impl Smoke {
         }
         let mut clients = Client::bundled()?;
         clients.retain(|client| client.driver.is_some() && own.iter().all(|other| other.name != client.name));
-        let mut runs = Vec::new();
+        let (mut runs, wanted) = (Vec::new(), own.iter().map(|client| client.protocol).collect());
         for client in clients.into_iter().chain(own) {
-            protocols::live(client.protocol)?;
             let of = Arc::new(Prepared { client, driver: Default::default() });
             for scenario in of.client.scenarios.iter().filter(|scenario| scenario.is_in_smoke) {
                 let (steps, (screenshots, ran)) = (drivers::steps(&of.client, scenario)?, Default::default());
@@ -46,12 +46,14 @@ impl Smoke {
                 runs.push(Arc::new(ScenarioRun { of, scenario, steps, evidence, screenshots, ran }));
             }
         }
-        Ok(Self { runs })
+        Ok(Self { runs, wanted })
     }
 
-    /// Refuses a server that none of the clients can talk to.
-    pub fn must_suit(&self, target: &Target) -> Result<()> {
-        self.runs.iter().try_for_each(|run| target.must_speak(run.of.client.protocol))
+    /// Keeps the clients that can talk to a server. One that the user has named has to.
+    pub fn suited_to(mut self, target: &Target) -> Result<Self> {
+        self.wanted.iter().try_for_each(|protocol| target.must_speak(*protocol))?;
+        self.runs.retain(|run| run.of.client.protocol == target.protocol);
+        Ok(self)
     }
 
     pub fn cases(&self) -> Vec<Case> {
@@ -124,11 +126,15 @@ fn client_result(run: &ScenarioRun, results: &[CaseResult]) -> Option<ClientResu
         step: stopped.map(|(step, _)| ran.and_then(|ran| ran.stopped_at.clone()).unwrap_or(step.name.clone())),
         because: stopped.and_then(|(_, result)| result.message.lines().next()).map(Into::into),
         case: stopped.map(|(_, result)| result.name.clone()),
-        inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(Stop::is_lack_of_kind)),
+        inapplicable: outcome.as_deref().is_some_and(|ran| ran.as_ref().is_err_and(is_inapplicable)),
         blockers: Vec::from_iter(stopped.and_then(|(_, result)| result.cause.as_ref()).map(blocker)),
         missing_methods: Vec::new(),
         traffic: Vec::new(),
     })
+}
+
+fn is_inapplicable(stop: &Stop) -> bool {
+    stop.is_lack_of_kind() || matches!(stop, Stop::Unsupported(lack) if lack.is_servers_word && lack.claim.is_none())
 }
 
 fn blocker(cause: &Cause) -> Blocker {

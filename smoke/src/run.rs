@@ -93,7 +93,7 @@ impl ScenarioRun {
             Subject::EngineByBrowser => &[Kind::Browser, Kind::Engine],
             Subject::Engine => &[Kind::Engine],
             Subject::OpenPage => &[Kind::Page],
-            Subject::AnyScript => &[],
+            Subject::AnyScript | Subject::Debuggee => &[],
         }
     }
 
@@ -138,7 +138,7 @@ impl ScenarioRun {
 
     async fn drive(&self, cx: &Cx, driver: &dyn Driver, patience: Duration) -> Outcome<Ran> {
         let (live, scenario) = (protocols::live(self.of.client.protocol)?, &self.scenario.name);
-        let (stage, mut options) = (live.stage(cx, self.scenario.subject).await?, driver.options());
+        let (stage, mut options) = (live.stage(cx, &self.scenario).await?, driver.options());
         // Each scenario stands alone, and a browser keeps cookies and settings.
         cx.spend_server();
         options.conduct.passes_offer = true;

@@ -63,15 +63,14 @@ impl Smoke {
         let clients = self.client.iter().map(|name| Client::named(name)).collect::<Result<Vec<_>>>()?;
         let of_clients = clients.iter().map(|client| format!("smoke::{}", client.name));
         let filters = if self.filter.is_empty() { of_clients.collect() } else { self.filter.clone() };
-        let smoke = Arc::new(debugspec_smoke::Smoke::with(&self.evidence, clients.clone())?);
-        let server = self.target.resolve()?;
+        let (smoke, server) = (debugspec_smoke::Smoke::with(&self.evidence, clients.clone())?, self.target.resolve()?);
+        let smoke = Arc::new(smoke.suited_to(&server.target)?);
         let mut inputs = files::of_server(&server);
         inputs.extend(clients.iter().flat_map(files::of_client).chain(self.known_failures.clone()));
         text::refuse_clashes(&self.files.paths().chain([&*self.evidence]).collect::<Vec<_>>(), &inputs)?;
         let mut known = self.known_failures.as_deref().map(KnownFailures::load).transpose()?.unwrap_or_default();
         elsewhere::set_aside(&mut known, &smoke.cases());
         let settings = Settings { known_failures: known, ..Settings::new(server.target) };
-        smoke.must_suit(&settings.target)?;
         let run = Arc::new(Run::new(settings, smoke.cases()));
         if let Err(Stop::Error(cause)) = schedule::with_context(&run, debugspec_smoke::spare_pages_in_use) {
             return Err(Error::new(cause));

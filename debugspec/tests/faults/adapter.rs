@@ -28,6 +28,16 @@ pub fn target(good: Good, plants: &[&str]) -> Result<Target> {
     Ok(target)
 }
 
+/// That of the runner behind a fault or a variation, if one has this name.
+pub fn server_file(name: &str) -> Option<String> {
+    let good = Good::Adapter("runner-dap");
+    let is_fault = dap::faults().iter().any(|fault| fault.name == name && fault.good == good);
+    let is_known = is_fault || dap::variations().iter().any(|(other, _)| *other == name);
+    let Reach::Launch(launch) = target(good, &[name]).ok().filter(|_| is_known)?.reach else { return None };
+    let command = serde_json::json!([launch.programs, launch.arguments].concat());
+    Some(format!("protocol = 'dap'\ncommand = {command}\ndebuggee = 'javascript'\nlaunch.program = '{{script}}'\n"))
+}
+
 /// Gives nothing unless this process was started from a [`target`].
 pub fn serve() -> Option<ExitCode> {
     let words: Vec<_> = std::env::args().skip(1).collect();

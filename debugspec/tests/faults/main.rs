@@ -2,6 +2,7 @@
 
 mod adapter;
 mod bench;
+mod editors;
 mod front;
 mod general;
 mod harmless;
@@ -18,7 +19,12 @@ fn main() -> ExitCode {
     if let Some(status) = adapter::serve().or_else(piped::serve).or_else(front::serve) {
         return status;
     }
-    let trials = planted::trials().into_iter().chain(general::trials()).chain(harmless::trials()).collect();
+    let trials = planted::trials()
+        .into_iter()
+        .chain(general::trials())
+        .chain(harmless::trials())
+        .chain(editors::trials())
+        .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();
     conclusion.exit_code()

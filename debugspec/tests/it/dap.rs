@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use debugspec_harness::Protocol;
 use debugspec_harness::protocols::dap::codec;
 use libtest_mimic::Trial;
 
@@ -20,6 +21,12 @@ pub fn trials() -> Vec<Trial> {
         test("dap::mistakes_are_named", &[], mistakes_are_named),
         test("dap::a_captured_session_replays", &[], a_captured_session_replays),
         test("dap::the_wrapper_passes_bytes_on", &[], the_wrapper_passes_bytes_on),
+        test("dap::a_program_has_to_wait_for_its_debugger", &[], a_program_has_to_wait_for_its_debugger),
+        test("dap::a_debuggee_is_built_once", &[], a_debuggee_is_built_once),
+        test("dap::a_child_session_is_recorded", &["js-debug"], a_child_session_is_recorded),
+        test("dap::every_part_of_the_protocol_is_accounted_for", &[], |_| {
+            every_part_of_the_protocol_is_accounted_for()
+        }),
         test("dap::lldb_over_tcp", &["lldb"], lldb_over_tcp),
     ]
 }
@@ -76,13 +83,16 @@ fn mistakes_are_named(folder: &Folder) {
     refuses(own, "has no comment with `debugspec: stop`");
     folder.write("p.js", "let a = 1;\nf(); // debugspec: halt a=1\n");
     refuses(own, "p.js:2: unknown marker `halt`");
-    refuses("debuggee = 'cobol'\nlaunch = {}", "neither a file nor a bundled debuggee (javascript, python, c)");
+    refuses(
+        "debuggee = 'cobol'\nlaunch = {}",
+        "neither a file nor a bundled debuggee (javascript, python, c, go, ruby)",
+    );
     refuses(
         "debuggee = 'c'\nlaunch = {}\nbuild = ['sh', '-c', 'echo no cc >&2; exit 4']",
         "(exit status: 4)\n  | no cc",
     );
     folder.run("debugspec check --dap -- sh -c 'echo broken >&2'").says(2, "| broken");
-    folder.run("debugspec smoke --server runner-dap").says(2, "speaks DAP");
+    folder.run("debugspec smoke --server runner-dap --client puppeteer").says(2, "speaks DAP");
     folder.run("recorder needs --client puppeteer --server runner-dap -o n.json").says(2, "speaks DAP");
 }
 
@@ -115,6 +125,61 @@ fn the_wrapper_passes_bytes_on(folder: &Folder) {
     }
 }
 
+fn a_program_has_to_wait_for_its_debugger(folder: &Folder) {
+    let host = "host = ['sh', '-c', 'echo the answer is 42; sleep 60']";
+    folder.write(
+        "debugspec.toml",
+        server_file("'--dap-stdio'", &format!("debuggee = 'javascript'\nattach = {{}}\n{host}")),
+    );
+    folder
+        .run("debugspec check --filter dap::debugging::locals")
+        .says(2, "It has to wait for its debugger: give `host`");
+}
+
+fn a_debuggee_is_built_once(folder: &Folder) {
+    let build = "build = ['sh', '-c', 'echo built >>builds; mkdir {tmp}/out; echo >{tmp}/out/made']";
+    let command = format!("['sh', '-c', 'test -f {{tmp}}/out/made && exec {RUNNER} --dap-stdio']");
+    let rest = "debuggee = 'javascript'\nlaunch.program = '{script}'";
+    folder.write("debugspec.toml", format!("protocol = 'dap'\ncommand = {command}\n{build}\n{rest}"));
+    folder.run("debugspec check --jobs 2 --filter dap::debugging::step_o*").says(0, "3 pass");
+    assert_eq!(folder.read("builds"), "built\n");
+}
+
+/// js-debug has the program in a child. Its recording replays there, and on an adapter that has no children.
+fn a_child_session_is_recorded(folder: &Folder) {
+    let launch = "launch = { type = 'pwa-node', program = '{script}' }";
+    let check = format!(
+        "{} check --server s.toml --timeout 60 --filter dap::debugging::step_over",
+        env!("CARGO_BIN_EXE_debugspec")
+    );
+    folder.write("rest.toml", format!("debuggee = 'javascript'\n{launch}"));
+    folder.write("client.sh", format!("{{ echo \"url = '$1'\"; cat rest.toml; }} >s.toml\n{check}"));
+    folder.run("recorder capture --server js-debug -o mine.jsonl -- sh client.sh {url}").says(0, "Wrote mine.jsonl");
+    assert!(folder.read("mine.jsonl").contains("startDebugging"));
+    for server in ["js-debug", "runner-dap"] {
+        let replay = "--recording mine.jsonl --timeout 60 --filter replay::mine::next";
+        folder.run(&format!("debugspec check --server {server} {replay}")).says(0, "1 pass");
+    }
+}
+
+fn every_part_of_the_protocol_is_accounted_for() {
+    let (page, model) = (include_str!("../../../docs/adapter-coverage.md"), Protocol::Dap.model());
+    let quoted = |text: &'static str| text.split('`').skip(1).step_by(2);
+    let rows: Vec<_> =
+        page.lines().filter(|line| line.starts_with("| `")).filter_map(|row| row.split_once(" | ")).collect();
+    let capabilities = model.types["Capabilities"].properties.iter().map(|field| &field.name);
+    for name in model.commands.keys().chain(model.events.keys()).chain(capabilities) {
+        assert!(rows.iter().any(|(names, _)| quoted(names).any(|it| it == name)), "the page lacks {name}");
+    }
+    let cases = Protocol::Dap.dialect().cases();
+    for (names, said) in rows {
+        assert!(said.starts_with("None: ") || quoted(said).next().is_some(), "{names} has no case and no reason");
+        for case in quoted(said) {
+            assert!(cases.iter().any(|it| it.name == format!("dap::{case}")), "there is no case {case}");
+        }
+    }
+}
+
 fn lldb_over_tcp(folder: &Folder) {
     let preset = include_str!("../../../fixtures/servers/lldb.toml");
     folder.write("s.toml", preset.replace(r#"["lldb-dap"]"#, r#"["lldb-dap", "--port", "{port}"]"#));
@@ -124,5 +189,5 @@ fn lldb_over_tcp(folder: &Folder) {
     // It sends no thread event.
     folder
         .run("debugspec check --server s.toml --filter client::helix --require-client helix")
-        .says(1, "no thread event");
+        .says(1, "the event thread never came");
 }

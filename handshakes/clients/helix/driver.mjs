@@ -1,100 +1,127 @@
-// Takes real Helix through the session of shared/editor.mjs. It runs in a private tmux, which is both its pty and its screen.
+// Takes real Helix through the scenarios of shared/editor.mjs. It runs in a private tmux, which is both its pty and its screen.
 
-import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { drive, until } from "../shared/editor.mjs";
+import { driveEditor, giveUp, installed, until } from "../shared/editor.mjs";
 
 /** Helix's own debug menu is sticky, and covers what there is to read. */
-const CONFIG = `
-editor.statusline = { left = ["position"], right = [] }
-[keys.normal]
-F2 = "dap_variables"
-F5 = "dap_continue"
-F6 = "dap_next"
-F7 = "dap_step_in"
-F8 = "dap_step_out"
-F9 = "dap_toggle_breakpoint"
-`;
+const COMMANDS = {
+  variables: "dap_variables",
+  continue: "dap_continue",
+  over: "dap_next",
+  in: "dap_step_in",
+  out: "dap_step_out",
+  breakpoint: "dap_toggle_breakpoint",
+  exceptions: "dap_enable_exceptions",
+  pause: "dap_pause",
+  caller: "dap_switch_stack_frame",
+  restart: "dap_restart",
+  stop: "dap_terminate",
+};
+/** @param {string} name */
+const keyOf = (name) => String.fromCharCode("a".charCodeAt(0) + Object.keys(COMMANDS).indexOf(name));
 
-await drive(async (session) => {
+await driveEditor(async (session) => {
+  const [hx, terminal] = [await installed("hx"), await installed("tmux")];
   configure(session);
-  const [socket, log] = [join(session.scratch, "tmux"), join(session.scratch, "helix.log")];
-  const env = { ...process.env, XDG_CONFIG_HOME: session.scratch, XDG_CACHE_HOME: session.scratch };
-  // In the foreground, it ends with this process's group even if that is killed.
-  const server = spawn("tmux", ["-D", "-f", "/dev/null", "-S", socket], { env, stdio: "ignore" });
-  session.defer(() => server.kill());
-  await until("its terminal", () => existsSync(socket));
+  const [socket, logFile] = [join(session.tmp, "tmux"), join(session.tmp, "helix.log")];
+  const env = { ...process.env, XDG_CONFIG_HOME: session.tmp, XDG_CACHE_HOME: session.tmp };
+  // In the foreground, it ends with this process's group.
+  spawn(terminal, ["-D", "-f", "/dev/null", "-S", socket], { env, stdio: "ignore" });
+  await until(() => spawnSync(terminal, ["-S", socket, "set-option", "-g", "escape-time", "0"]).status === 0);
   /** @param {string[]} words */
-  const tmux = (...words) => execFileSync("tmux", ["-u", "-S", socket, ...words], { encoding: "utf8", env });
-  const screen = () => tmux("capture-pane", "-p");
+  const tmux = (...words) => execFileSync(terminal, ["-u", "-S", socket, ...words], { encoding: "utf8", env });
+  const screen = () => {
+    const shown = tmux("capture-pane", "-p", "-S", "-20");
+    const panic = /panicked at.*\n.*/.exec(shown)?.[0].replace("\n", " ");
+    if (panic) throw new Error(`Helix ${panic}`);
+    return shown;
+  };
   /** The last two rows: the cursor's position, and the latest message. */
   const status = () => screen().split("\n").slice(-3, -1).map((row) => row.trim());
-  /** @param {string} command */
-  const enter = (command) => tmux("send-keys", "-l", `:${command}\r`);
+  const log = () => readFileSync(logFile, "utf8");
+  /** @param {string} keys */
+  const type = (keys) => tmux("send-keys", "-l", keys);
+  /** @param {string} name */
+  const run = (name) => type(`\\${keyOf(name)}`);
 
-  tmux("new-session", "-d", "-x", "160", "-y", "60", "hx", "-v", "--log", log, `${session.program}:${session.line}`);
-  tmux("set-option", "remain-on-exit", "on");
-  await until("the program", () => status()[0] === `${session.line}:1`);
-  tmux("send-keys", "F9", "g", "g");
-  await until("the breakpoint", () => screen().includes("◯"));
+  tmux("set-option", "-g", "remain-on-exit", "on");
+  tmux("new-session", "-d", "-x", "160", "-y", "100", "-c", session.tmp, hx, "-v", "--log", logFile, session.program);
+  await until(() => status()[0] === "1:1");
+  let [resumes, isStopping] = [0, false];
+  /** From the top, any move of the cursor is to a stop. */
+  const goToTop = async () => {
+    type("gg");
+    await until(() => status()[0] === "1:1" && !status()[1].includes("stopped because of"));
+  };
 
   return {
-    async start() {
-      enter(session.port ? `debug-remote 127.0.0.1:${session.port} session` : "debug-start session");
+        async addBreakpoint(line) {
+      type(`${line}G`);
+      run("breakpoint");
+      await until(() => status()[0] === `${line}:1`);
+      await goToTop();
+    },
+async start() {
+      type(`:debug-remote 127.0.0.1:${session.port} session\r`);
+    },
+    async act(action) {
+      await goToTop();
+      [resumes, isStopping] = [resumes + 1, action === "stop"];
+      run(action);
+      if (action === "caller") {
+        await until(() => screen().includes("┌"));
+        tmux("send-keys", "Down", "Enter");
+      } else if (action === "pause") {
+        // It asks which thread, if there are several.
+        await until(() => screen().includes("┌") || /-> DAP .*"pause"/.test(log()));
+        if (screen().includes("┌")) tmux("send-keys", "Enter");
+      }
     },
     async position() {
-      const [position, message] = status();
+      const [cursor, message] = status();
+      if (/<- DAP .*"startDebugging"/.test(log())) await giveUp("Helix takes a child session only from an adapter that it has started itself");
       // Helix 25.07 leaves the cursor where it was at the first stop.
-      return message.includes("stopped because of") ? position : undefined;
+      return /^\d+:\d+$/.test(cursor) && cursor !== "1:1" ? cursor : message.includes("stopped because of") ? `0:${resumes}` : null;
     },
     async locals() {
-      const before = screen();
-      tmux("send-keys", "F2");
-      const popup = await until("the variables", () => /▸ .*\n([^▸]*)/.exec(screen())?.[1]);
+      // The popup opens at the cursor.
+      await goToTop();
+      run("variables");
+      const popup = await until(() => /▸ [^]*/.exec(screen())?.[0] ?? (/Cannot|Failed|No thread|Invalid/.test(status()[1]) && " "));
       tmux("send-keys", "Escape");
-      await until("the program again", () => !screen().includes("▸"));
-      const variables = popup.split("\n").filter((row) => !before.includes(row));
-      return variables.flatMap((row) => /(\S+?)(?:: \S+)? = (.*?)(?: {2}|$)/.exec(row)?.slice(1).join(" = ") ?? []);
+      await until(() => !screen().includes("▸"));
+      return popup.split("\n").flatMap((row) => /(\S+?)(?:: \S+)? = (.*?)(?: {2}|$)/.exec(row.trim())?.slice(1).join(" = ") ?? []);
     },
     evaluate(expression) {
-      enter(`debug-eval '${expression.replaceAll("'", "''")}'`);
-      return until("a result", () => /^(?!:|Thread .* stopped because of).+/.exec(status()[1])?.[0]);
+      type(`:debug-eval '${expression.replaceAll("'", "''")}'\r`);
+      return until(() => /^(?!:|Thread .* stopped because of).+/.exec(status()[1])?.[0]);
     },
-    async step(step) {
-      tmux("send-keys", { over: "F6", in: "F7", out: "F8" }[step]);
+    async catchExceptions() {
+      run("exceptions");
+      await until(() => /-> DAP .*"setExceptionBreakpoints"/.test(log()));
     },
-    async finish() {
-      tmux("send-keys", "F5");
-      // On the screen, the program's last output may cover the news.
-      await until("the end of the session", () => /<- DAP .*"disconnect"/.test(readFileSync(log, "utf8")));
-    },
-    screenshot: async (file) => writeFileSync(file, screen()),
+    // The screen has only the latest message.
+    output: async () => [...log().matchAll(/handlers::dap \[INFO\] (.*)/g)].map((found) => found[1]).join("\n"),
+    isOver: async () => /-> DAP .*"disconnect"/.test(log()) || (isStopping && /<- DAP .*"terminate"/.test(log())),
   };
 });
 
 /** @param {import("../shared/editor.mjs").Session} session */
-function configure({ scratch, program, command, request, arguments: args }) {
-  const debugging = {
-    name: "adapter",
-    transport: "stdio",
-    command: command[0] ?? "",
-    args: command.slice(1),
-    templates: [{ name: "session", request, completion: [], args }],
-  };
-  const fileTypes = [{ glob: basename(program) }];
-  const language = { name: "debuggee", scope: "source.debuggee", "file-types": fileTypes, debugger: debugging };
-  mkdirSync(join(scratch, "helix"));
-  writeFileSync(join(scratch, "helix/config.toml"), CONFIG);
-  writeFileSync(join(scratch, "helix/languages.toml"), `language = [${toToml(language)}]`);
-}
-
-/**
- * @param {unknown} value
- * @returns {string}
- */
-function toToml(value) {
-  if (Array.isArray(value)) return `[${value.map(toToml).join(", ")}]`;
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  return `{ ${Object.entries(value).map(([key, field]) => `${toToml(key)} = ${toToml(field)}`).join(", ")} }`;
+function configure({ tmp, program, request }) {
+  const keys = Object.entries(COMMANDS).map(([name, command]) => `${keyOf(name)} = "${command}"`);
+  const config = `editor.statusline = { left = ["position"], right = [] }\n[keys.normal.'\\']\n${keys.join("\n")}`;
+  const language = `[[language]]
+name = "debuggee"
+scope = "source.debuggee"
+file-types = [{ glob = ${JSON.stringify(basename(program))} }]
+[language.debugger]
+name = "adapter"
+transport = "stdio"
+command = ""
+templates = [{ name = "session", request = "${request}", completion = [], args = {} }]`;
+  mkdirSync(join(tmp, "helix"));
+  writeFileSync(join(tmp, "helix/config.toml"), `editor.auto-info = false\n${config}`);
+  writeFileSync(join(tmp, "helix/languages.toml"), language);
 }

@@ -1,127 +1,225 @@
-// The debugging session that both editors are taken through, and the command line of their drivers.
+// The scenarios that every editor is taken through. replay/src/dap/expectations.rs makes the same checks in a replay.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
-
-const USAGE = `usage: node driver.mjs --program FILE --line N --evaluate EXPRESSION
-         [--request launch|attach] [--arguments JSON] [--screenshot FILE] (--port N | -- ADAPTER COMMAND)
-
-The statement after line N must call a function, and the program must end once it is let go.
-The arguments of a launch default to {"program": FILE}. The editor comes from PATH.
-The screenshot shows the breakpoint, or where the session failed.`;
-
-/** Long enough for VS Code to start on a busy machine. */
-export const DEADLINE = 180_000;
+import { drive } from "./drive.mjs";
 
 /**
+ * @typedef {object} Marker
+ * @property {number} line
+ * @property {[string, string][]} values
+ *
  * @typedef {object} Session
- * @property {string} program An absolute path.
- * @property {number} line Where the breakpoint goes.
- * @property {"launch" | "attach"} request
- * @property {Record<string, unknown>} arguments Of that request.
- * @property {number | undefined} port Of an adapter that listens on 127.0.0.1.
- * @property {string[]} command Of an adapter on standard input and output, if there is no port.
- * @property {string} scratch A folder that is removed at the end.
- * @property {(cleanUp: () => unknown) => void} defer Runs at the end, however that comes, latest first.
+ * @property {string} program The debuggee's path.
+ * @property {number} port On 127.0.0.1.
+ * @property {string} tmp
+ * @property {"launch" | "attach"} request The recorder adds its arguments.
+ * @property {Record<string, Marker>} markers
+ * @property {string} condition Holds in the round of the loop that its marker names.
+ * @property {string} logMessage Logs `round<VALUE>` in each round.
  *
- * @typedef {object} Editor An editor that shows the program, with the breakpoint set.
- * @property {() => Promise<void>} start
- * @property {() => Promise<string | undefined>} position `LINE:COLUMN` of the stop, once the editor shows one.
- * @property {() => Promise<string[]>} locals The first scope, each variable as `name = value`.
- * @property {(expression: string) => Promise<string>} evaluate
- * @property {(step: "over" | "in" | "out") => Promise<void>} step
- * @property {() => Promise<void>} finish Continues, and waits for the editor to end the session.
- * @property {(file: string) => Promise<void>} screenshot
+ * @typedef {"over" | "in" | "out" | "continue" | "pause" | "caller" | "restart" | "stop"} Action
+ *
+ * @typedef {object} Editor An editor that shows the program.
+ * @property {(line: number, options: {condition?: string, logMessage?: string}) => Promise<unknown>} addBreakpoint
+ * @property {() => Promise<unknown>} start
+ * @property {(action: Action) => Promise<unknown>} act
+ * @property {() => Promise<string | null | undefined>} position `LINE:COLUMN` of the frame that it shows as stopped.
+ *   The line is 0 if it tells of a stop and does not show where.
+ * @property {() => Promise<string[]>} locals Those that it shows now, each as `name = value`.
+ * @property {(expression: string) => Promise<string | null>} evaluate Null if its console may take commands.
+ * @property {() => Promise<unknown>} catchExceptions Turns all the adapter's filters on.
+ * @property {() => Promise<string>} output
+ * @property {() => Promise<boolean>} isOver Whether a session has begun and ended.
  */
 
-/**
- * Prints what the editor shows at each stage, one line for each.
- *
- * @param {(session: Session) => Promise<Editor>} open
- */
-export async function drive(open) {
-  const { expression, screenshot, ...settings } = readCommandLine();
-  const scratch = mkdtempSync(join(tmpdir(), "debugspec-editor-"));
-  /** @type {(() => unknown)[]} */
-  const deferred = [() => rmSync(scratch, { recursive: true, maxRetries: 10 })];
-  /** @type {Promise<never>} */
-  const interrupted = new Promise((_, reject) => {
-    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => reject(new Error(`ended by ${signal}`)));
-  });
-  try {
-    const opening = open({ ...settings, scratch, defer: (cleanUp) => deferred.unshift(cleanUp) });
-    const editor = await Promise.race([opening, interrupted]);
-    const capture = async () => screenshot && editor.screenshot(screenshot);
-    await Promise.race([debug(editor, expression, capture), interrupted]).catch(async (error) => {
-      await capture();
-      throw error;
-    });
-  } catch (error) {
-    console.error(`error: ${error instanceof Error ? error.message : error}`);
-    process.exitCode = 1;
+/** @type {Record<string, (user: User) => Promise<void>>} */
+const SCENARIOS = {
+  async debug(user) {
+    await user.step("evaluate");
+    const [name, value] = user.marker("stop").values[0];
+    const result = await user.editor.evaluate(name);
+    if (result !== null && !shows(result, value)) throw new Error(`${name} is shown as ${result}, expected ${value}`);
+    await user.go("step_over", "over", "next");
+    await user.go("step_in", "in");
+    await user.go("step_out", "out");
+    await user.step("finish");
+    await user.editor.act("continue");
+    // A host that was attached to may outlive the program.
+    if (user.session.request === "launch") await until(() => user.editor.isOver());
+  },
+  async call_stack(user) {
+    await user.editor.addBreakpoint(user.marker("inside").line, {});
+    await user.go("callee", "continue", "inside");
+    await user.go("caller", "caller", "stop");
+    await user.seesLocal("stop");
+  },
+  async condition(user) {
+    await user.editor.addBreakpoint(user.marker("loop").line, { condition: user.session.condition });
+    await user.go("condition", "continue", "loop");
+    await user.seesLocal("loop");
+  },
+  async log_point(user) {
+    await user.editor.addBreakpoint(user.marker("loop").line, { logMessage: user.session.logMessage });
+    await user.editor.addBreakpoint(user.marker("print").line, {});
+    await user.go("log_point", "continue", "print");
+    const value = user.marker("loop").values[0][1];
+    const rounds = async () => [...(await user.editor.output()).matchAll(/round<([^>]*)>/g)];
+    await until(async () => (await rounds()).some((round) => shows(round[1], value)));
+  },
+  async exception(user) {
+    await user.editor.catchExceptions();
+    await user.go("exception", "continue");
+  },
+  async pause(user) {
+    await user.step("run");
+    await user.editor.act("continue");
+    await until(async () => !(await user.editor.position()));
+    // The program has to come to its endless loop, and no event tells of that.
+    await sleep(500);
+    await user.go("pause", "pause");
+  },
+  async restart(user) {
+    await user.go("step_over", "over", "next");
+    await user.step("restart");
+    await user.editor.act("restart");
+    await user.seesFirstStop();
+  },
+  async stop(user) {
+    await user.step("stop");
+    await user.editor.act("stop");
+    await until(() => user.editor.isOver());
+  },
+};
+
+/** @param {(session: Session) => Promise<Editor>} open */
+export async function driveEditor(open) {
+  /** @param {(user: User) => Promise<void>} scenario */
+  const opened = (scenario) => async (/** @type {import("./support.mjs").Run} */ { program, tmp, step }) => {
+    const session = { program, tmp, port: Number(process.env.DEBUGSPEC_PORT), ...JSON.parse(process.env.DEBUGSPEC_SESSION ?? "") };
+    const user = new User(await open(session), session, step);
+    await user.editor.addBreakpoint(user.marker("stop").line, {});
+    await step("breakpoint");
+    await user.editor.start();
+    await user.seesFirstStop();
+    await scenario(user);
+  };
+  await drive(Object.fromEntries(Object.entries(SCENARIOS).map(([name, scenario]) => [name, opened(scenario)])));
+}
+
+class User {
+  last = "";
+
+  /**
+   * @param {Editor} editor
+   * @param {Session} session
+   * @param {(name: string) => Promise<void>} step
+   */
+  constructor(editor, session, step) {
+    this.editor = editor;
+    this.session = session;
+    this.step = step;
   }
-  for (const cleanUp of deferred) await cleanUp();
-  process.exit();
+
+  /** @param {string} name */
+  marker(name) {
+    return this.session.markers[name];
+  }
+
+  /**
+   * @param {string} step
+   * @param {Action} action
+   * @param {string} [mark] Where the program has to stop, if that is the same with any adapter.
+   */
+  async go(step, action, mark) {
+    await this.step(step);
+    await this.editor.act(action);
+    const line = await this.nextStop(mark !== undefined);
+    if (mark && line !== this.marker(mark).line) throw new Error(`it shows line ${line}, not that of \`${mark}\``);
+  }
+
+  async seesFirstStop() {
+    const isThere = (/** @type {number} */ line) => line === 0 || line === this.marker("stop").line;
+    // Some adapters stop where the program starts.
+    if (!isThere(await this.nextStop(false))) {
+      await this.editor.act("continue");
+      const line = await this.nextStop(false);
+      if (!isThere(line)) throw new Error(`it shows line ${line}, not that of \`stop\``);
+    }
+    await this.seesLocal("stop");
+  }
+
+  /** @param {string} mark */
+  async seesLocal(mark) {
+    const [name, value] = this.marker(mark).values[0];
+    const isIt = (/** @type {string} */ row) => shows(row.split(" = ")[0], name) && shows(row.slice(row.indexOf(" = ")), value);
+    await until(async () => (await this.editor.locals()).some(isIt));
+  }
+
+  /** @param {boolean} needsLine */
+  async nextStop(needsLine) {
+    this.last = await until(async () => {
+      if (await this.editor.isOver()) throw new Error("the session ended, and the program should have stopped");
+      const position = await this.editor.position();
+      return position !== this.last && !(needsLine && position?.startsWith("0:")) && position;
+    });
+    return parseInt(this.last);
+  }
 }
 
 /**
- * The first result of `look` that is not falsy. An editor has no event for having drawn something.
+ * The first result of `look` that is not falsy. An editor has no event for having drawn something, and the recorder
+ * keeps the deadline.
  *
  * @template T
- * @param {string} what
  * @param {() => T | Promise<T>} look
  * @returns {Promise<NonNullable<Exclude<T, false | "">>>}
  */
-export async function until(what, look) {
-  for (const end = Date.now() + DEADLINE; Date.now() < end; await sleep(100)) {
+export async function until(look) {
+  for (let pause = 10; ; pause = Math.min(pause * 1.5, 300)) {
     const seen = await look();
     if (seen) return /** @type {NonNullable<Exclude<T, false | "">>} */ (seen);
+    await sleep(pause);
   }
-  throw new Error(`the editor never showed ${what}`);
 }
 
 /**
- * @param {Editor} editor
- * @param {string} expression
- * @param {() => Promise<unknown>} capture
+ * Tells the recorder that this editor cannot be tried here. The recorder then ends the driver.
+ *
+ * @param {string} reason
+ * @returns {Promise<never>}
  */
-async function debug(editor, expression, capture) {
-  let last = "";
-  const nextStop = async () => {
-    last = await until("a new stop", () => editor.position().then((position) => position !== last && position));
-    return `line ${parseInt(last)}`;
-  };
-  await editor.start();
-  console.log(`breakpoint: ${await nextStop()}`);
-  console.log(`locals: ${(await editor.locals()).join(", ")}`);
-  console.log(`${expression}: ${await editor.evaluate(expression)}`);
-  await capture();
-  for (const step of /** @type {const} */ (["over", "in", "out"])) {
-    await editor.step(step);
-    console.log(`step ${step}: ${await nextStop()}`);
-  }
-  await editor.finish();
-  console.log("ended");
+export function giveUp(reason) {
+  console.log(JSON.stringify({ unsupported: reason }));
+  return new Promise(() => {});
 }
 
-function readCommandLine() {
-  const text = /** @type {const} */ ({ type: "string" });
-  const { values, positionals: command } = parseArgs({
-    options: { program: text, line: text, evaluate: text, request: text, arguments: text, port: text, screenshot: text },
-    allowPositionals: true,
-  });
-  const { request = "launch", evaluate: expression, screenshot } = values;
-  const [line, port] = [Number(values.line), values.port ? Number(values.port) : undefined];
-  const hasOneAdapter = Boolean(port) !== command.length > 0;
-  if (!values.program || !line || !expression || !hasOneAdapter || (request !== "launch" && request !== "attach")) {
-    console.error(USAGE);
-    process.exit(2);
-  }
-  const program = resolve(values.program);
-  const given = values.arguments ? JSON.parse(values.arguments) : request === "launch" ? { program } : {};
-  const kind = /** @type {Session["request"]} */ (request);
-  return { program, line, request: kind, arguments: given, port, command, expression, screenshot };
+/**
+ * The path of the first of these programs that is on PATH.
+ *
+ * @param {string[]} names
+ */
+export async function installed(...names) {
+  const paths = names.flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name)));
+  const isProgram = (/** @type {string} */ path) => {
+    try {
+      accessSync(path, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  return paths.find(isProgram) ?? giveUp(`${names[0]} is not on PATH`);
+}
+
+/**
+ * Whether `wanted` stands in `shown` as a whole word.
+ *
+ * @param {string} shown
+ * @param {string} wanted
+ */
+function shows(shown, wanted) {
+  const parts = shown.split(wanted);
+  return parts.slice(1).some((after, index) => !/^[\p{L}\d]/u.test(after) && !/[\p{L}\d]$/u.test(parts[index]));
 }

@@ -57,6 +57,7 @@ struct ScenarioKeys {
     subject: Option<Subject>,
     server: Option<String>,
     steps: Option<Words>,
+    requires: Vec<String>,
     smoke: Option<bool>,
 }
 
@@ -72,6 +73,7 @@ pub fn parse(path: &Path, text: &str, home: Home) -> Result<Client> {
         return Err(Error::in_file(path, "has no `command`, such as command = [\"node\", \"driver.mjs\"]"));
     }
     let usual = keys.subject.unwrap_or(match &driver {
+        _ if keys.protocol.facts().has_debuggee => Subject::Debuggee,
         Some(Driver::Command(command)) => Subject::of_command(&command.words),
         _ => Subject::default(),
     });
@@ -89,6 +91,7 @@ pub fn parse(path: &Path, text: &str, home: Home) -> Result<Client> {
             subject: own.subject.unwrap_or(usual),
             server: own.server.clone().or(keys.server.clone()),
             steps: own.steps.as_ref().map(|steps| source.steps(steps)).transpose()?,
+            requires: own.requires.clone(),
             is_in_smoke: own.smoke.unwrap_or(true),
             is_feature,
         })

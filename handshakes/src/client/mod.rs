@@ -26,8 +26,8 @@ pub const ONLY_SCENARIO: &str = "main";
 /// The step of a driver that reports none.
 pub const ONLY_STEP: &str = "run";
 /// What a command may have in braces. A driver also finds each in a variable, such as `DEBUGSPEC_URL`.
-pub const PLACEHOLDERS: [&str; 9] =
-    ["url", "socket", "port", "origin", "program", "executable", "scenario", "tmp", "folder"];
+pub const PLACEHOLDERS: [&str; 10] =
+    ["url", "socket", "port", "origin", "program", "executable", "session", "scenario", "tmp", "folder"];
 
 #[derive(Clone, Debug)]
 pub struct Client {
@@ -84,6 +84,8 @@ pub struct Scenario {
     pub server: Option<String>,
     /// If they are not those of its recording.
     pub steps: Option<Vec<String>>,
+    /// For a debuggee: the markers and capabilities without which it does not apply, and perhaps `launch`.
+    pub requires: Vec<String>,
     pub is_in_smoke: bool,
     /// A feature does one thing, after the same opening as a whole scenario has.
     pub is_feature: bool,
@@ -106,6 +108,8 @@ pub enum Subject {
     OpenPage,
     /// The own socket of an engine, or else of a page, that runs the fixture program.
     AnyScript,
+    /// The debuggee of a server file, behind its adapter.
+    Debuggee,
 }
 
 impl Client {
@@ -245,6 +249,7 @@ impl Scenario {
             subject,
             server: None,
             steps: None,
+            requires: Vec::new(),
             is_in_smoke: true,
             is_feature: false,
         }

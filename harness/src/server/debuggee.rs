@@ -10,7 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result, text};
 
 const PREFIX: &str = "debugspec:";
-const BUNDLED: [(&str, &str); 3] = [("javascript", "debuggee.js"), ("python", "debuggee.py"), ("c", "debuggee.c")];
+const BUNDLED: [(&str, &str); 5] = [
+    ("javascript", "debuggee.js"),
+    ("python", "debuggee.py"),
+    ("c", "debuggee.c"),
+    ("go", "debuggee.go"),
+    ("ruby", "debuggee.rb"),
+];
 
 #[derive(Clone, Debug)]
 pub struct Debuggee {
@@ -45,16 +51,26 @@ pub enum Mark {
     Tick,
     /// Throws `text`, and nothing catches it. It is left out unless a case needs it.
     Throw,
+    /// Is a breakpoint that is written in the program. It is left out unless a case needs it.
+    Break,
+    /// Starts a thread, and waits for it to end. It is left out unless a case needs it.
+    Spawn,
+    /// Runs once, in the thread that `Spawn` starts, and is not the last line of its function.
+    Worker,
+    /// Runs after the thread has ended.
+    Joined,
     /// Ends the program with `code`.
     Exit,
 }
 
 /// `debugspec: MARK [in FUNCTION] [NAME=VALUE]...`
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Marker {
     /// From 1.
     pub line: i64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<(String, String)>,
 }
 
@@ -93,10 +109,13 @@ impl Debuggee {
         self.markers.get(&mark)
     }
 
-    /// Its text, with an empty line in place of each that keeps it from ending well, other than `kept`.
+    pub fn markers(&self) -> &BTreeMap<Mark, Marker> {
+        &self.markers
+    }
+
+    /// Its text, with an empty line in place of each that only some cases need, other than `kept`.
     pub fn source(&self, kept: Option<Mark>) -> String {
-        let left_out =
-            [Mark::Spin, Mark::Throw].map(|mark| Some(self.marker(mark).filter(|_| kept != Some(mark))?.line));
+        let left_out = Mark::OPTIONAL.map(|mark| Some(self.marker(mark).filter(|_| kept != Some(mark))?.line));
         let lines = (1..).zip(self.source.split_inclusive('\n'));
         lines
             .map(|(line, text)| if left_out.contains(&Some(line)) { &text[text.trim_end().len()..] } else { text })
@@ -104,9 +123,29 @@ impl Debuggee {
     }
 }
 
+impl Mark {
+    /// Those whose lines are left out unless a case needs them.
+    pub const OPTIONAL: [Self; 4] = [Self::Spin, Self::Throw, Self::Spawn, Self::Break];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::deserialize(StrDeserializer::<value::Error>::new(name)).ok()
+    }
+}
+
 impl Marker {
     pub fn value(&self, name: &str) -> Option<&str> {
         self.values.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    /// What holds when its first variable has its value.
+    pub fn condition(&self) -> String {
+        let equality = self.values.first().map(|(name, value)| format!("{name} == {value}"));
+        self.value("if").map(Into::into).or(equality).unwrap_or_default()
+    }
+
+    /// A message for a log point, which logs its first variable as `round<VALUE>`.
+    pub fn log_message(&self) -> String {
+        self.values.first().map(|(name, _)| format!("round<{{{name}}}>")).unwrap_or_default()
     }
 }
 

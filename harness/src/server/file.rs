@@ -104,6 +104,7 @@ struct Keys {
     build: Option<Vec<String>>,
     launch: Option<Map<String, Value>>,
     attach: Option<Map<String, Value>>,
+    in_terminal: Option<Map<String, Value>>,
     host: Option<Vec<String>>,
     host_ready: Option<String>,
 }
@@ -206,6 +207,7 @@ impl Keys {
             ("debuggee", self.debuggee.is_some()),
             ("launch", self.launch.is_some()),
             ("attach", self.attach.is_some()),
+            ("in-terminal", self.in_terminal.is_some()),
             ("build", self.build.is_some()),
             ("host", self.host.is_some()),
             ("host-ready", self.host_ready.is_some()),
@@ -219,6 +221,7 @@ impl Keys {
             (None, ..) => return mistake(key, "needs a `debuggee`"),
             _ if self.host_ready.is_some() && self.host.is_none() => return mistake("host-ready", "needs a `host`"),
             (_, Some(_), None) if self.host.is_some() => return mistake("host", "goes with `attach`, not `launch`"),
+            (_, None, _) if self.in_terminal.is_some() => return mistake("in-terminal", "goes with `launch`"),
             (Some(debuggee), Some(arguments), None) => (debuggee, "launch", arguments),
             (Some(debuggee), None, Some(arguments)) => (debuggee, "attach", arguments),
             _ => return mistake("debuggee", "goes with either `launch` or `attach`"),
@@ -230,6 +233,8 @@ impl Keys {
             debuggee: Debuggee::named(debuggee, folder).map_err(|cause| ("debuggee", cause))?,
             request,
             arguments: arguments.into(),
+            in_terminal: self.in_terminal.take().map(Into::into),
+            builds: Arc::default(),
             build: command("build", &self.build)?,
             host: command("host", &self.host)?.map(|host| Launch { ready: self.host_ready.take(), ..host }),
         }))

@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
-use super::debuggee::Debuggee;
+use super::debuggee::{Debuggee, Mark};
+use super::place::Place;
 use crate::wire::http::Address;
 use crate::{Error, Protocol, Result, installed};
 
@@ -74,7 +75,11 @@ pub struct Setup {
     /// `launch` or `attach`.
     pub request: &'static str,
     pub arguments: Value,
+    /// What goes over the arguments for a launch in the client's terminal.
+    pub in_terminal: Option<Value>,
     pub build: Option<Launch>,
+    /// What `build` has made so far, by the marker whose line was kept.
+    pub builds: Arc<tokio::sync::Mutex<BTreeMap<Option<Mark>, Arc<Place>>>>,
     /// Runs the debuggee, for the adapter to attach to.
     pub host: Option<Launch>,
 }

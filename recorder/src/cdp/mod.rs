@@ -7,7 +7,7 @@ mod proxy;
 mod stage;
 
 use debugspec_handshakes::Entry;
-use debugspec_handshakes::client::Subject;
+use debugspec_handshakes::client::{Scenario, Subject};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::Cause;
 use debugspec_harness::case::outcome::Outcome;
@@ -26,7 +26,7 @@ impl Live for Cdp {
         match subject {
             Subject::Browser | Subject::Launch | Subject::OpenPage => "chromium",
             Subject::Engine | Subject::EngineByBrowser => "runner",
-            Subject::AnyScript => "node",
+            Subject::AnyScript | Subject::Debuggee => "node",
         }
     }
 
@@ -34,8 +34,8 @@ impl Live for Cdp {
         Box::pin(async { guest::pages_in_use(&cx.link().await?).await })
     }
 
-    fn stage<'a>(&self, cx: &'a Cx, subject: Subject) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>> {
-        Box::pin(async move { Ok(Box::new(ServerStage::set(cx, subject).await?) as _) })
+    fn stage<'a>(&self, cx: &'a Cx, scenario: &'a Scenario) -> LocalBoxFuture<'a, Outcome<Box<dyn Stage>>> {
+        Box::pin(async move { Ok(Box::new(ServerStage::set(cx, scenario.subject).await?) as _) })
     }
 
     fn deprive<'a>(&self, cx: &'a Cx, withholding: &'a Withholding) -> LocalBoxFuture<'a, Outcome> {

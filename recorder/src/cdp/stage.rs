@@ -54,7 +54,7 @@ impl ServerStage {
             Subject::Browser | Subject::Launch => return Ok(stage),
             Subject::Engine | Subject::EngineByBrowser => Kind::Engine,
             Subject::OpenPage => Kind::Page,
-            Subject::AnyScript => link.surface.script_kind(),
+            Subject::AnyScript | Subject::Debuggee => link.surface.script_kind(),
         };
         if !link.surface.offers(kind) {
             return Err(Stop::lacks_kind(kind));
@@ -102,6 +102,7 @@ impl Stage for ServerStage {
             origin: self.fixtures.origin.clone().unwrap_or_default(),
             program: format!("{}/{DEBUGGEE}", folder.unwrap_or_default()),
             executable: if self.is_launchable { proxy.offer_executable()? } else { String::new() },
+            session: String::new(),
             kind: self.kind,
         };
         Ok((Box::new(proxy), endpoint))

@@ -4,13 +4,12 @@ use debugspec_harness::Protocol;
 use debugspec_harness::wire::traffic::Side;
 use serde_json::Value;
 
+use super::Dap;
 use crate::import::{Form, Logs};
-
-pub struct Dap;
 
 impl Logs for Dap {
     fn forms(&self) -> &'static [Form] {
-        &[Form::Debugpy, Form::Helix]
+        &[Form::Debugpy, Form::Helix, Form::NvimDap, Form::Dape, Form::Delve, Form::LldbDap, Form::GdbDap]
     }
 
     fn sender(&self, message: &Value) -> Option<Side> {
@@ -25,6 +24,11 @@ impl Logs for Dap {
     fn parties(&self, form: Form) -> (Option<&'static str>, Option<&'static str>) {
         match form {
             Form::Helix => (Some("helix"), None),
+            Form::NvimDap => (Some("neovim"), None),
+            Form::Dape => (Some("emacs"), None),
+            Form::Delve => (None, Some("delve")),
+            Form::LldbDap => (None, Some("lldb-dap")),
+            Form::GdbDap => (None, Some("gdb")),
             Form::JsDebug => (None, Some("js-debug")),
             Form::Debugpy => (None, Some("debugpy")),
             _ => (None, None),
@@ -37,6 +41,10 @@ impl Logs for Dap {
 
     fn begins_connection(&self, command: &Value) -> bool {
         command["command"] == "initialize"
+    }
+
+    fn number(&self, message: &Value) -> Option<i64> {
+        message["seq"].as_i64()
     }
 
     fn can_infer_envelope(&self) -> bool {

@@ -2,25 +2,23 @@
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::BytesMut;
+use debugspec_handshakes::client::Client;
 use debugspec_handshakes::{self as handshakes, Fixtures, Header, Software};
 use debugspec_harness::protocols::dap::{Stage, codec};
 use debugspec_harness::server::Target;
+use debugspec_harness::wire::http::Address;
 use debugspec_harness::wire::stream::{Reader, Stream, Writer};
-use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Error, Protocol, Result, json};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 
+use super::pump::{self, Edit, Party, READ_BYTES};
 use crate::journal::{Journal, Scribe};
 use crate::port::Port;
-
-/// How long an adapter may go on talking after its client has gone.
-const LAST_WORDS: Duration = Duration::from_secs(2);
-const READ_BYTES: usize = 64 << 10;
 
 pub struct Wiretap {
     target: Target,
@@ -29,12 +27,14 @@ pub struct Wiretap {
     /// Unless the user names the client, it is as its first request says.
     client: Option<Software>,
     scribe: OnceCell<Scribe>,
+    /// The adapters on ports that have asked for a child session, which is their editor's next connection.
+    parents: Arc<Mutex<Vec<Address>>>,
 }
 
 impl Wiretap {
     /// A file that cannot be written is reported now, before any client comes.
     pub fn new(target: Target, file: PathBuf, keep_secrets: bool, client: Option<Software>) -> Result<Self> {
-        let this = Self { target, file, keep_secrets, client, scribe: OnceCell::new() };
+        let this = Self { target, file, keep_secrets, client, scribe: OnceCell::new(), parents: Arc::default() };
         this.create(None).map(|_| this)
     }
 
@@ -77,26 +77,19 @@ impl Wiretap {
     async fn converse(&self, (from_client, to_client): (Reader<'_>, Writer<'_>), first: BytesMut) -> Result<()> {
         let journal = self.journal(&first)?;
         let mut stage = Stage::set(&self.target, None).await?;
-        let adapter = match (stage.start_adapter(&self.target).await?, &stage.address) {
-            (Some(stream), _) => stream,
-            (None, address) => {
-                let address = address.as_ref().expect("an adapter that is not started has an address");
-                let stream = address.connect(self.target.timeout).await;
-                stream.map_err(|cause| Error::new(format!("the adapter at {address}: {cause}")))?
-            }
+        stage.address = self.parents.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let started = if stage.address.is_some() { None } else { stage.start_adapter(&self.target).await? };
+        let (reader, writer) = match started {
+            Some(stream) => stream.into_halves(),
+            None => stage.connect_again(&self.target).await?.into_halves(),
         };
-        let ((from_adapter, to_adapter), connection) = (adapter.into_halves(), journal.open("", None).await);
-        let requests = pump(Box::new((&first[..]).chain(from_client)), to_adapter, journal, (connection, Side::Client));
-        let mut answers = std::pin::pin!(pump(from_adapter, to_client, journal, (connection, Side::Server)));
-        let closed_by = tokio::select! {
-            () = requests => {
-                let _ = tokio::time::timeout(LAST_WORDS, answers).await;
-                Side::Client
-            }
-            () = &mut answers => Side::Server,
+        let adapter = Party { reader, writer, edit: self.watch_for_children(stage.address.clone()) };
+        let editor =
+            Party { reader: Box::new((&first[..]).chain(from_client)), writer: to_client, edit: pump::unchanged() };
+        tokio::select! {
+            () = pump::converse(editor, adapter, journal) => {}
             () = self.scribe.get().expect("it has the journal").failure() => return Ok(()),
-        };
-        journal.close(connection, closed_by).await;
+        }
         if let Some(adapter) = &mut stage.adapter
             && let Some(status) = adapter.exit().filter(|status| !status.success())
         {
@@ -105,6 +98,22 @@ impl Wiretap {
             ));
         }
         Ok(())
+    }
+
+    /// It changes nothing.
+    fn watch_for_children(&self, address: Option<Address>) -> Edit<'static> {
+        let Some(address) = address else { return pump::unchanged() };
+        let parents = Arc::clone(&self.parents);
+        let mut watch = pump::of_messages(move |message| {
+            if message.is_some_and(|message| message["command"] == "startDebugging") {
+                parents.lock().unwrap_or_else(PoisonError::into_inner).push(address.clone());
+            }
+            Vec::new()
+        });
+        Box::new(move |read| {
+            watch(read);
+            read.into()
+        })
     }
 
     fn journal(&self, first: &BytesMut) -> Result<&Journal> {
@@ -118,7 +127,9 @@ impl Wiretap {
     }
 
     fn create(&self, client_id: Option<&str>) -> Result<handshakes::Writer> {
-        let client = self.client.clone().unwrap_or_else(|| Software::from_product(client_id));
+        let bundled = Client::bundled()?.into_iter().find(|client| client_id.is_some_and(|id| client.goes_by(id)));
+        let name = bundled.as_ref().map(|client| client.name.as_str()).or(client_id);
+        let client = self.client.clone().unwrap_or_else(|| Software::from_product(name));
         let server = Software { name: self.target.name.clone(), ..Software::from_product(None) };
         let header = Header { protocol: Protocol::Dap, ..Header::new(client, None, server, Fixtures::default()) };
         handshakes::Writer::create(&self.file, &header, self.keep_secrets)
@@ -126,7 +137,7 @@ impl Wiretap {
 }
 
 /// Reads until `buffer` starts with a whole message, and says whether it does.
-async fn first_request(reader: &mut Reader<'_>, buffer: &mut BytesMut) -> bool {
+pub(super) async fn first_request(reader: &mut Reader<'_>, buffer: &mut BytesMut) -> bool {
     loop {
         buffer.reserve(READ_BYTES.max(buffer.len()));
         let has_more = matches!(reader.read_buf(buffer).await, Ok(1..));
@@ -135,26 +146,5 @@ async fn first_request(reader: &mut Reader<'_>, buffer: &mut BytesMut) -> bool {
             Ok(None) if has_more => {}
             _ => return false,
         }
-    }
-}
-
-/// A message is noted before it is passed on, so that its answer is never noted first.
-async fn pump(mut reader: Reader<'_>, mut writer: Writer<'_>, journal: &Journal, (connection, from): (u32, Side)) {
-    let (mut chunk, mut undecoded) = (vec![0; READ_BYTES], BytesMut::new());
-    while let Ok(length @ 1..) = reader.read(&mut chunk).await {
-        undecoded.extend_from_slice(&chunk[..length]);
-        while let Some(decoded) = codec::decode(&mut undecoded).transpose() {
-            let parts =
-                decoded.map_or_else(|_| vec![undecoded.split().freeze()], |packet| vec![packet.stray, packet.body]);
-            for part in parts.into_iter().filter(|part| !part.is_empty()) {
-                journal.message(connection, from, part).await;
-            }
-        }
-        if writer.write_all(&chunk[..length]).await.is_err() || writer.flush().await.is_err() {
-            break;
-        }
-    }
-    if !undecoded.is_empty() {
-        journal.message(connection, from, undecoded.freeze()).await;
     }
 }

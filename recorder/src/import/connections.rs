@@ -29,6 +29,8 @@ pub struct Connection {
     /// Some releases of Puppeteer count the ids of each session apart.
     last_own_id: Option<i64>,
     has_commands: bool,
+    /// Those of the last messages of its server and of its client.
+    numbers: [i64; 2],
 }
 
 pub struct Choice {
@@ -42,6 +44,8 @@ impl Connections {
         let recent = self.routes.entry(origin.route.clone()).or_default();
         let part = Part::of(message, origin.from == Side::Client);
         let is_command = origin.from == Side::Client && matches!(part, Part::Command { .. });
+        let (number, side) =
+            (protocols::logs(origin.protocol).number(message), usize::from(origin.from == Side::Client));
         let fitting = match origin.protocol {
             protocol if protocol.facts().has_sessions && origin.route.form.mixes_connections() => {
                 fitting(&self.all, recent, message, part)
@@ -49,7 +53,11 @@ impl Connections {
             protocol if is_command && protocols::logs(protocol).begins_connection(message) => {
                 recent.last().into_iter().copied().filter(|index| !self.all[*index].has_commands).collect()
             }
-            _ => recent.last().into_iter().copied().collect(),
+            // A session and its children may share a log.
+            _ => {
+                let is_next = |index: &&usize| self.all[**index].numbers[side].checked_add(1) == number;
+                recent.iter().rfind(is_next).or(recent.last()).into_iter().copied().collect()
+            }
         };
         let index = fitting.first().copied().unwrap_or(self.all.len());
         let is_new = index == self.all.len();
@@ -61,6 +69,7 @@ impl Connections {
         recent.push(index);
         let connection = &mut self.all[index];
         connection.has_commands |= is_command;
+        connection.numbers[side] = number.unwrap_or_default();
         if is_command && message.get("sessionId").is_none() {
             connection.last_own_id = message["id"].as_i64().filter(|id| *id >= 0).or(connection.last_own_id);
         }

@@ -75,7 +75,7 @@ impl Conversations {
             LazyLock::new(|| pattern(r#""(?:sessionId|seq|request_seq)":|"id":\d|"method":"[A-Z]\w+\.|"\}\}"#));
         // The last is a session of WebDriver.
         static OTHER_LOGGER: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"pw:[a-oq-z]|"tag":|helix_|"sessionId": "[0-9a-f]{32}""#));
+            LazyLock::new(|| pattern(r#"pw:[a-oq-z]|"tag":|helix_|layer=|"sessionId": "[0-9a-f]{32}""#));
         let is_fragment = ENVELOPE.is_match(text) && !OTHER_LOGGER.is_match(text);
         if is_fragment {
             self.note(Note::Fragment, line);
@@ -172,8 +172,8 @@ impl Conversations {
             None if self.notes.has(Note::Unreadable) => "too little is left of the messages in it",
             None => {
                 "has no protocol message. These are read, unpacked: the logs of Playwright (DEBUG=pw:protocol), Puppeteer \
-                 (DEBUG or NODE_DEBUG=puppeteer:*), chromedp, rod, ChromeDriver (--verbose), js-debug, debugpy and \
-                 Helix (hx -v), Protocol Monitor and HAR files, and a message of JSON on each line"
+                 (DEBUG or NODE_DEBUG=puppeteer:*), chromedp, rod, ChromeDriver (--verbose), js-debug, debugpy, \
+                 delve, lldb-dap, gdb, Helix (hx -v), nvim-dap and dape, Protocol Monitor and HAR files, and a message of JSON on each line"
             }
         };
         Error::in_file(&self.path, cause)

@@ -24,6 +24,11 @@ pub trait Logs: Sync {
         false
     }
 
+    /// Its place among those that its sender has sent on its connection, if messages are numbered.
+    fn number(&self, _message: &Value) -> Option<i64> {
+        None
+    }
+
     /// Whether the id and session of a message that lost them can be worked out from the messages around it.
     fn can_infer_envelope(&self) -> bool;
 

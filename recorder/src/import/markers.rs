@@ -32,6 +32,7 @@ pub const COLOUR: &str = r"(?:\x1b|\^\[|\\u001b|\\x1b|\\033|[\x80-\xff]{1,3})?\[
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"pw:protocol|puppeteer:protocol|PUPPETEER:PROTOCOL| DAP \{| (?:-->|<--) \{|"tag":"#,
+        r#"|session\.lua:|\[jsonrpc\] |client\]\{|: <<<\{|(?:-->|<--) *\r?(?:\n|$)"#,
         r#"|(?:->|<-) \{"|(?:=>|<=) #\d|<- @|DevTools WebSocket "#,
     ))
 });
@@ -44,7 +45,7 @@ pub fn pattern(source: &str) -> Regex {
 
 /// The first marker in a line.
 pub fn find(line: &[u8], number: usize) -> Option<Marker> {
-    static MARKERS: LazyLock<[(Form, Regex); 8]> = LazyLock::new(|| {
+    static MARKERS: LazyLock<[(Form, Regex); 13]> = LazyLock::new(|| {
         // An arrow is often lost to a console's code page, and `?` or other letters stand in its place.
         let gap = format!(r"(?:{COLOUR}|[ \t?\x10\x11\x80-\xff])*");
         let puppeteer =
@@ -62,7 +63,14 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
             r"DevTools WebSocket (?<way>Command|Response|Event): (?<method>[\w.]*) (?:\(id=(?<id>\d{1,15})\) )?",
             r#"(?:\(session_id=(?<session>[\w-]+)?\) )?(?<label>[\w-]*) (?<json>\{)(?<error>"code")?"#,
         );
+        // Its older releases have the message on the lines that follow.
+        let lldb = r"\d{10}\.\d{6,9} (?:\((?<label>\w+)\) )?(?<way>-->|<--) *(?:(?<json>\{)|\r?\n?$)";
         [
+            (Form::NvimDap, r#"session\.lua:\d+(?: \])?\s+(?:(?<way>"request"|"response")|\d+)\s+(?<json>\{)"#.into()),
+            (Form::Dape, r"\[jsonrpc\] \w\[[\d:.]+\] (?<way>-->|<--) \S* (?<json>\{)".into()),
+            (Form::Delve, r"\[(?:(?<way><- from)|-> to) client\](?<json>\{)".into()),
+            (Form::LldbDap, lldb.into()),
+            (Form::GdbDap, r"(?<way>READ|WROTE): <<<(?<json>\{)".into()),
             (Form::Chromedp, chromedp.into()),
             (Form::Rod, rod.into()),
             (Form::Chromedriver, chromedriver.into()),
@@ -85,6 +93,7 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
     let (before, way) = (&line[..start], text(&parts, "way"));
     let from = match way {
         "SEND" | "->" | "-->" | "=>" | "Command" | "cdp.send" | "dap.receive" => Side::Client,
+        "\"request\"" | "\"response\"" | "<- from" | "READ" => Side::Client,
         _ => Side::Server,
     };
     let is_named = |protocol: &Protocol| way.to_uppercase().starts_with(&format!("{protocol}."));
@@ -110,6 +119,10 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
             let page =
                 Some(text(&parts, "label")).filter(|label| *label != "browser" && parts.name("session").is_none());
             (page.unwrap_or_default(), stamp.and_then(|it| text(&it, "time").replace('.', "").parse().ok()), margin)
+        }
+        Form::LldbDap => {
+            let seconds = str::from_utf8(&line[start..start + 14]).ok();
+            (text(&parts, "label"), seconds.and_then(|time| time.replace('.', "").parse().ok()), 0)
         }
         _ => (text(&parts, "label"), wall_clock(before), 0),
     };

@@ -14,6 +14,7 @@ mod lines;
 mod literal;
 mod logged;
 mod logs;
+mod lua;
 mod markers;
 mod mend;
 mod objects;

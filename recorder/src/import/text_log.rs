@@ -10,11 +10,11 @@ use regex::bytes::Regex;
 use super::conversation::Conversations;
 use super::extent::Extent;
 use super::lines::{Lines, MAX_MESSAGE_BYTES};
-use super::literal;
 use super::logged::Form;
 use super::markers::{self, COLOUR, Marker, pattern, without_colours};
 use super::mend::{GAP, Text};
 use super::summary::Note;
+use super::{literal, lua};
 
 #[derive(Default)]
 pub struct TextLog {
@@ -102,8 +102,9 @@ impl TextLog {
         }
         static CLOSER: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"^\](?:{COLOUR}|\s|\+\d+\w+)*$")));
         let is_literal = form == Form::Puppeteer && payload.starts_with(b"[");
-        if is_literal || payload.starts_with(b"{") {
-            let extent = (!is_literal).then(Extent::default);
+        let is_yet_to_start = is_literal || (form == Form::LldbDap && payload.is_empty());
+        if is_yet_to_start || payload.starts_with(b"{") {
+            let extent = (!is_yet_to_start).then(Extent::default);
             self.open = Some(Open { marker, is_literal, text: vec![], extent, first_break: None, last_line: number });
             return self.go_on(payload, number, found).map(Some);
         }
@@ -129,13 +130,20 @@ impl TextLog {
         });
         let Some(mut open) = self.open.take() else { return Ok(part) };
         open.last_line = number;
-        if open.extent.is_none()
+        if open.extent.is_none() && !open.is_literal && part.starts_with(b"{") {
+            open.extent = Some(Extent::default());
+        } else if open.extent.is_none()
+            && open.is_literal
             && let Some(quote) = opening_quote(part)
         {
             open.extent.insert(Extent::default()).ends_with(part[quote]);
             part = &part[quote + 1..];
         }
-        let end = open.extent.as_mut().and_then(|extent| extent.feed(part));
+        let end = match open.marker.origin.route.form {
+            // Lua has other strings than JSON, and only the table's own last brace starts a line.
+            Form::NvimDap => part.starts_with(b"}").then_some(1),
+            _ => open.extent.as_mut().and_then(|extent| extent.feed(part)),
+        };
         let gap = memchr::memmem::find(&part[..end.unwrap_or(part.len())], GAP.as_bytes())
             .filter(|_| open.marker.origin.route.form == Form::Playwright);
         // No string or bracket can be followed across the gap, so the message is taken to reach to the next one.
@@ -188,6 +196,7 @@ impl Open {
             found.note(Note::NotUtf8, origin.line);
         }
         let text = if self.is_literal { literal::unescape(&text).into() } else { text };
+        let text = if origin.route.form == Form::NvimDap { lua::to_json(&text).into() } else { text };
         let Some(envelope) = self.marker.envelope else { return found.text(origin, kind(&text)) };
         let end = if matches!(kind(&text), Text::Whole(_)) { "}" } else { "" };
         found.text(origin, kind(&format!("{envelope}{text}{end}")))

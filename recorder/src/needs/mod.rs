@@ -143,7 +143,7 @@ impl Plan<'_> {
             Habit::EventBeforeReply { .. } | Habit::ReplyBeforeEvent { .. } | Habit::EventBeforeEvent { .. } => {
                 Sort::Orders
             }
-            Habit::SingleReply | Habit::SessionInReply => Sort::Envelope,
+            Habit::SingleReply | Habit::SessionInReply | Habit::Rule { .. } => Sort::Envelope,
         };
         let matches = |filter: &String| WildMatch::new(filter).matches(habit.subject());
         self.has(sort) && (self.filters.is_empty() || self.filters.iter().any(matches))

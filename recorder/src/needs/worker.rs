@@ -71,7 +71,7 @@ impl Worker<'_> {
 
     async fn run_in(&self, cx: &Cx, without: &[Habit], patience: Duration) -> Outcome<Ran> {
         let Plan { driver, scenario, .. } = self.plan;
-        let (stage, origin) = (self.live.stage(cx, scenario.subject).await?, cx.run().origin()?);
+        let (stage, origin) = (self.live.stage(cx, scenario).await?, cx.run().origin()?);
         let (withholding, mut options) =
             (Withholding::new(without.to_vec(), Arc::clone(&self.results)), driver.options());
         options.conduct.withholding = Some(withholding.clone());

@@ -155,3 +155,29 @@ fn lines_of_json_are_told_apart_by_their_shape() {
     }
     assert!(read("{\"id\":1,\"result\":{}}\n").is_err());
 }
+
+#[test]
+fn the_logs_of_editors_and_adapters_have_each_request_and_its_response() {
+    for (name, requests, client, server) in [
+        ("nvim-dap.log", 33, "neovim", "unknown"),
+        ("dape.log", 35, "emacs", "unknown"),
+        ("delve.log", 27, "neovim", "delve"),
+        ("lldb-dap.log", 39, "neovim", "lldb-dap"),
+        ("lldb-dap-19.log", 6, "probe", "lldb-dap"),
+        ("gdb.log", 6, "probe", "gdb"),
+    ] {
+        let (recording, summary) = read(sample(name)).unwrap();
+        assert_eq!((&*recording.header.client.name, &*recording.header.server.name), (client, server));
+        assert!(summary.contains(&format!(": {requests} commands, {requests} replies")), "{name}: {summary}");
+        assert!(!summary.contains("too little"), "{name}: {summary}");
+    }
+}
+
+#[test]
+fn a_session_and_its_child_are_told_apart_by_their_numbers() {
+    let request =
+        |seq, command| format!("READ: <<<{}>>>\n", json!({"seq": seq, "type": "request", "command": command}));
+    let log = [(1, "initialize"), (2, "launch"), (1, "initialize"), (3, "threads"), (2, "launch")];
+    let (messages, _) = imported(log.map(|(seq, command)| request(seq, command)).concat());
+    assert_eq!(messages.iter().map(|(connection, ..)| *connection).collect::<Vec<_>>(), [1, 1, 2, 1, 2]);
+}

@@ -1,4 +1,5 @@
-//! The cases of an editor's recording: one for each request and event in it, and one for the session as a whole.
+//! The cases of an editor's recording: its verdict, and unless it is a feature, one for the session as a whole and
+//! one for each request and event in it.
 
 use std::sync::Arc;
 
@@ -6,15 +7,23 @@ use debugspec_harness::case::Case;
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::finding::Finding;
 use debugspec_harness::case::outcome::{Outcome, Stop};
-use debugspec_harness::protocols::dap::rule;
-use debugspec_harness::report::{ClientResult, ClientVerdict};
 
-use super::session::{self, Replayed};
+use super::replayed::{Replayed, replay};
+use super::verdict::publish;
 use crate::cases::recorded::Recorded;
 use crate::playback::Playback;
 use crate::verdicts;
 
 pub fn of_recording(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
+    let requirement = format!("{} gets through its session.", recorded.client());
+    let verdict = verdicts::case(recorded, required_clients, requirement, async |cx, recorded| {
+        let result = publish(cx, recorded, &*shared_replay(cx, recorded).await?);
+        let counts = !result.inapplicable;
+        Ok((result, counts))
+    });
+    if recorded.is_feature() {
+        return vec![verdict];
+    }
     let whole = "The whole session can be had with this adapter: it starts the program, stops, shows it and steps.";
     let mut cases = vec![case(recorded, "transcript", whole.into(), |cx, recorded, replayed| {
         publish(cx, recorded, replayed);
@@ -31,10 +40,7 @@ pub fn of_recording(recorded: &Arc<Recorded>, required_clients: &[String]) -> Ve
             replayed.seen.contains(event).then_some(Ok(()))
         })
     }));
-    let requirement = format!("{} gets through its session.", recorded.client());
-    cases.push(verdicts::case(recorded, required_clients, requirement, async |cx, recorded| {
-        Ok((publish(cx, recorded, &*shared_replay(cx, recorded).await?), true))
-    }));
+    cases.push(verdict);
     cases
 }
 
@@ -66,30 +72,9 @@ fn case(
 
 /// The one replay of a run.
 async fn shared_replay(cx: &Cx, recorded: &Recorded) -> Outcome<Arc<Replayed>> {
-    let replay = async {
+    let played = async {
         let (name, recording) = (&recorded.name, &*recorded.recording()?);
-        session::replay(cx, Playback::new(name, recording, None)).await.map(Arc::new)
+        replay(cx, Playback::new(name, recording, recorded.needs()?)).await.map(Arc::new)
     };
-    Outcome::clone(&*cx.shared(&recorded.name, replay).await?)
-}
-
-/// Works out the verdict and adds it to the run's report.
-///
-/// What an editor needs has not been measured, so a breach that it may not mind gives `unknown`.
-fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> ClientResult {
-    // Neither editor reads the seq of what it is sent.
-    let breach = replayed.findings.iter().find(|finding| finding.rule != rule::SEQ);
-    // The protocol makes the event optional, so the replay goes on without it, but this release does not.
-    let wants_thread = recorded.client() == "helix" && recorded.header.client.version.starts_with("25.07");
-    let (verdict, step, because) = match (&replayed.departure, breach) {
-        (None, _) if wants_thread && !replayed.seen.contains("thread") => {
-            (ClientVerdict::Breaks, Some("scopes".into()), Some("no thread event came, so it selects no thread"))
-        }
-        (Some((step, stop @ Stop::Failed(_))), _) => (ClientVerdict::Breaks, Some(step.clone()), Some(stop.message())),
-        (Some((step, stop)), _) => (ClientVerdict::Unknown, Some(step.clone()), Some(stop.message())),
-        (None, Some(finding)) => (ClientVerdict::Unknown, None, Some(finding.failure.message.as_str())),
-        (None, None) => (ClientVerdict::Compatible, None, None),
-    };
-    let because = because.and_then(|text| text.lines().next()).map(Into::into);
-    cx.run().add_client(verdicts::result(recorded, verdict, step, because))
+    Outcome::clone(&*cx.shared(&recorded.name, played).await?)
 }

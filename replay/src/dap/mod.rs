@@ -3,16 +3,21 @@
 mod adapt;
 mod bindings;
 mod cases;
+mod expectations;
+mod family;
 mod repair;
+mod replayed;
 mod session;
 mod shrink;
+mod verdict;
 
 use std::sync::Arc;
 
 use debugspec_handshakes::needs::Needs;
-use debugspec_handshakes::{Bundled, Content, Message, Names, Recording, Transcript};
+use debugspec_handshakes::{Bundled, Content, Entry, Message, Names, Recording, Transcript};
 use debugspec_harness::case::Case;
 use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::CauseKind;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Manifest;
 use debugspec_harness::protocols::dap::rule;
@@ -36,6 +41,10 @@ impl Replayer for Dap {
         Ok(bundled.load()?.names())
     }
 
+    fn normalise(&self, entries: &mut Vec<Entry>) {
+        family::fold(entries);
+    }
+
     /// What the protocol lacks is meant for one adapter, and could do anything.
     fn admits(&self, name: &str) -> bool {
         let model = Protocol::Dap.model();
@@ -50,8 +59,8 @@ impl Replayer for Dap {
         Box::pin(capabilities(cx))
     }
 
-    fn repair(&self, recording: &mut Recording, _: Option<&Needs>, _: bool) -> Repairs {
-        repair::log(&mut recording.entries)
+    fn repair(&self, recording: &mut Recording, needs: Option<&Needs>, _: bool) -> Repairs {
+        repair::log(&mut recording.entries, needs)
     }
 
     fn findings<'a>(&self, cx: &'a Cx, playback: Playback<'a>) -> LocalBoxFuture<'a, Outcome<Vec<Finding>>> {
@@ -84,7 +93,7 @@ async fn capabilities(cx: &Cx) -> Outcome<Measured> {
 }
 
 async fn findings(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
-    let replayed = session::replay(cx, playback).await?;
+    let replayed = replayed::replay(cx, playback).await?;
     let (entry, mut found) = (replayed.ended_at, Vec::new());
     match replayed.departure {
         Some((_, Stop::Failed(failure))) => {
@@ -93,6 +102,19 @@ async fn findings(cx: &Cx, playback: Playback<'_>) -> Outcome<Vec<Finding>> {
         }
         Some((_, cannot_go_on)) => return Err(cannot_go_on),
         None => {}
+    }
+    let log = Transcript::new(&playback.recording.entries);
+    for obstacle in replayed.obstacles.into_iter().filter(|it| it.is_sure && it.failure.cause.kind != CauseKind::Breach)
+    {
+        let about = obstacle.failure.cause.subject.clone();
+        let entry = log.messages().find(|it| Some(it.name) == about.as_deref()).map_or(entry, |it| it.entry);
+        found.push(Finding {
+            about,
+            failure: obstacle.failure,
+            is_harmless: false,
+            entry,
+            kind: FindingKind::Departure,
+        });
     }
     for (breach, entry) in replayed.findings.into_iter().zip(replayed.found_at) {
         // No editor that is bundled reads the seq of what it is sent.

@@ -1,5 +1,6 @@
 //! Turning an editor's log into the session that a correct adapter would have had.
 
+use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Content, EXPECTED, Entry, Message, Transcript};
 use serde_json::json;
 
@@ -8,8 +9,8 @@ use crate::repro::changes::Changes;
 use crate::repro::repairs::Repairs;
 use crate::repro::suspects::{self, Suspect};
 
-pub fn log(entries: &mut Vec<Entry>) -> Repairs {
-    let missing_events = expect_events(entries);
+pub fn log(entries: &mut Vec<Entry>, needs: Option<&Needs>) -> Repairs {
+    let missing_events = expect_events(entries, needs);
     Repairs { suspects: [expect_responses(entries), missing_events].concat(), ..Repairs::default() }
 }
 
@@ -37,7 +38,7 @@ fn expect_responses(entries: &mut Vec<Entry>) -> Vec<String> {
 }
 
 /// Adds the events that the logged adapter should have sent, and says which they are.
-fn expect_events(entries: &mut Vec<Entry>) -> Vec<String> {
+fn expect_events(entries: &mut Vec<Entry>, needs: Option<&Needs>) -> Vec<String> {
     let (log, mut changes, mut missing) = (Transcript::new(entries), Changes::default(), Vec::new());
     for ((connection, _), own) in log.by_session() {
         let has_come = |names: &[&str], since| own.events.iter().any(|it| it.entry > since && names.contains(&it.name));
@@ -47,16 +48,38 @@ fn expect_events(entries: &mut Vec<Entry>) -> Vec<String> {
             "configurationDone" => has_breakpoint,
             name => matches!(name, "next" | "stepIn" | "stepOut"),
         };
+        let expected = |event: &str| Content::Receive {
+            connection,
+            message: json!({"type": "event", "event": event, "body": {}, EXPECTED: true}),
+        };
+        // The protocol makes these optional, and this editor is measured to break without them.
+        let needed = needs.iter().flat_map(|needs| &needs.needs).filter_map(|need| match &need.habit {
+            Habit::Event { event, .. } if !["initialized", "stopped", "terminated"].contains(&event.as_str()) => {
+                Some(event)
+            }
+            _ => None,
+        });
+        for event in needed.filter(|event| !has_come(&[event], 0)) {
+            if let Some(stop) = own.events.iter().find(|it| it.name == "stopped") {
+                changes.add(stop.entry + 1, expected(event));
+                missing.push(format!("no {event} event came"));
+            }
+        }
+        // With no sign that the program is over, the log may only end while it runs.
+        let last_word =
+            own.events.iter().rfind(|it| it.name == "exited").or(own.last("terminate").filter(|it| it.succeeded()));
         if own.last("initialize").is_some_and(Message::succeeded) && !has_come(&["initialized"], 0) {
             // It is this request that waits for the event.
             let message = json!({"seq": 1 << 30, "type": "request", "command": "configurationDone"});
             changes.add(leaving, Content::Send { connection, message });
             missing.push("no initialized event came".into());
+        } else if let Some(last) = last_word.filter(|_| !has_come(&["terminated"], 0)) {
+            changes.add(last.answered_at().unwrap_or(last.entry) + 1, expected("terminated"));
+            missing.push(format!("no terminated event came after {}", last.name));
         } else if let Some(cause) = own.commands.iter().rfind(stops).filter(|cause| cause.succeeded())
             && !has_come(&["stopped", "terminated"], cause.entry)
         {
-            let message = json!({"type": "event", "event": "stopped", "body": {}, EXPECTED: true});
-            changes.add(leaving.max(cause.entry + 1), Content::Receive { connection, message });
+            changes.add(leaving.max(cause.entry + 1), expected("stopped"));
             missing.push(format!("no stopped event came after {}", cause.name));
         }
     }

@@ -1,24 +1,26 @@
 //! One replay: the editor's requests go in their order, each once all that the editor had waited for has come.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use debugspec_handshakes::{Content, Entry, Part};
-use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::failure::{Awaited, Failure};
-use debugspec_harness::case::finding::Finding;
+use debugspec_handshakes::needs::Habit;
+use debugspec_handshakes::{EXPECTED, Part};
+use debugspec_harness::case::failure::{Awaited, CauseKind};
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::protocols::dap::{Peer, Request};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::adapt::Adaptation;
 use super::bindings::{Bindings, Ids};
+use super::expectations::Expectations;
 use crate::playback::Playback;
+use crate::verdicts::needs::is_needed;
 
-/// Each connection of a recording starts the adapter anew.
-const MAX_SESSIONS: usize = 20;
+/// The debuggee has no more breakpoints than this on its way to its end.
+const MAX_STOPS: usize = 8;
+/// A user lets a program run for a while before pausing it, and some engines lose a pause that comes at once.
+const BEFORE_PAUSE: Duration = Duration::from_millis(300);
 
 pub const BEGINNING: [&str; 2] = ["launch", "attach"];
 pub const RESUMING: [&str; 9] =
@@ -39,58 +41,15 @@ pub const ESSENTIAL: [&str; 11] = [
     "stepOut",
 ];
 
-/// What one replay of a recording showed. All the recording's cases read it.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Replayed {
+/// How far the sessions of a recording have come.
+#[derive(Default)]
+pub struct Progress {
     /// The worst that came of each command.
     pub requests: BTreeMap<String, Outcome>,
-    /// See [`Peer::seen`].
-    pub seen: BTreeSet<String>,
-    /// Why the session could not go on, and at which request.
-    pub departure: Option<(String, Stop)>,
-    /// The entry of the recording that holds the request or event at which the replay ended.
+    /// The entry of the recording that holds the latest request or event.
     pub ended_at: usize,
-    pub findings: Vec<Finding>,
-    /// For each of the findings, the entry that the session had come to.
+    /// For each finding of the monitor's, the entry that the session had come to.
     pub found_at: Vec<usize>,
-}
-
-pub async fn replay(cx: &Cx, playback: Playback<'_>) -> Outcome<Replayed> {
-    let Playback { name, recording, .. } = playback;
-    let mut sessions: BTreeMap<u32, Vec<(usize, bool, &Value)>> = BTreeMap::new();
-    for (entry, Entry { content, .. }) in recording.entries.iter().enumerate() {
-        if let Content::Send { connection, message } | Content::Receive { connection, message } = content {
-            sessions.entry(*connection).or_default().push((entry, matches!(content, Content::Send { .. }), message));
-        }
-    }
-    let play_all = async |cx: Cx| {
-        let mut replayed = Replayed::default();
-        for messages in sessions.values().take(MAX_SESSIONS) {
-            let mut session = Session::new(cx.adapter_link().await?.connect().await?, &mut replayed, playback);
-            let played = session.play(messages).await;
-            let (step, mut seen) = (session.step, session.peer.seen);
-            replayed.seen.append(&mut seen);
-            if let Err(stop) = played {
-                replayed.departure = Some((step, stop));
-                break;
-            }
-        }
-        Ok::<_, Stop>(replayed)
-    };
-    let mut attempt = cx.attempt(name, play_all).await;
-    let mut replayed = std::mem::replace(&mut attempt.value, Ok(Replayed::default()))?;
-    if let Some(death) = &attempt.death {
-        let step = replayed.departure.take().map_or("the end".into(), |(step, _)| step);
-        replayed.departure = Some((step, Failure::death(death).into()));
-    }
-    let stops = replayed.requests.values_mut().filter_map(|outcome| outcome.as_mut().err());
-    for stop in stops.chain(replayed.departure.as_mut().map(|(_, stop)| stop)) {
-        if let Stop::Failed(failure) = stop {
-            attempt.complete(failure);
-        }
-    }
-    replayed.found_at.resize(attempt.findings.len(), replayed.ended_at);
-    Ok(Replayed { findings: attempt.findings, ..replayed })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,30 +68,36 @@ struct Outstanding {
     request: Request,
     /// The count of resumes for which a refusal is the adapter's fault, if it ever is.
     due_at: Option<u64>,
+    /// For a part of the stack that was asked for as a whole: the frames before that part.
+    skipped_frames: usize,
 }
 
-struct Session<'a> {
-    peer: Peer,
-    replayed: &'a mut Replayed,
-    adaptation: Adaptation,
+pub struct Session<'a> {
+    pub peer: Peer,
+    /// The request at which it is.
+    pub step: String,
+    progress: &'a mut Progress,
+    adaptation: Adaptation<'a>,
+    expectations: Option<Expectations<'a>>,
     bindings: Bindings,
     program: Program,
     /// By recorded `seq`.
     outstanding: BTreeMap<i64, Outstanding>,
     begun: Option<Request>,
-    step: String,
     playback: Playback<'a>,
     timeout: Duration,
 }
 
 impl<'a> Session<'a> {
-    fn new(peer: Peer, replayed: &'a mut Replayed, playback: Playback<'a>) -> Self {
-        let (adaptation, bindings, outstanding, begun) = Default::default();
+    pub fn new(peer: Peer, progress: &'a mut Progress, playback: Playback<'a>) -> Self {
+        let ((bindings, outstanding, begun), debuggee) =
+            (Default::default(), playback.recording.header.debuggee.as_ref());
         Self {
             timeout: peer.link.target.timeout,
             peer,
-            replayed,
-            adaptation,
+            progress,
+            adaptation: Adaptation::new(debuggee),
+            expectations: debuggee.map(Expectations::new),
             bindings,
             program: Program::Unborn,
             outstanding,
@@ -142,14 +107,15 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn play(&mut self, messages: &[(usize, bool, &Value)]) -> Outcome {
+    /// Each message is given with its entry, and with whether the editor sent it.
+    pub async fn play(&mut self, messages: &[(usize, bool, &Value)]) -> Outcome {
         // A log may have lost its start.
         if !messages.iter().any(|(_, is_sent, message)| *is_sent && message["command"] == "initialize") {
             self.peer.initialize().await?;
         }
         for &(entry, is_sent, message) in messages {
-            self.replayed.found_at.resize(self.peer.link.watch.findings.count(), self.replayed.ended_at);
-            self.replayed.ended_at = entry;
+            self.progress.found_at.resize(self.peer.link.watch.findings.count(), self.progress.ended_at);
+            self.progress.ended_at = entry;
             match Part::of(message, is_sent) {
                 Part::Command { id, name, .. } if is_sent && self.peer.link.model.commands.contains_key(name) => {
                     self.send(id.as_i64().unwrap_or_default(), name, message.get("arguments").cloned()).await?;
@@ -163,7 +129,7 @@ impl<'a> Session<'a> {
                 }
                 // A host that was attached to may outlive the program.
                 Part::Event { name: "terminated", .. } if self.peer.link.setup()?.request == "launch" => {
-                    self.await_stop().await?;
+                    self.await_end(message[EXPECTED] == true).await?;
                 }
                 _ => {}
             }
@@ -174,7 +140,7 @@ impl<'a> Session<'a> {
     async fn send(&mut self, seq: i64, command: &str, arguments: Option<Value>) -> Outcome {
         let is_configuration = command == "configurationDone" || command.ends_with("Breakpoints");
         match command {
-            "initialize" => self.peer.next_seq = seq.clamp(0, 1),
+            "initialize" => self.peer.connection().next_seq = seq.clamp(0, 1),
             _ if BEGINNING.contains(&command) && self.program != Program::Unborn => return Ok(()),
             _ => self.settle(|sent| sent.request.command == "initialize").await?,
         }
@@ -184,7 +150,11 @@ impl<'a> Session<'a> {
         if is_configuration {
             self.await_initialized().await?;
         }
+        if command == "pause" && self.program == Program::Running {
+            let _ = self.peer.try_wait(tokio::time::Instant::now() + BEFORE_PAUSE, |_| None::<()>).await;
+        }
         self.step = command.into();
+        let start = arguments.as_ref().and_then(|arguments| arguments["startFrame"].as_u64()).unwrap_or(0) as usize;
         let prepared = self.prepare(command, arguments).map_err(|stop| self.note(command, Err(stop))).ok();
         let was = self.program;
         self.program = match was {
@@ -196,17 +166,32 @@ impl<'a> Session<'a> {
         };
         self.bindings.resumes += u64::from(was == Program::Stopped && self.program != was);
         let Some((request, ids)) = prepared else { return Ok(()) };
-        let is_due =
-            matches!(was, Program::Held | Program::Stopped) && ids == Ids::Live && ESSENTIAL.contains(&command);
-        let is_due = (is_due && (is_configuration || was == Program::Stopped)) || was == Program::Unborn;
+        if let Some(expectations) =
+            self.expectations.as_mut().filter(|_| RESUMING.contains(&command) || command == "pause")
+        {
+            expectations.resumed_by = command.into();
+        }
+        let sent = request.arguments.as_ref().unwrap_or(&Value::Null);
+        // Whether an expression can be evaluated is certain only where the debuggee's lines are known.
+        let is_measured =
+            self.expectations.is_some() && sent["context"] != "repl" && self.needs_method(command) == Some(true);
+        let is_possible = match was {
+            Program::Held => is_configuration,
+            Program::Stopped => true,
+            _ => command == "pause" && was == Program::Running,
+        };
+        let is_due = was == Program::Unborn
+            || (is_possible && ids == Ids::Live && (ESSENTIAL.contains(&command) || is_measured));
+        let skipped_frames = if sent.get("startFrame").is_some() { 0 } else { start };
         self.bindings.bind("requestId", &seq.into(), &request.seq.into());
         self.begun = self.begun.take().or(BEGINNING.contains(&command).then(|| request.clone()));
         match self.peer.submit(&request).await {
             Err(_) if was == Program::Ended => return Ok(()),
             sent => sent?,
         }
-        let (entry, due_at) = (self.replayed.ended_at, is_due.then_some(self.bindings.resumes));
-        self.outstanding.insert(seq, Outstanding { entry, recorded_command: command.into(), request, due_at });
+        let (entry, due_at) = (self.progress.ended_at, is_due.then_some(self.bindings.resumes));
+        self.outstanding
+            .insert(seq, Outstanding { entry, recorded_command: command.into(), request, due_at, skipped_frames });
         Ok(())
     }
 
@@ -243,9 +228,20 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         let sent = self.outstanding.remove(&seq).expect("it is there");
-        let live = self.judge(sent, recorded.is_some()).await?;
+        let (request, is_due, skipped) =
+            (sent.request.clone(), sent.due_at == Some(self.bindings.resumes), sent.skipped_frames);
+        let mut live = self.judge(sent, recorded.is_some()).await?;
+        if let Some(frames) = live.get_mut("stackFrames").and_then(Value::as_array_mut) {
+            frames.drain(..skipped.min(frames.len()));
+        }
         self.bindings.learn(recorded.unwrap_or(&Value::Null), &live);
-        Ok(())
+        match (&mut self.expectations, recorded) {
+            (Some(expectations), Some(recorded)) if is_due && self.program == Program::Stopped && !live.is_null() => {
+                self.step.clone_from(&request.command);
+                expectations.check(&mut self.peer, &request, recorded, &live).await
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Waits for the responses that `wanted` picks.
@@ -263,7 +259,7 @@ impl<'a> Session<'a> {
     /// The live body. A request that was refused in the recording may be refused here too.
     async fn judge(
         &mut self,
-        Outstanding { entry, recorded_command, request, due_at }: Outstanding,
+        Outstanding { entry, recorded_command, request, due_at, .. }: Outstanding,
         had_succeeded: bool,
     ) -> Outcome<Value> {
         let is_beginning = request.command == "initialize" || BEGINNING.contains(&request.command.as_str());
@@ -282,24 +278,84 @@ impl<'a> Session<'a> {
             return Ok(Value::Null);
         }
         self.note(&recorded_command, outcome.as_ref().map(drop).map_err(Clone::clone));
-        outcome.inspect_err(|_| (self.step, self.replayed.ended_at) = (recorded_command, entry))
+        match outcome {
+            Err(Stop::Failed(failure)) if self.survives(failure.cause.kind, &recorded_command, is_beginning) => {
+                Ok(Value::Null)
+            }
+            outcome => outcome.inspect_err(|_| (self.step, self.progress.ended_at) = (recorded_command, entry)),
+        }
+    }
+
+    fn needs_method(&self, command: &str) -> Option<bool> {
+        is_needed(self.playback.needs, &Habit::Method { method: command.into() })
+    }
+
+    /// Whether the editor is measured to get on, in a scenario like this one, after a request has failed in this way.
+    fn survives(&self, kind: CauseKind, command: &str, is_beginning: bool) -> bool {
+        let needed = match kind {
+            CauseKind::Refused if !is_beginning => self.needs_method(command),
+            CauseKind::NoReply => is_needed(self.playback.needs, &Habit::Reply { method: command.into() }),
+            _ => None,
+        };
+        self.expectations.is_some() && needed == Some(false)
     }
 
     async fn await_stop(&mut self) -> Outcome {
+        if !self.is_running() {
+            return Ok(());
+        }
+        self.settle(|sent| sent.due_at.is_some()).await?;
+        self.hurry_if_missed(&Awaited::event("stopped"));
+        let has_stopped = self.peer.stop_or_end().await?.is_some();
+        self.program = if has_stopped { Program::Stopped } else { Program::Ended };
+        match &mut self.expectations {
+            None if !has_stopped && !self.peer.seen.contains("stopped") && self.adaptation.has_breakpoint() => {
+                Err(Stop::failed("the program ran past its breakpoint"))
+            }
+            None => Ok(()),
+            Some(expectations) if !has_stopped => {
+                let message = format!("after {}, the program ended, and should have stopped", expectations.resumed_by);
+                Err(Stop::failed(message).blaming("stopped"))
+            }
+            Some(expectations) => {
+                expectations.forget_frames();
+                match std::mem::take(&mut self.adaptation.has_log_point) {
+                    true => self.peer.await_logged_round().await,
+                    false => Ok(()),
+                }
+            }
+        }
+    }
+
+    /// With `is_missed`, the log lacks the event, so the program is taken to its end wherever it is.
+    async fn await_end(&mut self, is_missed: bool) -> Outcome {
+        let awaited = Awaited::event("terminated");
+        self.hurry_if_missed(&awaited);
+        if is_missed && self.step == "terminate" && self.peer.seen.contains("terminate") {
+            return self.peer.wait(awaited, |peer| peer.seen.contains("terminated").then_some(())).await;
+        }
+        for _ in 0..if is_missed { MAX_STOPS } else { 1 } {
+            if is_missed && self.program == Program::Stopped {
+                self.peer.resume("continue").await?;
+            } else if !self.is_running() {
+                break;
+            }
+            self.settle(|sent| sent.due_at.is_some()).await?;
+            let has_stopped = self.peer.stop_unless(awaited.clone(), &["terminated"]).await?.is_some();
+            self.program = if has_stopped { Program::Stopped } else { Program::Ended };
+            if has_stopped && self.expectations.is_some() {
+                return Err(Stop::failed("the program stopped, and should have ended").blaming("stopped"));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_running(&mut self) -> bool {
         // An adapter with no configurationDone starts the program by itself.
         if self.program == Program::Held && !self.peer.claims("supportsConfigurationDoneRequest") {
             self.program = Program::Running;
         }
-        if self.program == Program::Running {
-            self.settle(|sent| sent.due_at.is_some()).await?;
-            self.hurry_if_missed(&Awaited::event("stopped"));
-            let has_stopped = self.peer.stop_or_end().await?.is_some();
-            if !has_stopped && !self.peer.seen.contains("stopped") && self.adaptation.has_breakpoint() {
-                return Err(Stop::failed("the program ran past its breakpoint"));
-            }
-            self.program = if has_stopped { Program::Stopped } else { Program::Ended };
-        }
-        Ok(())
+        self.program == Program::Running
     }
 
     /// Sets the deadline of the waits from here on.
@@ -316,8 +372,8 @@ impl<'a> Session<'a> {
             Ok(()) => 1,
             Err(_) => 2,
         };
-        if self.replayed.requests.get(command).is_none_or(|old| weight(old) < weight(&outcome)) {
-            self.replayed.requests.insert(command.into(), outcome);
+        if self.progress.requests.get(command).is_none_or(|old| weight(old) < weight(&outcome)) {
+            self.progress.requests.insert(command.into(), outcome);
         }
     }
 }

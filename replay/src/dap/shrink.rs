@@ -34,7 +34,11 @@ fn outline(log: &Transcript) -> Outline {
         // What the session has been through, and where each id was last given.
         let (mut basis, mut setting_off, mut givers) = (Vec::new(), Vec::new(), HashMap::new());
         let mut has_stopped = false;
-        for message in own.in_order().into_iter().filter(|it| it.json["type"] == "request" || it.name == "stopped") {
+        for message in own
+            .in_order()
+            .into_iter()
+            .filter(|it| it.json["type"] == "request" || it.name == "stopped" || it.is_expected())
+        {
             let given = KINDS.iter().filter_map(|kind| givers.get(&(*kind, message.body.get(kind)?)));
             outline.needs[message.entry].extend(basis.iter().chain(given));
             match message.name {

@@ -92,5 +92,6 @@ pub fn what_went_wrong(habit: &Habit) -> String {
         Habit::FirstPage => "the server has no page open at the start".into(),
         Habit::SingleReply => "a command got a second reply".into(),
         Habit::SessionInReply => "a reply lacks its sessionId".into(),
+        Habit::Rule { rule } => format!("a message breaks the rule `{rule}`"),
     }
 }

@@ -119,7 +119,7 @@ impl Capture {
 
     async fn drive(&self, cx: &Cx, driver: &dyn Driver, scenario: &Scenario) -> Outcome<Captured> {
         let target = &cx.run().settings.target;
-        let stage = protocols::live(target.protocol)?.stage(cx, scenario.subject).await?;
+        let stage = protocols::live(target.protocol)?.stage(cx, scenario).await?;
         let file =
             Writer::create(&self.output, &stage.header(driver.client(), Some(&scenario.name)), self.keep_secrets)?;
         let mut options = Options { file: Some(file), port: self.listen, ..driver.options() };

@@ -1,13 +1,18 @@
 //! The adapter under test, between cases: the first words to it, and the last after each case.
 
 use std::sync::PoisonError;
+use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
+use tokio::time::Instant;
 
-use super::Link;
+use super::{Link, Stage};
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::watch::Watch;
-use crate::server::{self, Running, Target};
+use crate::server::{self, Mark, Process, Reach, Running, Target};
+
+/// No event says that a program is waiting, and a time that is too short only loses a hint.
+const TIME_TO_RUN_OFF: Duration = Duration::from_secs(1);
 
 pub struct Adapters(Link);
 
@@ -18,6 +23,7 @@ impl Adapters {
         if has_come_up {
             return Ok(this);
         }
+        this.0.require_patient_program().await?;
         match this.0.visit().await {
             Err(Stop::Failed(mut failure)) if this.0.watch.timed_out() => {
                 failure.message = format!("the server answers nothing: {}", failure.message);
@@ -74,6 +80,26 @@ impl Running for Adapters {
 }
 
 impl Link {
+    /// A program to attach to that does not wait would fail most cases, for no fault of its adapter's.
+    async fn require_patient_program(&self) -> Outcome {
+        let (Ok(setup), Ok(print)) = (self.setup(), self.marker(Mark::Print)) else { return Ok(()) };
+        if setup.request != "attach" {
+            return Ok(());
+        }
+        let mut stage = Stage::set(&self.target, None).await?;
+        if let (None, Reach::Launch(launch)) = (&stage.host, &self.target.reach) {
+            stage.adapter = Some(Process::start(launch, &stage.place)?);
+        }
+        match server::poll(Instant::now() + TIME_TO_RUN_OFF, || stage.has_printed(print).then_some(())).await {
+            Some(()) => Err(Stop::Error(format!(
+                "the program ran to its `print` marker with no debugger attached. It has to wait for its debugger: \
+                 give `{}` in the server file the option for that",
+                if stage.host.is_some() { "host" } else { "command" }
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Fails only if a client hears nothing at all. What is wrong with an answer is for the cases to find.
     async fn visit(&self) -> Outcome {
         let mut peer = self.connect().await?;

@@ -14,10 +14,18 @@ impl Link {
         self.open(Stage::set(&self.target, None).await?).await
     }
 
-    /// Like [`Self::connect`], with a debuggee that spins or throws.
+    /// Like [`Self::connect`], with a debuggee that spins, throws or starts a thread.
     pub async fn connect_keeping(&self, mark: Mark) -> Outcome<Peer> {
         self.marker(mark)?;
         self.open(Stage::set(&self.target, Some(mark)).await?).await
+    }
+
+    /// For a scenario that requires these names, among which may be the marker of a line to keep.
+    pub async fn connect_for(&self, names: &[String]) -> Outcome<Peer> {
+        match names.iter().filter_map(|name| Mark::named(name)).find(|mark| Mark::OPTIONAL.contains(mark)) {
+            Some(kept) => self.connect_keeping(kept).await,
+            None => self.connect().await,
+        }
     }
 
     /// Another connection to an adapter that listens.
@@ -36,7 +44,8 @@ impl Link {
         Peer::new(self.clone(), Channel::new(stream, self.watch.traffic.clone()), stage)
     }
 
-    async fn open(&self, mut stage: Stage) -> Outcome<Peer> {
+    /// Starts the adapter on a stage that has been set.
+    pub async fn open(&self, mut stage: Stage) -> Outcome<Peer> {
         let Some(stream) = stage.start_adapter(&self.target).await? else { return self.rejoin(stage).await };
         let output = stage.adapter.as_ref().map(|adapter| adapter.output.clone());
         *self.last_output.lock().unwrap_or_else(PoisonError::into_inner) = output;

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Peer;
-use crate::case::outcome::{Outcome, Stop, ensure};
-use crate::server::Marker;
+use crate::case::failure::Awaited;
+use crate::case::outcome::{Outcome, Stop, ensure, expect};
+use crate::server::{Mark, Marker};
 use crate::text;
 
 impl Peer {
@@ -77,13 +78,46 @@ impl Peer {
         self.backlog("output").filter_map(|event| event.body["output"].as_str()).collect()
     }
 
-    async fn find(&mut self, parents: Vec<Value>, name: &str) -> Outcome<(Value, Value)> {
-        let mut names = Vec::new();
+    /// Waits for what [`Marker::log_message`] logs in the round that the `loop` marker names.
+    pub async fn await_logged_round(&mut self) -> Outcome {
+        let value = self.marker(Mark::Loop)?.values.swap_remove(0).1;
+        let is_logged = |peer: &mut Self| {
+            let output = peer.output();
+            let mut rounds = output.split("round<").skip(1).filter_map(|rest| rest.split('>').next());
+            rounds.any(|shown| shows(&shown.into(), &value)).then_some(())
+        };
+        self.wait(Awaited::event("output").in_words(format!("the output \"round<{value}>\"")), is_logged).await
+    }
+
+    /// Requires the top frame to have the debuggee's path, or a reference that gives its text.
+    pub async fn expect_debuggee_on_top(&mut self) -> Outcome {
+        let source = self.top_frame().await?["source"].take();
+        if source["sourceReference"].as_i64().is_none_or(|reference| reference == 0) {
+            return expect("the source of the top frame", &source, json!({"path": self.stage.place.script}));
+        }
+        let text = self.call("source", json!({"source": source, "sourceReference": source["sourceReference"]})).await?;
+        expect_shown("the text of the source", &text["content"], "debugspec")
+    }
+
+    /// Sends `continue` or a step, and gives the line of the next stop.
+    pub async fn line_after(&mut self, command: &str) -> Outcome<i64> {
+        self.resume(command).await?;
+        self.stop().await.map_err(|stop| stop.at(format!("after {command}")))?;
+        Ok(self.top_frame().await?["line"].as_i64().unwrap_or_default())
+    }
+
+    /// The variable of this name in one of these scopes or variables, and that parent.
+    pub async fn find(&mut self, parents: Vec<Value>, name: &str) -> Outcome<(Value, Value)> {
+        let (mut names, bare) = (Vec::new(), name.trim_start_matches(['@', '$']));
         for parent in parents {
             for variable in self.children(&parent).await? {
-                // Some put the type after the name, or a key in quotes.
+                // Some put the type after the name, a key in quotes, or a sigil in front.
                 let shown = variable["name"].as_str().unwrap_or_default();
-                if shown.split([' ', ':']).next().is_some_and(|word| word.trim_matches(['\'', '"', '[', ']']) == name) {
+                if shown
+                    .split([' ', ':'])
+                    .next()
+                    .is_some_and(|word| word.trim_matches(['\'', '"', '[', ']', '@', '$']) == bare)
+                {
                     return Ok((variable, parent));
                 }
                 names.push(shown.to_owned());
@@ -94,7 +128,7 @@ impl Peer {
 }
 
 /// Whether `wanted` stands in `shown` as a whole: `(int) 40` shows 40, and `140` does not.
-pub(crate) fn shows(shown: &Value, wanted: &str) -> bool {
+pub fn shows(shown: &Value, wanted: &str) -> bool {
     let shown = shown.as_str().unwrap_or_default();
     shown.match_indices(wanted).any(|(at, _)| {
         !shown[..at].ends_with(|before: char| before.is_alphanumeric() || before == '$')
@@ -102,7 +136,7 @@ pub(crate) fn shows(shown: &Value, wanted: &str) -> bool {
     })
 }
 
-pub(crate) fn expect_shown(what: &str, shown: &Value, wanted: &str) -> Outcome {
+pub fn expect_shown(what: &str, shown: &Value, wanted: &str) -> Outcome {
     ensure(
         shows(shown, wanted),
         format!("{what} is shown as {}, expected {wanted}", text::clip(&shown.to_string(), 200)),

@@ -9,6 +9,8 @@ pub struct Request {
     pub seq: i64,
     pub command: String,
     pub arguments: Option<Value>,
+    /// 0 for the first session, and from 1 for its children.
+    pub session: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -19,7 +21,7 @@ pub struct Response {
     pub success: bool,
     /// The whole message.
     pub json: Value,
-    /// Its place among all that the adapter has sent, from 1.
+    /// Its place among all that the adapter has sent in its session, from 1.
     pub order: u64,
 }
 
@@ -28,6 +30,7 @@ pub struct Event {
     pub name: String,
     pub body: Value,
     pub order: u64,
+    pub session: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +61,11 @@ impl Response {
         let reason = self.json["body"]["error"]["format"].as_str().or(self.json["message"].as_str());
         reason.unwrap_or("it does not say why").trim_end()
     }
+}
+
+/// Whether this value of a capability claims it.
+pub fn is_claimed(value: &Value) -> bool {
+    *value == true || value.as_array().is_some_and(|items| !items.is_empty())
 }
 
 /// What an adapter has to claim before a client may send it this request.

@@ -3,10 +3,12 @@
 mod adapters;
 pub mod codec;
 mod connect;
+mod connection;
 mod definitions;
 mod dialect;
+mod family;
 mod fixtures;
-pub(crate) mod inspection;
+pub mod inspection;
 mod link;
 mod message;
 mod monitor;
@@ -14,9 +16,10 @@ mod peer;
 mod session;
 mod stage;
 
+pub use connection::Connection;
 pub(super) use dialect::Dap;
 pub use link::Link;
-pub use message::{Event, Message, Request, Response, capability_for};
+pub use message::{Event, Message, Request, Response, capability_for, is_claimed};
 pub use monitor::{Monitor, rule};
 pub use peer::Peer;
 pub use stage::Stage;

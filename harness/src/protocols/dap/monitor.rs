@@ -19,8 +19,10 @@ pub mod rule {
     pub const UTF8: &str = "utf8";
     pub const SEQ: &str = "seq";
     pub const MESSAGE_SHAPE: &str = "message_shape";
+    pub const SUCCESS: &str = "success";
     pub const SECOND_RESPONSE: &str = "second_response";
     pub const WRONG_COMMAND: &str = "wrong_command";
+    pub const INTEGER_SPELLING: &str = "integer_spelling";
     pub const UNCLAIMED_REQUEST: &str = "unclaimed_request";
 }
 
@@ -71,6 +73,7 @@ impl Monitor {
             limit => format!("a message that {limit}"),
         })?;
         self.received += 1;
+        self.respell_integers("", &mut message);
         self.check_seq(&message);
         let sorts = [("request_seq", "response"), ("event", "event"), ("command", "request")];
         let stated = sorts.into_iter().find(|(key, sort)| message["type"] == *sort && message.get(key).is_some());
@@ -84,23 +87,33 @@ impl Monitor {
             "response" => self.response(message)?.map(Message::Response),
             "event" => {
                 model.events.get(&name).inspect(|it| self.check_schema(&name, "the event", &it.parameters, &message));
-                Some(Message::Event(Event { name, body: message["body"].take(), order: self.received }))
+                Some(Message::Event(Event { name, body: message["body"].take(), order: self.received, session: 0 }))
             }
             _ => Some(Message::Reverse(self.reverse(name, message))),
         })
     }
 
-    /// Whether the client has said that it takes this request of the adapter's.
-    fn client_takes(&self, command: &str) -> bool {
-        match command {
-            "runInTerminal" => self.client["supportsRunInTerminalRequest"] == true,
-            "startDebugging" => self.client["supportsStartDebuggingRequest"] == true,
-            _ => false,
-        }
-    }
-
     pub fn take_findings(&mut self) -> Vec<Finding> {
         std::mem::take(&mut self.findings)
+    }
+
+    /// `1.0` is an integer to JSON Schema, and not to a client with types. It is noted, and then read as 1.
+    fn respell_integers(&mut self, key: &str, value: &mut Value) {
+        const INTEGERS: [&str; 7] = ["seq", "request_seq", "id", "line", "column", "exitCode", "totalFrames"];
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.respell_integers(key, item)),
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| self.respell_integers(key, field)),
+            Value::Number(number) if number.is_f64() => {
+                let ends_so = |ending: &&str| key.ends_with(ending);
+                let is_integer = INTEGERS.contains(&key) || ["Id", "Ids", "Reference", "Variables"].iter().any(ends_so);
+                if let Some(whole) = number.as_f64().filter(|it| is_integer && it.fract() == 0.0) {
+                    let message = format!("`{key}` is written {number}, with a fraction, and not as an integer");
+                    self.find(rule::INTEGER_SPELLING, message);
+                    *value = (whole as i64).into();
+                }
+            }
+            _ => {}
+        }
     }
 
     fn check_seq(&mut self, message: &Value) {
@@ -134,9 +147,11 @@ impl Monitor {
         if json["command"] != command {
             self.find(rule::WRONG_COMMAND, format!("the response to {command} has the command {}", json["command"]));
         }
-        if !json["success"].is_boolean() || json.get("message").is_some_and(|message| !message.is_string()) {
-            let message = format!("the response to {command} lacks a boolean `success`, or its `message` is no string");
-            self.find(rule::MESSAGE_SHAPE, message);
+        if !json["success"].is_boolean() {
+            self.find(rule::SUCCESS, format!("the response to {command} lacks a boolean `success`"));
+        }
+        if json.get("message").is_some_and(|message| !message.is_string() && !message.is_null()) {
+            self.find(rule::MESSAGE_SHAPE, format!("the `message` of the response to {command} is no string"));
         }
         let (model, success) = (Arc::clone(&self.model), json["success"] != false);
         let error = &json["body"]["error"];
@@ -153,12 +168,17 @@ impl Monitor {
     fn reverse(&mut self, command: String, mut message: Value) -> Request {
         if let Some(known) = Arc::clone(&self.model).commands.get(&command) {
             self.check_schema(&command, "the request", &known.parameters, &message);
-            if !self.client_takes(&command) {
+            // An adapter that debugs only in child sessions has nothing to lose by asking for one.
+            let is_taken = match command.as_str() {
+                "runInTerminal" => self.client["supportsRunInTerminalRequest"] == true,
+                other => other == "startDebugging",
+            };
+            if !is_taken {
                 self.find(rule::UNCLAIMED_REQUEST, format!("{command} was sent to a client that does not take it"));
             }
         }
         let seq = message["seq"].as_i64().unwrap_or_default();
-        Request { seq, command, arguments: message.get_mut("arguments").map(Value::take) }
+        Request { seq, command, arguments: message.get_mut("arguments").map(Value::take), session: 0 }
     }
 
     fn check_schema(&mut self, name: &str, what: &str, fields: &[Shape], object: &Value) {

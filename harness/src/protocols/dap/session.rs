@@ -2,11 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Event, Peer, Request};
+use tokio::time::Instant;
+
+use super::{Event, Peer, Request, is_claimed};
 use crate::case::failure::Awaited;
 use crate::case::outcome::{Outcome, Stop, ensure};
 use crate::json::merged;
-use crate::server::{Mark, Marker};
+use crate::server::{self, GRACE, Mark, Marker};
+use crate::wire::channel::End;
 
 impl Peer {
     /// An `initialize` request, not yet sent.
@@ -14,7 +17,7 @@ impl Peer {
         let arguments = json!({
             "clientID": "debugspec", "clientName": "debugspec", "adapterID": self.link.target.name, "locale": "en",
             "pathFormat": "path", "linesStartAt1": true, "columnsStartAt1": true, "supportsVariableType": true,
-            "supportsVariablePaging": true, "supportsMemoryReferences": true,
+            "supportsVariablePaging": true, "supportsMemoryReferences": true, "supportsStartDebuggingRequest": true,
             "supportsRunInTerminalRequest": self.link.target.is_launched(),
         });
         self.request("initialize", arguments)
@@ -33,8 +36,7 @@ impl Peer {
     }
 
     pub fn claims(&self, capability: &str) -> bool {
-        let value = &self.capabilities[capability];
-        *value == true || value.as_array().is_some_and(|items| !items.is_empty())
+        is_claimed(&self.capabilities[capability])
     }
 
     /// Makes the case unsupported unless the adapter claims this.
@@ -92,18 +94,25 @@ impl Peer {
         }
     }
 
-    /// Starts the program of an initialized session with these breakpoints, and gives what the adapter made of them.
-    pub async fn run(&mut self, breakpoints: Value) -> Outcome<Vec<Value>> {
+    /// Starts the program of an initialized session with these breakpoints.
+    pub async fn run(&mut self, breakpoints: Value) -> Outcome {
         let begun = self.begin().await?;
-        let set = self.set_breakpoints(breakpoints).await?;
-        self.finish_configuration(&begun, json!([])).await?;
-        Ok(set)
+        self.set_breakpoints(breakpoints).await?;
+        self.finish_configuration(&begun, json!([])).await
     }
 
     /// Starts the program of an initialized session, and stops it at the first of these lines.
     pub async fn run_to(&mut self, marks: &[Mark]) -> Outcome<Event> {
-        self.run(self.breakpoints_at(marks)?).await?;
-        self.stop_at(marks[0]).await
+        let stopped = async {
+            self.run(self.breakpoints_at(marks)?).await?;
+            self.stop_at(marks[0]).await
+        };
+        match stopped.await {
+            Err(stop @ Stop::Failed(_)) if !self.seen.contains("stopped") && self.has_host_printed() => {
+                Err(stop.adding("\nThe program ran on to its `print` marker. It has to wait for its debugger."))
+            }
+            stopped => stopped,
+        }
     }
 
     pub fn breakpoints_at(&self, marks: &[Mark]) -> Outcome<Value> {
@@ -114,19 +123,25 @@ impl Peer {
         self.list("setBreakpoints", json!({"source": self.source(), "breakpoints": breakpoints}), "breakpoints").await
     }
 
-    /// The next stop, or nothing if the program ends first. One that only marks the start is resumed.
+    /// The next stop, or nothing if the program ends first.
     pub async fn stop_or_end(&mut self) -> Outcome<Option<Event>> {
+        self.stop_unless(Awaited::event("stopped").in_words("a stopped or terminated event"), &["terminated"]).await
+    }
+
+    /// The next stop, or nothing if one of `ends` comes first. A stop that only marks the start is resumed.
+    pub async fn stop_unless(&mut self, awaited: Awaited, ends: &[&str]) -> Outcome<Option<Event>> {
+        let names = [&["stopped"], ends].concat();
         loop {
-            let awaited = "a stopped or terminated event";
-            let event = self
-                .wait(Awaited::event("stopped").in_words(awaited), |peer| peer.take_event(&["stopped", "terminated"]))
-                .await?;
-            if event.name == "terminated" {
-                return Ok(None);
-            }
+            let event = match self.try_wait(self.link.deadline(), |peer| peer.take_event(&names)).await {
+                Ok(event) if event.name == "stopped" => event,
+                Ok(_) => return Ok(None),
+                Err(End::Dropped) if self.has_host_run_on().await => return Ok(None),
+                Err(end) => return Err(self.failure(awaited, &end).await),
+            };
             let is_first = self.thread.is_null();
+            self.focus = event.session;
             self.thread = self.thread_of(&event).await?;
-            if !is_first || !["entry", "attach"].iter().any(|reason| event.body["reason"] == *reason) {
+            if !is_first || !self.is_at_entry(&event).await? {
                 return Ok(Some(event));
             }
             self.resume("continue").await?;
@@ -147,12 +162,28 @@ impl Peer {
 
     /// Requires the program to end with no further stop.
     pub async fn end(&mut self) -> Outcome {
-        let Some(stopped) = self.stop_or_end().await? else { return Ok(()) };
+        let awaited = Awaited::event("terminated").in_words("the end of the program");
+        let Some(stopped) = self.stop_unless(awaited, &["exited", "terminated"]).await? else { return Ok(()) };
         let line = self.top_frame().await?["line"].take();
         Err(Stop::failed(format!(
             "the program stopped at line {line} ({}), and should have ended",
             stopped.body["reason"]
         )))
+    }
+
+    /// Lets the program go, and requires it to end. An adapter inside it may be gone before it has answered.
+    pub async fn run_to_end(&mut self) -> Outcome {
+        let request = self.start("continue", json!({"threadId": self.thread})).await?;
+        match self.end().await {
+            Err(_) if self.is_refused(&request) => self.body(&request).await.map(drop),
+            ended => ended,
+        }
+    }
+
+    /// Whether a program that was attached to has printed what its `print` marker says.
+    pub fn has_host_printed(&self) -> bool {
+        let is_attached = self.link.setup().is_ok_and(|setup| setup.request == "attach");
+        is_attached && self.link.marker(Mark::Print).is_ok_and(|marker| self.stage.has_printed(marker))
     }
 
     /// Sends `continue`, a step or `pause` for the thread of the last stop.
@@ -164,6 +195,22 @@ impl Peer {
         self.marker(mark)?;
         self.resume(command).await?;
         self.stop_at(mark).await.map_err(|stop| stop.at(format!("after {command}")))
+    }
+
+    /// An adapter that is part of its program hangs up when that ends.
+    async fn has_host_run_on(&self) -> bool {
+        let is_attached = self.link.setup().is_ok_and(|setup| setup.request == "attach");
+        is_attached && server::poll(Instant::now() + GRACE, || self.has_host_printed().then_some(())).await.is_some()
+    }
+
+    /// A program that has waited for its debugger may be reported as paused, though nobody asked for that.
+    async fn is_at_entry(&mut self, stopped: &Event) -> Outcome<bool> {
+        let reason = stopped.body["reason"].as_str().unwrap_or_default();
+        if reason != "pause" || self.link.setup()?.request != "attach" || self.connection().breakpoints.is_empty() {
+            return Ok(matches!(reason, "entry" | "attach"));
+        }
+        let line = self.top_frame().await?["line"].take();
+        Ok(self.link.setup()?.debuggee.markers().values().all(|marker| line != marker.line))
     }
 
     /// A stop need not name a thread if all have stopped.

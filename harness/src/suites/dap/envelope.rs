@@ -6,7 +6,7 @@ use super::fixtures::{Idle, Paused};
 use super::schema;
 use super::sources::BASE_PROTOCOL;
 use super::tour;
-use crate::case::Source::{self, Client, Schema};
+use crate::case::Source::{Client, Schema};
 use crate::case::context::Cx;
 use crate::case::outcome::{Outcome, Stop, ensure};
 use crate::case::{Case, advisory, required, suite};
@@ -35,7 +35,13 @@ fn rules() -> Vec<Case> {
             "message_shape",
             rule::MESSAGE_SHAPE,
             Schema("ProtocolMessage and Response"),
-            "Each message says in `type` what it is, and each response has a boolean `success`.",
+            "Each message says in `type` what it is.",
+        ),
+        tour::owner(
+            "response_has_success",
+            rule::SUCCESS,
+            Schema("Response"),
+            "Each response has a boolean `success`.",
         ),
         tour::owner("one_response_each", rule::SECOND_RESPONSE, Schema("Response"), "No request is answered twice."),
         tour::owner(
@@ -45,10 +51,36 @@ fn rules() -> Vec<Case> {
             "A response has the command of its request.",
         ),
         tour::owner(
+            "integers_have_no_fraction",
+            rule::INTEGER_SPELLING,
+            Client("Helix and dape, to which 1.0 is not the integer 1"),
+            "An integer such as `request_seq` or `threadId` is written 1, and not 1.0.",
+        ),
+        required(
             "reverse_requests_need_a_capability",
-            rule::UNCLAIMED_REQUEST,
-            Schema("RunInTerminalRequest and StartDebuggingRequest"),
-            "The adapter sends a request only to a client that has said it takes it.",
+            Schema("RunInTerminalRequest"),
+            "The adapter sends runInTerminal only to a client that has said it takes it.",
+            async |link: &mut Link| {
+                let mut peer = link.connect().await?;
+                peer.initialize_with(json!({"supportsRunInTerminalRequest": false})).await?;
+                link.setup()?;
+                // The monitor judges. An adapter that needs a terminal may refuse to start.
+                let _ = peer.run_to(&[Mark::Stop]).await;
+                Ok(())
+            },
+        )
+        .owning(rule::UNCLAIMED_REQUEST),
+        advisory(
+            "child_sessions_need_a_capability",
+            Schema("StartDebuggingRequest"),
+            "The adapter sends startDebugging only to a client that has said it takes it.",
+            async |link: &mut Link| {
+                link.setup()?;
+                let mut peer = link.connect().await?;
+                peer.initialize_with(json!({"supportsStartDebuggingRequest": false})).await?;
+                let _ = peer.run_to(&[Mark::Stop]).await;
+                ensure(!peer.has_children(), "startDebugging was sent to a client that does not take it")
+            },
         ),
     ]
 }
@@ -61,7 +93,7 @@ fn habits() -> Vec<Case> {
             "A response has the seq of its request, even where that is 0.",
             async |link: &mut Link| {
                 let mut peer = link.connect().await?;
-                peer.next_seq = 0;
+                peer.connection().next_seq = 0;
                 peer.initialize().await
             },
         ),
@@ -83,6 +115,18 @@ fn habits() -> Vec<Case> {
             "An argument that the adapter does not know is passed over.",
             async |link: &mut Link| {
                 link.connect().await?.initialize_with(json!({"supportsWhatComesNext": true, "later": {"a": [1]}})).await
+            },
+        ),
+        advisory(
+            "least_initialize",
+            Schema("InitializeRequestArguments"),
+            "initialize needs only `adapterID`. Lines then count from 1, and sources are paths.",
+            async |link: &mut Link| {
+                let mut peer = link.connect().await?;
+                let arguments = json!({"adapterID": link.target.name});
+                peer.call("initialize", arguments).await?;
+                link.setup()?;
+                peer.run_to(&[Mark::Stop]).await.map(drop)
             },
         ),
         required(
@@ -122,7 +166,7 @@ fn refusals() -> Vec<Case> {
     let cases = [
         required(
             "unknown_command",
-            Source::Other("extensions of an editor, which send requests of their own to whichever adapter is running"),
+            Schema("Response.success"),
             "A request that the adapter does not know is refused, and the session goes on.",
             async |Idle(peer): &mut Idle| {
                 peer.refusal("debugspecInvented", json!({})).await?;

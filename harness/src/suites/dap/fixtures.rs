@@ -1,12 +1,15 @@
 //! The states of a session in which a case can begin.
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::case::Fixture;
 use crate::case::context::Cx;
+use crate::case::failure::Awaited;
 use crate::case::outcome::{Outcome, Stop};
 use crate::protocols::dap::{Link, Peer, Request};
 use crate::server::{Mark, Reach};
+use crate::wire::channel::SETTLE;
 
 /// `initialize` has been answered, and there is a program to start.
 pub struct Ready(pub Peer);
@@ -79,6 +82,8 @@ impl Link {
         peer.initialize().await?;
         peer.run_to(&[Mark::Spin]).await?;
         peer.resume("continue").await?;
+        // Some engines lose a pause that comes before they have resumed, and no user is so quick.
+        peer.linger().await;
         Ok(peer)
     }
 
@@ -100,7 +105,7 @@ impl Link {
             if let Some(status) = stage.adapter.as_mut().and_then(|adapter| adapter.exit()) {
                 return Err(Stop::failed(format!("the next client found that the adapter had ended ({status})")));
             }
-            if !matches!(stop, Stop::Failed(_)) || tokio::time::Instant::now() > deadline {
+            if !matches!(stop, Stop::Failed(_)) || Instant::now() > deadline {
                 return Err(stop.at("for the next client"));
             }
             tokio::time::sleep(crate::server::POLL).await;
@@ -116,5 +121,31 @@ impl Peer {
 
     pub(super) async fn fence(&mut self) -> Outcome {
         self.try_call("threads", Value::Null).await.map(drop)
+    }
+
+    /// Reads on for a moment. No event says that no more are coming, and a pause that is too short can only hide a fault.
+    pub(super) async fn linger(&mut self) {
+        let _ = self.try_wait(Instant::now() + 10 * SETTLE, |_| None::<()>).await;
+    }
+
+    pub(super) async fn await_terminated(&mut self) -> Outcome {
+        self.wait(Awaited::event("terminated"), |peer| peer.seen.contains("terminated").then_some(())).await
+    }
+
+    pub(super) fn launch_arguments(&self) -> Outcome<Value> {
+        match self.link.setup()? {
+            setup if setup.request == "launch" => Ok(self.stage.arguments(setup)),
+            _ => Err(Stop::unsupported("the server file attaches, and this is about launching")),
+        }
+    }
+
+    /// The name and the value of the marker's first variable.
+    pub(super) fn first_value(&self, mark: Mark) -> Outcome<(String, String)> {
+        let first = self.marker(mark)?.values.into_iter().next();
+        first.ok_or_else(|| Stop::unsupported(format!("the `{mark}` marker names no variable")))
+    }
+
+    pub(super) fn printed_text(&self) -> Outcome<String> {
+        Ok(self.marker(Mark::Print)?.value("text").unwrap_or_default().into())
     }
 }

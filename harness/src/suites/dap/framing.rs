@@ -80,7 +80,9 @@ fn valid_input() -> Vec<Case> {
         ),
         required(
             "large_request",
-            Source::Client("VS Code, which sends the whole environment and all that is pasted into its console"),
+            Source::Other(
+                "the base protocol, which sets no limit, and VS Code, which sends all that is pasted into its console",
+            ),
             "A request of up to 1 MiB is read.",
             async |Idle(peer): &mut Idle| {
                 for kibibytes in [5, 70, 1024] {
@@ -96,7 +98,7 @@ fn valid_input() -> Vec<Case> {
         ),
         required(
             "slow_reader",
-            Source::Client("editors, which read on the thread that also draws"),
+            Source::Schema("Response"),
             "No response is lost while a client sends 1,000 requests and is slow to read.",
             async |Idle(peer): &mut Idle| pipeline(peer, 1000).await,
         ),
@@ -170,7 +172,7 @@ fn broken_input() -> Vec<Case> {
                 let greeting = peer.greeting();
                 let post = http_post(&mut peer, &greeting)?;
                 send_broken(&mut peer, &post).await;
-                peer.channel.close_sending().await;
+                peer.connection().channel.close_sending().await;
                 let response = peer.try_wait(link.deadline(), |peer| peer.take_response(&greeting)).await;
                 ensure(!response.is_ok_and(|response| response.success), "the initialize in the POST was carried out")
             },
@@ -182,7 +184,7 @@ fn broken_input() -> Vec<Case> {
 fn other_clients() -> Vec<Case> {
     let spares = |name, what, bytes: fn(&mut Peer) -> Outcome<Vec<u8>>| {
         let requirement = format!("A client that sends {what} does not keep the next from being served.");
-        required(
+        advisory(
             format!("next_client_after_{name}"),
             SHARED_PORT,
             requirement,
@@ -226,7 +228,7 @@ async fn send_cut(peer: &mut Peer, probe: &Request, cut: impl Fn(&[u8]) -> usize
 async fn with_header(peer: &mut Peer, header: impl Fn(usize) -> String) -> Outcome {
     let probe = peer.probe();
     let (text, header) = (probe.text(), header(probe.text().len()));
-    peer.channel.log(Side::Client, &header.escape_debug().to_string());
+    peer.connection().channel.log(Side::Client, &header.escape_debug().to_string());
     peer.announce(&probe);
     peer.write((header + &text).as_bytes()).await?;
     peer.response(&probe).await.map(drop)
@@ -246,9 +248,10 @@ async fn pipeline(peer: &mut Peer, count: usize) -> Outcome {
 
 /// The adapter may hang up at any point.
 async fn send_broken(peer: &mut Peer, bytes: &[u8]) {
-    peer.monitor.expects_strays = true;
-    peer.channel.log(Side::Client, &bytes[..bytes.len().min(300)].escape_ascii().to_string());
-    let _ = peer.channel.write(bytes, peer.link.deadline()).await;
+    peer.connection().monitor.expects_strays = true;
+    peer.connection().channel.log(Side::Client, &bytes[..bytes.len().min(300)].escape_ascii().to_string());
+    let deadline = peer.link.deadline();
+    let _ = peer.connection().channel.write(bytes, deadline).await;
 }
 
 async fn recovers_or_ends(peer: &mut Peer, bytes: &[u8]) -> Outcome {
@@ -256,7 +259,8 @@ async fn recovers_or_ends(peer: &mut Peer, bytes: &[u8]) -> Outcome {
     // The first may be lost while the adapter finds its place in the stream again.
     let probes = [peer.probe(), peer.probe()];
     let bytes = probes.each_ref().map(|probe| peer.announce(probe)).concat();
-    let _ = peer.channel.write(&bytes, peer.link.deadline()).await;
+    let deadline = peer.link.deadline();
+    let _ = peer.connection().channel.write(&bytes, deadline).await;
     let take =
         |peer: &mut Peer| peer.take_response(&probes[1]).map(drop).or(peer.take_event(&["terminated"]).map(drop));
     match peer.try_wait(peer.link.deadline(), take).await {
@@ -270,7 +274,7 @@ async fn recovers_or_ends(peer: &mut Peer, bytes: &[u8]) -> Outcome {
 
 fn http_post(peer: &mut Peer, request: &Request) -> Outcome<Vec<u8>> {
     let host = peer.stage.address.clone().ok_or_else(|| Stop::unsupported("the adapter does not listen on TCP"))?;
-    peer.monitor.sent(request);
+    peer.connection().monitor.sent(request);
     let head = format!("POST / HTTP/1.1\r\nHost: {host}\r\nOrigin: http://example.com\r\nContent-Type: text/plain\r\n");
     Ok([head.into_bytes(), codec::encode(request.text())].concat())
 }

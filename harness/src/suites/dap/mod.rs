@@ -2,15 +2,18 @@
 
 mod debugging;
 mod envelope;
+mod events;
 mod fixtures;
 mod framing;
 mod lifecycle;
 mod schema;
 mod sources;
+mod threads;
 mod tour;
 
 use crate::case::Case;
 
 pub fn cases() -> Vec<Case> {
-    [lifecycle::cases(), framing::cases(), envelope::cases(), debugging::cases()].concat()
+    [lifecycle::cases(), framing::cases(), envelope::cases(), debugging::cases(), threads::cases(), events::cases()]
+        .concat()
 }

@@ -42,7 +42,7 @@ pub async fn toured(cx: &Cx) -> Outcome<std::sync::Arc<Tour>> {
         let mut peer = cx.adapter_link().await?.connect().await?;
         // What cuts the tour short is for the case of that step to report.
         let _ = walk(&mut peer).await;
-        Ok::<_, Stop>((peer.seen, peer.monitor.miscount))
+        Ok::<_, Stop>((peer.seen, peer.connections.into_iter().find_map(|it| it.monitor.miscount)))
     };
     let tour = async {
         let attempt = cx.attempt("the tour", go).await;
@@ -60,8 +60,8 @@ async fn walk(peer: &mut Peer) -> Outcome {
             peer.resume(step).await?;
             peer.stop().await?;
         }
-        peer.resume("continue").await?;
-        peer.end().await?;
+        peer.run_to_end().await?;
+        peer.await_terminated().await?;
     }
     peer.try_call("disconnect", json!({})).await.map(drop)
 }

@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 
 use super::super::fixtures::{Paused, Ready};
-use crate::case::Source::{Client, Schema};
+use crate::case::Source::Schema;
 use crate::case::outcome::{Outcome, Stop, ensure, expect};
 use crate::case::{Case, advisory, required};
-use crate::json::merged;
-use crate::protocols::dap::{Link, Peer};
+use crate::protocols::dap::Link;
 use crate::server::Mark;
 
 pub fn cases() -> Vec<Case> {
@@ -34,7 +33,7 @@ pub fn cases() -> Vec<Case> {
         ),
         required(
             "breakpoints_answered_in_order",
-            Client("VS Code and Helix, which pair the breakpoints of the response with their own by position"),
+            Schema("SetBreakpointsResponse"),
             "The response has one breakpoint for each in the request, in the same order, with different ids.",
             async |Paused(peer): &mut Paused| {
                 let asked = peer.breakpoints_at(&[Mark::Next, Mark::Inside, Mark::Stop])?;
@@ -48,31 +47,6 @@ pub fn cases() -> Vec<Case> {
                     ensure(!breakpoint.get("id").is_some_and(is_repeat), "two breakpoints have one id")?;
                 }
                 Ok(())
-            },
-        ),
-        required(
-            "breakpoint_is_verified",
-            Client("editors, which grey out a breakpoint until the response or an event verifies it"),
-            "A breakpoint that stops the program has been verified, at once or by a breakpoint event with its id.",
-            async |Ready(peer): &mut Ready| {
-                let breakpoints = peer.breakpoints_at(&[Mark::Stop])?;
-                let set = peer.run(breakpoints).await?.into_iter().next().unwrap_or_default();
-                peer.stop_at(Mark::Stop).await?;
-                let is_verified = |peer: &mut Peer| (latest(peer, &set)["verified"] == true).then_some(());
-                peer.wait("a breakpoint event that verifies the breakpoint", is_verified).await
-            },
-        ),
-        required(
-            "hit_breakpoint_ids",
-            Schema("StoppedEvent"),
-            "Where a stop names the breakpoints that were hit, they are the right ones.",
-            async |Ready(peer): &mut Ready| {
-                let breakpoints = peer.breakpoints_at(&[Mark::Next, Mark::Stop])?;
-                let set = peer.run(breakpoints).await?.pop().unwrap_or_default();
-                match peer.stop_at(Mark::Stop).await?.body.get("hitBreakpointIds") {
-                    Some(hit) if set.get("id").is_some() => expect("hitBreakpointIds", hit, json!([set["id"]])),
-                    _ => Err(Stop::unsupported("the adapter does not say which breakpoint was hit")),
-                }
             },
         ),
         required(
@@ -93,49 +67,90 @@ pub fn cases() -> Vec<Case> {
             async |Ready(peer): &mut Ready| {
                 peer.run_to(&[Mark::Loop]).await?;
                 peer.set_breakpoints(json!([])).await?;
-                peer.resume("continue").await?;
-                peer.end().await
+                peer.run_to_end().await
+            },
+        ),
+        advisory(
+            "breakpoints_left_out",
+            Schema("SetBreakpointsArguments"),
+            "A request with no list at all clears the breakpoints of a source too.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Loop]).await?;
+                peer.call("setBreakpoints", json!({"source": peer.source()})).await?;
+                peer.run_to_end().await
+            },
+        )
+        .may_crash(),
+        required(
+            "breakpoints_are_set_again",
+            Schema("SetBreakpointsRequest"),
+            "A breakpoint that is in one request after another stops the program once each time, until it is left out.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Stop, Mark::Next]).await?;
+                for marks in [&[Mark::Next, Mark::Inside][..], &[Mark::Next, Mark::Loop], &[Mark::Loop, Mark::Next]] {
+                    peer.set_breakpoints(peer.breakpoints_at(marks)?).await?;
+                }
+                peer.step_to("continue", Mark::Next).await?;
+                peer.step_to("continue", Mark::Loop).await?;
+                peer.set_breakpoints(peer.breakpoints_at(&[Mark::Print])?).await?;
+                peer.step_to("continue", Mark::Print).await.map(drop)
             },
         ),
         required(
-            "breakpoints_of_other_sources",
-            Client("VS Code, which sends the breakpoints of every file in the workspace, whatever the program loads"),
-            "Breakpoints in a file that the program never loads neither stop it nor clear those of another file.",
-            async |Ready(peer): &mut Ready| {
-                peer.run_to(&[Mark::Stop, Mark::Next]).await?;
-                let path = std::path::Path::new(&peer.stage.place.script);
-                let other = path.with_file_name("other").with_extension(path.extension().unwrap_or_default());
-                let arguments =
-                    json!({"source": {"path": other}, "breakpoints": peer.breakpoints_at(&[Mark::Inside])?});
-                peer.try_call("setBreakpoints", arguments).await?;
+            "impossible_breakpoint",
+            Schema("SetBreakpointsResponse"),
+            "A breakpoint past the end of the file has its place in the response, and those beside it work.",
+            async |Paused(peer): &mut Paused| {
+                let next = peer.marker(Mark::Next)?.line;
+                let set = peer.set_breakpoints(json!([{"line": 99_999}, {"line": next}])).await?;
+                ensure(set.len() == 2, format!("the response has {} breakpoints for 2", set.len()))?;
+                ensure(
+                    set[1]["verified"] == true || set[0]["verified"] != true,
+                    "only the impossible one is verified",
+                )?;
                 peer.step_to("continue", Mark::Next).await.map(drop)
             },
         ),
         required(
-            "breakpoint_without_code",
-            Client("editors, which move a breakpoint to the line that the adapter gives"),
-            "A breakpoint on a line with no code is not verified, or stops the program where the adapter says it is.",
+            "breakpoints_on_one_line",
+            Schema("SetBreakpointsResponse"),
+            "Two breakpoints on one line are both in the response, and can both be cleared.",
             async |Paused(peer): &mut Paused| {
-                let breakpoints = peer.breakpoints_at(&[Mark::Blank, Mark::Print])?;
-                let set = peer.set_breakpoints(breakpoints).await?.into_iter().next().unwrap_or_default();
-                peer.resume("continue").await?;
-                peer.stop().await?;
-                let (line, breakpoint) = (peer.top_frame().await?["line"].take(), latest(peer, &set));
-                let said = breakpoint.get("line").cloned().unwrap_or(peer.marker(Mark::Blank)?.line.into());
-                let message =
-                    format!("the breakpoint is verified at line {said}, and the program stopped at line {line}");
-                ensure(breakpoint["verified"] != true || line == said, message)
+                let set = peer.set_breakpoints(peer.breakpoints_at(&[Mark::Loop, Mark::Loop])?).await?;
+                ensure(set.len() == 2, format!("the response has {} breakpoints for 2", set.len()))?;
+                peer.step_to("continue", Mark::Loop).await?;
+                peer.set_breakpoints(peer.breakpoints_at(&[Mark::Print])?).await?;
+                peer.step_to("continue", Mark::Print).await.map(drop)
             },
         ),
         required(
             "breakpoint_while_running",
-            Client("editors, in which a breakpoint can be set at any time"),
+            Schema("SetBreakpointsRequest"),
             "A breakpoint that is set while the program runs takes effect.",
             async |link: &mut Link| {
                 link.marker(Mark::Tick)?;
                 let mut peer = link.spinning().await?;
                 peer.set_breakpoints(peer.breakpoints_at(&[Mark::Tick])?).await?;
                 peer.stop_at(Mark::Tick).await.map(drop)
+            },
+        ),
+        required(
+            "breakpoint_in_code",
+            Schema("StoppedEvent"),
+            "A stop at a breakpoint that is written in the program names a thread that is listed, and that is there.",
+            async |link: &mut Link| {
+                let (line, mut peer) = (link.marker(Mark::Break)?.line, link.connect_keeping(Mark::Break).await?);
+                peer.initialize().await?;
+                peer.run_to(&[Mark::Stop]).await?;
+                peer.resume("continue").await?;
+                peer.stop_or_end().await?.ok_or_else(|| Stop::unsupported("the adapter does not stop at it"))?;
+                ensure(peer.threads().await?.contains(&peer.thread), format!("no thread has the id {}", peer.thread))?;
+                // Some stop at the next line that runs.
+                let is_near = |frame: &Value| frame["line"].as_i64().is_some_and(|it| (line..line + 9).contains(&it));
+                ensure(
+                    peer.frames().await?.iter().any(is_near),
+                    format!("no frame of that thread is at line {line}, `break`"),
+                )
             },
         ),
         advisory(
@@ -153,17 +168,25 @@ pub fn cases() -> Vec<Case> {
                 peer.expect_values(&frame, &peer.marker(Mark::Next)?, |_, _| true).await
             },
         ),
-        required(
-            "function_breakpoint",
-            Schema("SetFunctionBreakpointsRequest"),
-            "A breakpoint on a function stops the program in it.",
-            async |Paused(peer): &mut Paused| {
-                peer.need("supportsFunctionBreakpoints")?;
-                let name = peer.function_at(Mark::Inside)?;
-                peer.call("setFunctionBreakpoints", json!({"breakpoints": [{"name": name}]})).await?;
-                peer.resume("continue").await?;
-                peer.stop().await?;
-                super::stack::expect_function(&peer.top_frame().await?, &name)
+        advisory(
+            "columns_from_zero",
+            Schema("InitializeRequestArguments"),
+            "A client that counts columns from 0 is told a column that is one less.",
+            async |link: &mut Link| {
+                let usual = column_at_stop(link, true).await?;
+                if usual == 0 {
+                    return Err(Stop::unsupported("the adapter gives no columns"));
+                }
+                expect("the column of the top frame", &column_at_stop(link, false).await?.into(), (usual - 1).into())
+            },
+        ),
+        advisory(
+            "columns_from_one",
+            Schema("StackFrame.column"),
+            "For a client that counts columns from 1, a frame with a source has a column of 1 or more.",
+            async |link: &mut Link| {
+                let column = column_at_stop(link, true).await?;
+                ensure(column > 0, format!("the top frame has the column {column}"))
             },
         ),
         required(
@@ -179,18 +202,32 @@ pub fn cases() -> Vec<Case> {
                 places.iter().try_for_each(|place| expect("a location", place, json!({"line": line})))
             },
         ),
+        required(
+            "breakpoint_at_location",
+            Schema("BreakpointLocationsRequest and SourceBreakpoint.column"),
+            "The places in a range of lines are in that range, and a breakpoint at one of them stops the program.",
+            async |Paused(peer): &mut Paused| {
+                peer.need("supportsBreakpointLocationsRequest")?;
+                let (first, last) = (peer.marker(Mark::Stop)?.line, peer.marker(Mark::Next)?.line);
+                let arguments = json!({"source": peer.source(), "line": first, "endLine": last + 1});
+                let places = peer.list("breakpointLocations", arguments, "breakpoints").await?;
+                let is_within =
+                    |place: &Value| place["line"].as_i64().is_some_and(|it| (first..=last + 1).contains(&it));
+                ensure(places.iter().all(is_within), format!("a place is not in the lines {first} to {}", last + 1))?;
+                let mut place = places.into_iter().find(|place| place["line"] == last).unwrap_or_default();
+                let place = place.as_object_mut().ok_or_else(|| Stop::failed(format!("line {last} has no place")))?;
+                place.retain(|key, _| key == "line" || key == "column");
+                peer.set_breakpoints(json!([place])).await?;
+                peer.step_to("continue", Mark::Next).await.map(drop)
+            },
+        ),
     ]
 }
 
-/// A breakpoint as the events since its response have left it.
-fn latest(peer: &Peer, set: &Value) -> Value {
-    let updates = peer.backlog("breakpoint").map(|event| &event.body["breakpoint"]);
-    let updates = updates.filter(|update| set.get("id").is_some() && update["id"] == set["id"]);
-    updates.fold(set.clone(), |breakpoint, update| merged(breakpoint, update.clone()))
-}
-
-impl Peer {
-    pub(super) fn function_at(&self, mark: Mark) -> Outcome<String> {
-        self.marker(mark)?.function.ok_or_else(|| Stop::unsupported(format!("the `{mark}` marker names no function")))
-    }
+async fn column_at_stop(link: &Link, counts_from_one: bool) -> Outcome<i64> {
+    link.setup()?;
+    let mut peer = link.connect().await?;
+    peer.initialize_with(json!({"columnsStartAt1": counts_from_one})).await?;
+    peer.run_to(&[Mark::Stop]).await?;
+    Ok(peer.top_frame().await?["column"].as_i64().unwrap_or_default())
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::super::fixtures::Ready;
 use crate::case::Source::Schema;
 use crate::case::outcome::{Outcome, Stop, ensure, expect};
-use crate::case::{Case, required};
+use crate::case::{Case, advisory, required};
+use crate::json;
 use crate::protocols::dap::Peer;
 use crate::server::Mark;
 
@@ -67,34 +68,108 @@ pub fn cases() -> Vec<Case> {
             },
         ),
         required(
+            "disassemble_around",
+            Schema("DisassembleArguments.instructionOffset"),
+            "With an offset of -2, the third instruction is the one at the reference.",
+            async |Ready(peer): &mut Ready| {
+                let frame = peer.frame_for("supportsDisassembleRequest", Mark::Stop).await?;
+                let mut addresses = async |offset: i64| {
+                    let arguments = json!({"memoryReference": pointer(&frame)?, "instructionOffset": offset, "instructionCount": 5});
+                    let instructions = peer.list("disassemble", arguments, "instructions").await?;
+                    Ok::<Vec<_>, Stop>(instructions.iter().map(|it| it["address"].clone()).collect())
+                };
+                let (from, around) = (addresses(0).await?, addresses(-2).await?);
+                ensure(around.len() == 5, format!("5 instructions were asked for, and {} came", around.len()))?;
+                expect("the address of the third instruction", &around[2], from.first().cloned().unwrap_or_default())
+            },
+        ),
+        required(
+            "step_by_instruction",
+            Schema("SteppingGranularity"),
+            "next with the granularity `instruction` runs less than a line with a call.",
+            async |Ready(peer): &mut Ready| {
+                peer.need("supportsDisassembleRequest")?;
+                let before = peer.frame_for("supportsSteppingGranularity", Mark::Stop).await?;
+                peer.call("next", json!({"threadId": peer.thread, "granularity": "instruction"})).await?;
+                peer.stop_at(Mark::Stop).await?;
+                ensure(pointer(&before)? != pointer(&peer.top_frame().await?)?, "the instruction pointer has not moved")
+            },
+        ),
+        advisory(
+            "unreadable_memory",
+            Schema("ReadMemoryResponse"),
+            "Memory that cannot be read is refused or has no data, and a count of 0 reads nothing.",
+            async |Ready(peer): &mut Ready| {
+                let frame = peer.frame_for("supportsReadMemoryRequest", Mark::Stop).await?;
+                let reference = variable_in_memory(peer, &frame).await?;
+                for (reference, count) in [(json!("0x8"), 4), (reference, 0)] {
+                    let read =
+                        peer.try_call("readMemory", json!({"memoryReference": reference, "count": count})).await?;
+                    let data = &read.json["body"]["data"];
+                    let message = format!("{count} bytes at {reference} are {data}");
+                    ensure(!read.success || data.as_str().is_none_or(str::is_empty), message)?;
+                }
+                peer.frames().await.map(drop)
+            },
+        )
+        .may_crash(),
+        required(
             "data_breakpoint",
             Schema("SetDataBreakpointsRequest"),
-            "A verified breakpoint on a variable stops the program when that changes.",
+            "A verified breakpoint on a variable stops the program when that is accessed.",
             async |Ready(peer): &mut Ready| {
-                let frame = peer.frame_for("supportsDataBreakpoints", Mark::Loop).await?;
-                let (name, _) = peer.first_value(Mark::Loop)?;
-                let (variable, scope) = peer.variable(&frame, &name).await?;
-                let arguments = json!({"variablesReference": scope["variablesReference"], "name": variable["name"]});
-                let id = peer.call("dataBreakpointInfo", arguments).await?["dataId"].clone();
-                let cannot = || Err(Stop::unsupported(format!("the adapter says that it cannot watch {name}")));
-                if id.is_null() {
-                    return cannot();
-                }
-                peer.set_breakpoints(json!([])).await?;
-                let arguments = json!({"breakpoints": [{"dataId": id, "accessType": "write"}]});
-                if peer
-                    .list("setDataBreakpoints", arguments, "breakpoints")
-                    .await?
-                    .iter()
-                    .any(|it| it["verified"] == false)
-                {
-                    return cannot();
-                }
+                watch_counter(peer).await?;
+                peer.resume("continue").await?;
+                peer.stop().await.map(drop)
+            },
+        ),
+        required(
+            "data_breakpoints_are_cleared",
+            Schema("SetDataBreakpointsRequest"),
+            "An empty list clears the breakpoints on variables.",
+            async |Ready(peer): &mut Ready| {
+                watch_counter(peer).await?;
+                peer.call("setDataBreakpoints", json!({"breakpoints": []})).await?;
+                peer.run_to_end().await
+            },
+        ),
+        required(
+            "data_breakpoint_on_bytes",
+            Schema("DataBreakpointInfoArguments.asAddress"),
+            "A verified breakpoint on a range of memory stops the program when that is accessed.",
+            async |Ready(peer): &mut Ready| {
+                let frame = peer.frame_for("supportsDataBreakpointBytes", Mark::Loop).await?;
+                let counter = peer.variable(&frame, &peer.first_value(Mark::Loop)?.0).await?.0;
+                let address = counter.get("memoryReference").ok_or_else(|| Stop::unsupported("it has no address"))?;
+                watch(peer, json!({"name": address, "asAddress": true, "bytes": 4})).await?;
                 peer.resume("continue").await?;
                 peer.stop().await.map(drop)
             },
         ),
     ]
+}
+
+/// Stops in the loop, and leaves one breakpoint, on its counter.
+async fn watch_counter(peer: &mut Peer) -> Outcome {
+    let frame = peer.frame_for("supportsDataBreakpoints", Mark::Loop).await?;
+    let (variable, scope) = peer.variable(&frame, &peer.first_value(Mark::Loop)?.0).await?;
+    watch(peer, json!({"variablesReference": scope["variablesReference"], "name": variable["name"]})).await
+}
+
+async fn watch(peer: &mut Peer, data: Value) -> Outcome {
+    let info = peer.call("dataBreakpointInfo", data).await?;
+    let cannot = || Err(Stop::unsupported("the adapter says that it cannot watch the loop's counter"));
+    if info["dataId"].is_null() {
+        return cannot();
+    }
+    peer.set_breakpoints(json!([])).await?;
+    let mut breakpoint = json!({"dataId": info["dataId"]});
+    let offered = json::items(&info["accessTypes"]);
+    if let Some(access) = offered.iter().find(|access| *access == "write").or(offered.first()) {
+        breakpoint["accessType"] = access.clone();
+    }
+    let set = peer.list("setDataBreakpoints", json!({"breakpoints": [breakpoint]}), "breakpoints").await?;
+    if set.iter().any(|it| it["verified"] == false) { cannot() } else { Ok(()) }
 }
 
 fn pointer(frame: &Value) -> Outcome<&Value> {

@@ -1,27 +1,44 @@
 //! Each request has its effect, and each capability that is claimed works.
 
 mod breakpoints;
+mod changing;
 mod conditions;
+mod evaluating;
 mod exceptions;
+mod functions;
+mod jumps;
+mod lists;
 mod machine;
+mod references;
+mod sources;
 mod stack;
 mod stepping;
+mod updates;
 mod variables;
 
 use serde_json::Value;
 
-use crate::case::outcome::Outcome;
+use crate::case::outcome::{Outcome, Stop};
 use crate::case::{Case, suite};
 use crate::protocols::dap::Peer;
 use crate::server::Mark;
+pub(super) use stack::has_unique_ids;
 
 pub fn cases() -> Vec<Case> {
     let topics = [
         breakpoints::cases(),
+        updates::cases(),
+        sources::cases(),
+        functions::cases(),
         conditions::cases(),
         stepping::cases(),
+        jumps::cases(),
         stack::cases(),
         variables::cases(),
+        references::cases(),
+        lists::cases(),
+        evaluating::cases(),
+        changing::cases(),
         exceptions::cases(),
         machine::cases(),
     ];
@@ -36,8 +53,26 @@ impl Peer {
         self.top_frame().await
     }
 
-    /// The name and the value of the marker's first variable.
-    fn first_value(&self, mark: Mark) -> Outcome<(String, String)> {
-        Ok(self.marker(mark)?.values.into_iter().next().unwrap_or_default())
+    async fn caller(&mut self) -> Outcome<Value> {
+        self.frames().await?.into_iter().nth(1).ok_or_else(|| Stop::failed("the stack lacks the frame of the caller"))
     }
+
+    fn function_at(&self, mark: Mark) -> Outcome<String> {
+        self.marker(mark)?.function.ok_or_else(|| Stop::unsupported(format!("the `{mark}` marker names no function")))
+    }
+
+    /// The path and the value of a field of a structured variable at `stop`, such as `point.x`.
+    fn nested_value(&self) -> Outcome<(String, String)> {
+        let nested = self.marker(Mark::Stop)?.values.into_iter().find(|(path, _)| path.contains('.'));
+        nested.ok_or_else(|| Stop::unsupported("the marker has no structured variable"))
+    }
+
+    /// One in the debuggee, as an editor would show it now.
+    fn breakpoint(&mut self, index: usize) -> Value {
+        self.connection().breakpoints.get(index).cloned().unwrap_or_default()
+    }
+}
+
+fn is_plain(name: &str, value: &str) -> bool {
+    !name.contains('.') && value.is_ascii()
 }

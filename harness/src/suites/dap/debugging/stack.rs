@@ -21,7 +21,10 @@ pub fn cases() -> Vec<Case> {
             "threads",
             Client("VS Code, which shows a stop only under a thread that it has been told of"),
             "The thread that has stopped is among the threads, each of which has an id of its own.",
-            async |Paused(peer): &mut Paused| expect_thread(peer).await,
+            async |Paused(peer): &mut Paused| {
+                let threads = peer.threads().await?;
+                ensure(threads.contains(&peer.thread), format!("no thread has the id {}", peer.thread))
+            },
         ),
         advisory(
             "thread_is_announced",
@@ -29,14 +32,14 @@ pub fn cases() -> Vec<Case> {
             "A thread event comes before the first stop.",
             async |Ready(peer): &mut Ready| {
                 let stopped = peer.run_to(&[Mark::Stop]).await?;
-                ensure(peer.backlog("thread").any(|event| event.order < stopped.order), "no thread event came")
+                ensure(peer.backlog("thread").any(|event| (event.session, event.order) < (stopped.session, stopped.order)), "no thread event came")
             },
         ),
         required(
             "threads_while_running",
             Client("VS Code, whose pause button needs a thread"),
-            "threads is answered while the program runs.",
-            async |link: &mut Link| expect_thread(&mut link.spinning().await?).await,
+            "threads is answered while the program runs, with one thread at least.",
+            async |link: &mut Link| ensure(!link.spinning().await?.threads().await?.is_empty(), "there is no thread"),
         ),
         required(
             "frames",
@@ -58,16 +61,9 @@ pub fn cases() -> Vec<Case> {
             "frame_source",
             Client("editors, which open the file that a frame names"),
             "A frame's source has the path at which the breakpoint was set, or a reference that gives its text.",
-            async |Paused(peer): &mut Paused| {
-                let source = peer.top_frame().await?["source"].take();
-                if source["sourceReference"].as_i64().is_none_or(|reference| reference == 0) {
-                    return expect("the source of the top frame", &source, json!({"path": peer.stage.place.script}));
-                }
-                let text = peer.call("source", json!({"source": source, "sourceReference": source["sourceReference"]})).await?;
-                expect_shown("the text of the source", &text["content"], "debugspec")
-            },
+                        async |Paused(peer): &mut Paused| peer.expect_debuggee_on_top().await,
         ),
-        required(
+required(
             "whole_stack",
             Schema("StackTraceArguments.levels"),
             "With `levels` 0 or left out, all the frames come, and totalFrames does not say that there are fewer.",
@@ -83,7 +79,7 @@ pub fn cases() -> Vec<Case> {
         ),
         required(
             "stack_paging",
-            Client("VS Code, which asks for the top frame and then for 19 more"),
+            Schema("StackTraceRequest"),
             "startFrame and levels give that part of the stack, and nothing past its end.",
             async |Ready(peer): &mut Ready| {
                 peer.frame_for("supportsDelayedStackTraceLoading", Mark::Deep).await?;
@@ -94,6 +90,36 @@ pub fn cases() -> Vec<Case> {
                     let page = peer.list("stackTrace", arguments, "stackFrames").await?;
                     let wanted = &all[start.min(all.len())..all.len().min(start + levels)];
                     expect(format!("the {levels} frames from {start}"), &places(&page), places(wanted))?;
+                }
+                Ok(())
+            },
+        ),
+        required(
+            "stack_total",
+            Schema("StackTraceResponse.totalFrames"),
+            "With the first part of a stack, totalFrames does not say that this is all.",
+            async |Ready(peer): &mut Ready| {
+                peer.frame_for("supportsDelayedStackTraceLoading", Mark::Deep).await?;
+                for (start, levels) in [(0, 1), (1, 19)] {
+                    let arguments = json!({"threadId": peer.thread, "startFrame": start, "levels": levels});
+                    let total = peer.call("stackTrace", arguments).await?["totalFrames"].take();
+                    let message = format!("totalFrames is {total} with {levels} frames from {start}, of over 20");
+                    ensure(total.as_u64().is_none_or(|total| total > start + levels), message)?;
+                }
+                Ok(())
+            },
+        ),
+        required(
+            "frames_are_fresh",
+            Schema("StackTraceRequest"),
+            "At each stop, the stack is that of the moment, whether it has grown or shrunk.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Stop, Mark::Inside, Mark::Next]).await?;
+                let depth = peer.frames().await?.len();
+                for (mark, wanted) in [(Mark::Inside, depth + 1), (Mark::Next, depth)] {
+                    peer.step_to("continue", mark).await?;
+                    let count = peer.frames().await?.len();
+                    ensure(count == wanted, format!("at `{mark}` the stack has {count} frames, and at `stop` {depth}"))?;
                 }
                 Ok(())
             },
@@ -117,20 +143,6 @@ pub fn cases() -> Vec<Case> {
             },
         )
         .may_crash(),
-        required(
-            "loaded_sources",
-            Schema("LoadedSourcesRequest"),
-            "The loaded sources have the program among them.",
-            async |Paused(peer): &mut Paused| {
-                peer.need("supportsLoadedSourcesRequest")?;
-                let (sources, path) = (peer.list("loadedSources", json!({}), "sources").await?, &peer.stage.place.script);
-                ensure(sources.iter().any(|source| source["path"] == *path), format!("none of {} sources is {path}", sources.len()))
-            },
-        ),
-        required("modules", Schema("ModulesRequest"), "Each module has an id of its own.", async |Paused(peer): &mut Paused| {
-            peer.need("supportsModulesRequest")?;
-            ensure(has_unique_ids(&peer.list("modules", json!({}), "modules").await?), "two modules have one id")
-        }),
     ]
 }
 
@@ -138,12 +150,15 @@ pub fn expect_function(frame: &Value, name: &str) -> Outcome {
     expect_shown("the function of the frame", &frame["name"], name)
 }
 
-async fn expect_thread(peer: &mut Peer) -> Outcome {
-    let threads = peer.list("threads", Value::Null, "threads").await?;
-    ensure(threads.iter().any(|thread| thread["id"] == peer.thread), format!("no thread has the id {}", peer.thread))?;
-    ensure(has_unique_ids(&threads), "two threads have one id")
+impl Peer {
+    /// The ids of the threads, which have to differ.
+    pub(in crate::suites::dap) async fn threads(&mut self) -> Outcome<Vec<Value>> {
+        let threads = self.list("threads", Value::Null, "threads").await?;
+        ensure(has_unique_ids(&threads), "two threads have one id")?;
+        Ok(threads.iter().map(|thread| thread["id"].clone()).collect())
+    }
 }
 
-fn has_unique_ids(items: &[Value]) -> bool {
+pub fn has_unique_ids(items: &[Value]) -> bool {
     items.iter().map(|item| &item["id"]).collect::<HashSet<_>>().len() == items.len()
 }

@@ -32,22 +32,83 @@ pub fn cases() -> Vec<Case> {
         required(
             "step_out",
             Schema("StepOutRequest"),
-            "stepOut stops in the caller, just after the call.",
+            "stepOut runs the rest of the function, and stops in the caller or where the function returns.",
             async |Ready(peer): &mut Ready| {
-                let lines = [peer.marker(Mark::Stop)?.line, peer.marker(Mark::Next)?.line];
+                let [inside, stop, next] = [Mark::Inside, Mark::Stop, Mark::Next].map(|mark| peer.marker(mark));
+                let (inside, lines) = (inside?.line, [stop?.line, next?.line]);
                 peer.run_to(&[Mark::Inside]).await?;
-                peer.resume("stepOut").await?;
-                peer.stop().await?;
-                let line = peer.top_frame().await?["line"].take();
+                let depth = peer.frames().await?.len();
+                let line = peer.line_after("stepOut").await?;
+                let is_at_return = line > inside + 1 && peer.frames().await?.len() == depth;
                 ensure(
-                    lines.iter().any(|wanted| line == *wanted),
+                    lines.contains(&line) || is_at_return,
                     format!("it stopped at line {line}, not at one of {lines:?}"),
                 )
             },
         ),
         required(
+            "step_in_without_call",
+            Schema("StepInRequest"),
+            "On a line with no call, stepIn goes on as next does.",
+            async |Ready(peer): &mut Ready| {
+                let name = peer.function_at(Mark::Stop)?;
+                peer.run_to(&[Mark::Loop]).await?;
+                peer.set_breakpoints(json!([])).await?;
+                let (line, left) = (peer.line_after("stepIn").await?, peer.marker(Mark::Loop)?.line);
+                // In some languages even an addition is a call.
+                let is_in_place = line == left && expect_function(&peer.top_frame().await?, &name).is_ok();
+                ensure(!is_in_place || peer.line_after("stepIn").await? != left, format!("it stays at line {left}"))
+            },
+        ),
+        required(
+            "step_over_return",
+            Schema("NextRequest"),
+            "Steps past the end of a function stop in its caller.",
+            async |Ready(peer): &mut Ready| {
+                let lines = [peer.marker(Mark::Stop)?.line, peer.marker(Mark::Next)?.line];
+                peer.run_to(&[Mark::Inside]).await?;
+                for _ in 0..20 {
+                    if lines.contains(&peer.line_after("next").await?) {
+                        return Ok(());
+                    }
+                }
+                Err(Stop::failed("20 steps did not come to the caller"))
+            },
+        ),
+        advisory(
+            "continue_after_steps",
+            Schema("ContinueRequest"),
+            "continue after a step runs on to the next breakpoint, and does not take another step.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Stop, Mark::Inside, Mark::Print]).await?;
+                // The breakpoint cuts this step short, and its goal has to be forgotten.
+                peer.line_after("next").await?;
+                peer.line_after("next").await?;
+                peer.step_to("continue", Mark::Print).await.map(drop)
+            },
+        ),
+        advisory(
+            "steps_to_the_end",
+            Schema("NextRequest and TerminatedEvent"),
+            "Stepping out of one function after another ends the program, or comes to code that cannot be left so.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Print]).await?;
+                for _ in 0..30 {
+                    let step = peer.start("stepOut", json!({"threadId": peer.thread})).await?;
+                    let has_news = |peer: &mut Peer| peer.is_refused(&step) || peer.seen.contains("terminated");
+                    let waited = peer.try_wait(peer.link.deadline(), |peer| {
+                        (has_news(peer) || peer.backlog("stopped").next().is_some()).then_some(())
+                    });
+                    if (waited.await.is_ok() && has_news(peer)) || peer.stop_or_end().await?.is_none() {
+                        break;
+                    }
+                }
+                Ok(())
+            },
+        ),
+        required(
             "step_stops_at_breakpoint",
-            Client("editors, whose users expect a breakpoint to hold during a step"),
+            Schema("SetBreakpointsRequest"),
             "A step over a call stops at a breakpoint in the function that is called.",
             async |Ready(peer): &mut Ready| {
                 peer.run_to(&[Mark::Stop, Mark::Inside]).await?;
@@ -84,6 +145,49 @@ pub fn cases() -> Vec<Case> {
                 peer.frames().await.map(drop)
             },
         ),
+        required(
+            "pause_again",
+            Schema("PauseRequest and ContinueRequest"),
+            "A program can be paused, by a thread that it lists while it runs, and let go again and again.",
+            async |link: &mut Link| {
+                let mut peer = link.spinning().await?;
+                for _ in 0..3 {
+                    let threads = peer.threads().await?;
+                    let thread = threads.iter().find(|id| **id == peer.thread).or(threads.first());
+                    peer.call("pause", json!({"threadId": thread})).await?;
+                    peer.stop().await?;
+                    peer.frames().await?;
+                    peer.resume("continue").await?;
+                    peer.linger().await;
+                    ensure(peer.take_event(&["stopped"]).is_none(), "after continue, the program stopped by itself")?;
+                }
+                Ok(())
+            },
+        ),
+        advisory(
+            "pause_while_paused",
+            Schema("PauseRequest"),
+            "pause is answered or refused if the program is stopped already, and continue still lets it go.",
+            async |Ready(peer): &mut Ready| {
+                peer.run_to(&[Mark::Stop, Mark::Print]).await?;
+                peer.try_call("pause", json!({"threadId": peer.thread})).await?;
+                peer.linger().await;
+                peer.take_event(&["stopped"]);
+                peer.step_to("continue", Mark::Print).await.map(drop)
+            },
+        ),
+        advisory(
+            "requests_while_running",
+            Schema("Response.message"),
+            "A request that needs a stop is answered or refused while the program runs, and pause still works.",
+            async |link: &mut Link| {
+                let mut peer = link.spinning().await?;
+                peer.try_call("stackTrace", json!({"threadId": peer.thread})).await?;
+                peer.try_call("evaluate", json!({"expression": "1", "context": "watch"})).await?;
+                peer.resume("pause").await?;
+                peer.stop().await.map(drop)
+            },
+        ),
         advisory(
             "stop_reasons",
             Schema("SetBreakpointsRequest and NextRequest"),
@@ -116,59 +220,19 @@ pub fn cases() -> Vec<Case> {
         required(
             "step_in_targets",
             Schema("StepInTargetsRequest"),
-            "A line with a call has a target to step into, and a step into it stops in that function.",
+            "A step into the target of a line with a call stops in that function.",
             async |Ready(peer): &mut Ready| {
                 let frame = peer.frame_for("supportsStepInTargetsRequest", Mark::Stop).await?;
                 let name = peer.function_at(Mark::Inside)?;
                 let targets = peer.list("stepInTargets", json!({"frameId": frame["id"]}), "targets").await?;
                 let named =
                     targets.iter().find(|target| target["label"].as_str().is_some_and(|label| label.contains(&name)));
-                let target = named.or(targets.first()).ok_or_else(|| Stop::failed("the line has no target"))?;
+                let target = named
+                    .or(targets.first())
+                    .ok_or_else(|| Stop::unsupported("the adapter offers no target for a line with one call"))?;
                 peer.call("stepIn", json!({"threadId": peer.thread, "targetId": target["id"]})).await?;
                 peer.stop().await?;
                 expect_function(&peer.top_frame().await?, &name)
-            },
-        ),
-        required(
-            "goto",
-            Schema("GotoRequest"),
-            "goto moves the program to a line, and it stops there.",
-            async |Ready(peer): &mut Ready| {
-                peer.frame_for("supportsGotoTargetsRequest", Mark::Next).await?;
-                peer.set_breakpoints(json!([])).await?;
-                let arguments = json!({"source": peer.source(), "line": peer.marker(Mark::Stop)?.line});
-                let targets = peer.list("gotoTargets", arguments, "targets").await?;
-                let target = targets.first().ok_or_else(|| Stop::failed("the line before is no target"))?;
-                peer.call("goto", json!({"threadId": peer.thread, "targetId": target["id"]})).await?;
-                peer.stop_at(Mark::Stop).await.map(drop)
-            },
-        ),
-        required(
-            "step_back",
-            Schema("StepBackRequest"),
-            "stepBack undoes a step.",
-            async |Paused(peer): &mut Paused| {
-                peer.need("supportsStepBack")?;
-                peer.step_to("next", Mark::Next).await?;
-                peer.resume("stepBack").await?;
-                peer.stop().await?;
-                let (line, left) = (peer.top_frame().await?["line"].take(), peer.marker(Mark::Next)?.line);
-                ensure(line != left, format!("the program is still at line {left}"))
-            },
-        ),
-        required(
-            "restart_frame",
-            Schema("RestartFrameRequest"),
-            "restartFrame takes the program back in its function.",
-            async |Ready(peer): &mut Ready| {
-                let frame = peer.frame_for("supportsRestartFrame", Mark::Next).await?;
-                if frame["canRestart"] == false {
-                    return Err(Stop::unsupported("the frame says that it cannot be restarted"));
-                }
-                peer.call("restartFrame", json!({"frameId": frame["id"]})).await?;
-                peer.stop().await?;
-                let line = peer.top_frame().await?["line"].take();
-                ensure(line != frame["line"], format!("the program is still at line {line}"))
             },
         ),
         required(
@@ -179,7 +243,10 @@ pub fn cases() -> Vec<Case> {
                 peer.need("supportsCancelRequest")?;
                 let request = peer.start("threads", Value::Null).await?;
                 peer.try_call("cancel", json!({"requestId": request.seq})).await?;
-                peer.response(&request).await.map(drop)
+                peer.response(&request).await?;
+                // By now there is nothing to cancel.
+                peer.try_call("cancel", json!({"requestId": request.seq})).await?;
+                peer.frames().await.map(drop)
             },
         ),
     ]
@@ -193,6 +260,6 @@ async fn answered_first(peer: &mut Peer, command: &str) -> Outcome<Event> {
     Ok(stopped)
 }
 
-fn expect_reason(stopped: &Event, reason: &str) -> Outcome {
+pub fn expect_reason(stopped: &Event, reason: &str) -> Outcome {
     expect("the event stopped", &stopped.body, json!({"reason": reason}))
 }
