@@ -91,12 +91,16 @@ pub fn weigh<'a>(needs: &'a Needs, finding: &Finding, live: &Transcript) -> Weig
     let is_it = |habit: &Habit| matches!(habit, Habit::Field { message, declared, .. } if message == subject && *declared == finding.detail);
     let is_missing = || live.messages().flat_map(fields).any(|(habit, is_there)| is_it(&habit) && !is_there);
     // An editor drops a message that it cannot read, so that matters only if it needs the message.
-    let is_message_needed = subject == "initialize" || needs.needs.iter().any(|need| need.habit.subject() == subject);
+    let is_dispensable = match Protocol::Dap.model().events.contains_key(subject) {
+        true => needs.needs.iter().all(|need| need.habit.subject() != subject),
+        false => needs.is_needed(&Habit::Method { method: subject.clone() }) == Some(false),
+    };
     match needs.needs.iter().find(|need| is_it(&need.habit)) {
         Some(need) => Weight::Fatal(need),
-        None if finding.is_slight || !is_message_needed => Weight::Harmless,
-        None if needs.survives.iter().any(is_it) && is_missing() => Weight::Harmless,
-        None => of(&Habit::Rule { rule: SCHEMA.into() }),
+        None if finding.is_slight || is_dispensable => Weight::Harmless,
+        None if subject == "initialize" || !is_missing() => of(&Habit::Rule { rule: SCHEMA.into() }),
+        None if needs.survives.iter().any(is_it) => Weight::Harmless,
+        None => Weight::Unknown,
     }
 }
 

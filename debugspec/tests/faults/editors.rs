@@ -1,6 +1,6 @@
 //! The verdicts on editors, and `repro` of their logs, on adapters with one fault.
 //!
-//! Each expected verdict is what `cargo bench --bench editors` saw the real editor do.
+//! `cargo bench --bench editors` sets such verdicts against what the real editors do.
 
 use std::path::Path;
 
@@ -18,6 +18,9 @@ const VERDICTS: [(&str, &[&str], &str); 5] = [
     ("bad_response_stackTrace", &["helix", "neovim"], "column is missing"),
     ("next_steps_in", &["emacs", "helix", "neovim", "vscode"], "after next"),
 ];
+
+/// Breaches that stop no replay. Without measured needs, the verdict on them must not be a guess.
+const UNMEASURED_FOR_VS_CODE: [&str; 2] = ["all_numbers_are_floats", "bad_response_stackTrace"];
 
 pub fn trials() -> Vec<Trial> {
     let verdicts = VERDICTS.map(|(fault, broken, words)| {
@@ -42,7 +45,9 @@ fn breaks_only(fault: &str, broken: &[&str], words: &str) -> Result<(), Failed> 
     assert_eq!(json::items(&report["clients"]).len(), 4, "{printed}");
     for result in json::items(&report["clients"]) {
         let breaks = broken.iter().any(|editor| result["client"] == *editor);
-        assert_eq!(result["verdict"], if breaks { "breaks" } else { "compatible" }, "{result}");
+        let is_unmeasured = result["client"] == "vscode" && UNMEASURED_FOR_VS_CODE.contains(&fault);
+        let otherwise = if is_unmeasured { "unknown" } else { "compatible" };
+        assert_eq!(result["verdict"], if breaks { "breaks" } else { otherwise }, "{result}");
         assert!(!breaks || result["because"].as_str().is_some_and(|because| because.contains(words)), "{result}");
     }
     Ok(())

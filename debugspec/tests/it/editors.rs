@@ -17,7 +17,9 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn launches(folder: &Folder, editor: &str) {
-    gets_through(folder, &format!("--server runner-dap --client {editor}"), if editor == "helix" { 6 } else { 8 });
+    let scenarios = debugspec_handshakes::bundled().chain(debugspec_handshakes::bundled_features());
+    let count = scenarios.filter(|it| it.client == editor).count();
+    gets_through(folder, &format!("--server runner-dap --client {editor}"), count);
 }
 
 fn attaches(folder: &Folder, editor: &str) {

@@ -36,6 +36,10 @@ pub fn trials() -> Vec<Trial> {
     let clients = Client::bundled().unwrap();
     for Bundled { client, scenario, .. } in debugspec_handshakes::bundled() {
         let Some(own) = clients.iter().find(|own| own.name == client && own.driver.is_some()) else { continue };
+        // The editors are not installed with the other peers, and have tests of their own.
+        if own.protocol != debugspec_harness::Protocol::Cdp {
+            continue;
+        }
         // The recorder installs those of other registries itself.
         let from_npm = own.packages.iter().filter(|package| package.registry == Registry::Npm);
         let packages: Vec<_> = from_npm.map(|package| package.name.as_str()).collect();

@@ -9,7 +9,7 @@ use crate::import::{Form, Logs};
 
 impl Logs for Dap {
     fn forms(&self) -> &'static [Form] {
-        &[Form::Debugpy, Form::Helix, Form::NvimDap, Form::Dape, Form::Delve, Form::LldbDap, Form::GdbDap]
+        &[Form::Debugpy, Form::Helix, Form::NvimDap, Form::EmacsDape, Form::Delve, Form::LldbDap, Form::GdbDap]
     }
 
     fn sender(&self, message: &Value) -> Option<Side> {
@@ -25,7 +25,7 @@ impl Logs for Dap {
         match form {
             Form::Helix => (Some("helix"), None),
             Form::NvimDap => (Some("neovim"), None),
-            Form::Dape => (Some("emacs"), None),
+            Form::EmacsDape => (Some("emacs"), None),
             Form::Delve => (None, Some("delve")),
             Form::LldbDap => (None, Some("lldb-dap")),
             Form::GdbDap => (None, Some("gdb")),

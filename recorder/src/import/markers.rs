@@ -67,7 +67,7 @@ pub fn find(line: &[u8], number: usize) -> Option<Marker> {
         let lldb = r"\d{10}\.\d{6,9} (?:\((?<label>\w+)\) )?(?<way>-->|<--) *(?:(?<json>\{)|\r?\n?$)";
         [
             (Form::NvimDap, r#"session\.lua:\d+(?: \])?\s+(?:(?<way>"request"|"response")|\d+)\s+(?<json>\{)"#.into()),
-            (Form::Dape, r"\[jsonrpc\] \w\[[\d:.]+\] (?<way>-->|<--) \S* (?<json>\{)".into()),
+            (Form::EmacsDape, r"\[jsonrpc\] \w\[[\d:.]+\] (?<way>-->|<--) \S* (?<json>\{)".into()),
             (Form::Delve, r"\[(?:(?<way><- from)|-> to) client\](?<json>\{)".into()),
             (Form::LldbDap, lldb.into()),
             (Form::GdbDap, r"(?<way>READ|WROTE): <<<(?<json>\{)".into()),

@@ -58,7 +58,10 @@ fn an_adapter_is_touched_by_its_claims(folder: &Folder) {
         folder.write("m.toml", format!("[adapter]\ncapabilities = ['{capability}']"));
         let ended = folder.run("debugspec protocol diff pinned dap.json --manifest m.toml");
         assert_eq!(ended.stdout.contains(&format!("[adapter] {capability}")), status == 1, "{ended:?}");
-        ended.says(status, "manifest: [adapter] threads\n      recordings: helix.debug, vscode.debug\n");
+        ended.says(
+            status,
+            "manifest: [adapter] threads\n      recordings: emacs.debug, helix.debug, neovim.debug, vscode.debug\n",
+        );
     }
 }
 

@@ -9,6 +9,29 @@ use crate::json::{self, merged};
 use crate::wire::channel::Channel;
 use crate::wire::traffic::Side;
 
+/// The requests whose effect an editor gives to every session. Data and instructions are those of one.
+pub(super) const CONFIGURING: [&str; 3] = ["setBreakpoints", "setFunctionBreakpoints", "setExceptionBreakpoints"];
+
+/// What the case has told the adapter, for the sessions that begin later.
+#[derive(Debug, Default)]
+pub(super) struct Settings {
+    pub greeting: Value,
+    pub configuration: Vec<(String, Value)>,
+}
+
+impl Settings {
+    pub(super) fn note(&mut self, Request { command, arguments, .. }: &Request) {
+        let Some(arguments) = arguments.as_ref().filter(|arguments| arguments.is_object()) else { return };
+        if command == "initialize" {
+            self.greeting = arguments.clone();
+        } else if CONFIGURING.contains(&command.as_str()) {
+            let is_replaced = |(other, old): &(String, Value)| other == command && old["source"] == arguments["source"];
+            self.configuration.retain(|earlier| !is_replaced(earlier));
+            self.configuration.push((command.clone(), arguments.clone()));
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Connection {
     pub channel: Channel,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::connection::{Configuration, Connection};
+use super::connection::{CONFIGURING, Configuration, Connection};
 use super::{Event, Monitor, Peer, Request, Response, codec};
 use crate::json;
 use crate::wire::channel::{Channel, End};
@@ -14,28 +14,6 @@ use crate::wire::traffic::Side;
 
 /// Each may be a process.
 const MAX_SESSIONS: usize = 16;
-/// The requests whose effect an editor gives to every session. Data and instructions are those of one.
-const CONFIGURING: [&str; 3] = ["setBreakpoints", "setFunctionBreakpoints", "setExceptionBreakpoints"];
-
-/// What the case has told the adapter, for the sessions that begin later.
-#[derive(Debug, Default)]
-pub(super) struct Settings {
-    greeting: Value,
-    configuration: Vec<(String, Value)>,
-}
-
-impl Settings {
-    pub(super) fn note(&mut self, Request { command, arguments, .. }: &Request) {
-        let Some(arguments) = arguments.as_ref().filter(|arguments| arguments.is_object()) else { return };
-        if command == "initialize" {
-            self.greeting = arguments.clone();
-        } else if CONFIGURING.contains(&command.as_str()) {
-            let is_replaced = |(other, old): &(String, Value)| other == command && old["source"] == arguments["source"];
-            self.configuration.retain(|earlier| !is_replaced(earlier));
-            self.configuration.push((command.clone(), arguments.clone()));
-        }
-    }
-}
 
 impl Peer {
     /// Whether the adapter has had a child session started.

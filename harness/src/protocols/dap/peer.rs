@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::codec::{self, Packet};
-use super::family::Settings;
+use super::connection::Settings;
 use super::{Connection, Event, Link, Message, Monitor, Request, Response, Stage};
 use crate::case::failure::{Awaited, CauseKind, Failure};
 use crate::case::outcome::{Outcome, Stop};

@@ -126,7 +126,8 @@ fn habits() -> Vec<Case> {
                 let arguments = json!({"adapterID": link.target.name});
                 peer.call("initialize", arguments).await?;
                 link.setup()?;
-                peer.run_to(&[Mark::Stop]).await.map(drop)
+                peer.run_to(&[Mark::Stop]).await?;
+                peer.step_to("next", Mark::Next).await.map(drop)
             },
         ),
         required(

@@ -228,7 +228,7 @@ fn expect_hexadecimal(name: &str, shown: &Value, value: &str) -> Outcome {
 
 impl Peer {
     /// Requires the top frame to have the first variable of a marker.
-    pub(in crate::suites::dap) async fn expect_variable_on_top(&mut self, mark: Mark) -> Outcome {
+    pub(crate) async fn expect_variable_on_top(&mut self, mark: Mark) -> Outcome {
         let (frame, (name, value)) = (self.top_frame().await?, self.first_value(mark)?);
         self.expect_variable(&frame, (&name, &value)).await
     }

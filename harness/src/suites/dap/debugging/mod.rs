@@ -72,7 +72,3 @@ impl Peer {
         self.connection().breakpoints.get(index).cloned().unwrap_or_default()
     }
 }
-
-fn is_plain(name: &str, value: &str) -> bool {
-    !name.contains('.') && value.is_ascii()
-}

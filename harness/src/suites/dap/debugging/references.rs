@@ -96,7 +96,7 @@ pub fn cases() -> Vec<Case> {
                     let arguments = json!({"threadId": peer.thread, "startFrame": start, "levels": levels});
                     frames.extend(peer.list("stackTrace", arguments, "stackFrames").await?);
                 }
-                ensure(super::has_unique_ids(&frames), "two frames have one id")
+                ensure(super::stack::has_unique_ids(&frames), "two frames have one id")
             },
         ),
         required(

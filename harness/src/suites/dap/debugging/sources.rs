@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::super::fixtures::{Paused, Ready};
-use super::has_unique_ids;
+use super::stack::has_unique_ids;
 use crate::case::Source::{self, Client, Schema};
 use crate::case::outcome::{Outcome, Stop, ensure, expect};
 use crate::case::{Case, advisory, required};

@@ -152,7 +152,7 @@ pub fn expect_function(frame: &Value, name: &str) -> Outcome {
 
 impl Peer {
     /// The ids of the threads, which have to differ.
-    pub(in crate::suites::dap) async fn threads(&mut self) -> Outcome<Vec<Value>> {
+    pub(crate) async fn threads(&mut self) -> Outcome<Vec<Value>> {
         let threads = self.list("threads", Value::Null, "threads").await?;
         ensure(has_unique_ids(&threads), "two threads have one id")?;
         Ok(threads.iter().map(|thread| thread["id"].clone()).collect())

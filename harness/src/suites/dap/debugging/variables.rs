@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::super::fixtures::{Paused, Ready};
-use super::is_plain;
 use crate::case::Source::{Client, Schema};
 use crate::case::outcome::{Stop, ensure};
 use crate::case::{Case, advisory, required};
@@ -101,4 +100,8 @@ pub fn cases() -> Vec<Case> {
             },
         ),
     ]
+}
+
+fn is_plain(name: &str, value: &str) -> bool {
+    !name.contains('.') && value.is_ascii()
 }

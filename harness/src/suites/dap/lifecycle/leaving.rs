@@ -121,7 +121,7 @@ fn disconnecting() -> Vec<Case> {
             async |link: &mut Link| {
                 let mut peer = attached(link).await?;
                 peer.call("disconnect", json!({})).await?;
-                runs_on(link, &peer.vanish()).await
+                runs_on(link, &peer.stage).await
             },
         ),
         required(

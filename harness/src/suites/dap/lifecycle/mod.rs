@@ -12,9 +12,9 @@ use crate::case::Source::{Client, Schema};
 use crate::case::outcome::{Outcome, Stop, ensure, expect};
 use crate::case::{Case, advisory, required, suite};
 use crate::json;
-use crate::protocols::dap::{Link, Peer, Request, Stage};
+use crate::protocols::dap::{Link, Peer, Stage};
 use crate::server::Mark;
-use crate::wire::channel::{End, SETTLE};
+use crate::wire::channel::SETTLE;
 
 /// An adapter that speaks too early does so in a race, which it may win at times.
 const STARTS: i64 = 8;
@@ -134,7 +134,7 @@ fn starting() -> Vec<Case> {
                         .replace(&folder, &format!("{folder}/gone"));
                 });
                 let begun = peer.start("launch", arguments).await?;
-                await_failure_to_start(peer, &begun).await
+                terminal::await_failure_to_start(peer, &begun).await
             },
         ),
         advisory(
@@ -278,24 +278,4 @@ fn ending() -> Vec<Case> {
         )
         .may_crash(),
     ]
-}
-
-/// An editor gives up on a refusal, on the event terminated, and if the adapter hangs up.
-async fn await_failure_to_start(peer: &mut Peer, begun: &Request) -> Outcome {
-    let mut done = None;
-    loop {
-        let has_news = |peer: &mut Peer| {
-            let is_refused = [begun].into_iter().chain(&done).any(|request| peer.is_refused(request));
-            let is_over = is_refused || peer.seen.contains("terminated");
-            (is_over || (done.is_none() && peer.seen.contains("initialized"))).then_some(is_over)
-        };
-        match peer.try_wait(peer.link.deadline(), has_news).await {
-            Ok(true) | Err(End::Dropped) => return Ok(()),
-            Ok(false) if peer.claims("supportsConfigurationDoneRequest") => {
-                done = Some(peer.start("configurationDone", Value::Null).await?);
-            }
-            Ok(false) => done = Some(begun.clone()),
-            Err(end) => return Err(peer.failure("a refusal of launch, or the event terminated", &end).await),
-        }
-    }
 }
