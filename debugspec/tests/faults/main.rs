@@ -3,6 +3,7 @@
 mod adapter;
 mod bench;
 mod editors;
+mod exploring;
 mod front;
 mod general;
 mod harmless;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         .chain(general::trials())
         .chain(harmless::trials())
         .chain(editors::trials())
+        .chain(exploring::trials())
         .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();

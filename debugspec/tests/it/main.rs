@@ -11,6 +11,7 @@ mod covered;
 mod dap;
 mod deaths;
 mod editors;
+mod explore;
 mod features;
 mod following;
 mod import;
@@ -56,6 +57,7 @@ fn main() -> std::process::ExitCode {
         dap::trials(),
         deaths::trials(),
         editors::trials(),
+        explore::trials(),
         following::trials(),
         import::trials(),
         invariants::trials(),

@@ -5,6 +5,7 @@ mod bindings;
 mod cases;
 mod expectations;
 mod family;
+mod explore;
 mod repair;
 mod replayed;
 mod session;
@@ -26,6 +27,7 @@ use debugspec_harness::{Protocol, Result};
 use futures_util::future::LocalBoxFuture;
 
 use crate::cases::recorded::Recorded;
+use crate::explore::explorer::Explorer;
 use crate::measured::{Measured, Progress};
 use crate::playback::Playback;
 use crate::replayer::Replayer;
@@ -57,6 +59,10 @@ impl Replayer for Dap {
 
     fn measure<'a>(&self, cx: &'a Cx, _: Progress<'a>) -> LocalBoxFuture<'a, Outcome<Measured>> {
         Box::pin(capabilities(cx))
+    }
+
+    fn explorer(&self) -> &'static dyn Explorer {
+        &explore::Dap
     }
 
     fn repair(&self, recording: &mut Recording, needs: Option<&Needs>, _: bool) -> Repairs {

@@ -18,6 +18,7 @@ mod stage;
 
 pub use connection::Connection;
 pub(super) use dialect::Dap;
+pub use inspection::shows;
 pub use link::Link;
 pub use message::{Event, Message, Request, Response, capability_for, is_claimed};
 pub use monitor::{Monitor, rule};
