@@ -18,7 +18,8 @@ mod write;
 
 pub use bundled::{Bundled, bundled, bundled_features};
 pub use format::{
-    Content, Debuggee, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, SEEN, Software,
+    Content, Debuggee, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, SEEN,
+    Software,
 };
 pub use part::Part;
 pub use read::Reader;

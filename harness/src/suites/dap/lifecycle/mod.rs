@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::fixtures::{Paused, Ready};
 use super::sources::SEQUENCING;
 use crate::case::Source::{Client, Schema};
-use crate::case::outcome::{Outcome, Stop, ensure, expect};
+use crate::case::outcome::{Stop, ensure, expect};
 use crate::case::{Case, advisory, required, suite};
 use crate::json;
-use crate::protocols::dap::{Link, Peer, Stage};
+use crate::protocols::dap::{Link, Stage};
 use crate::server::Mark;
 use crate::wire::channel::SETTLE;
 
