@@ -68,7 +68,7 @@ export async function openWindow(scratch) {
       await toggleFilters().finally(() => (turnedOn = []));
       await extension("open", program, port, request);
     },
-    act: (/** @type {keyof COMMANDS} */ action) => command(`workbench.action.debug.${COMMANDS[action]}`),
+    act: (/** @type {keyof typeof COMMANDS} */ action) => command(`workbench.action.debug.${COMMANDS[action]}`),
     async position() {
       const [dialog] = await texts(".monaco-dialog-box .dialog-message-detail");
       if (dialog !== undefined) throw new Error(`VS Code says: ${dialog}`);
