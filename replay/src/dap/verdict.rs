@@ -35,5 +35,5 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> ClientResul
 }
 
 fn blocker(Obstacle { failure, .. }: &Obstacle) -> Blocker {
-    Blocker { subject: failure.cause.subject.clone(), summary: failure.cause.summary.clone() }
+    Blocker::from(&failure.cause)
 }
