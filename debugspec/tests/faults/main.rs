@@ -2,6 +2,7 @@
 
 mod adapter;
 mod bench;
+mod editors;
 mod exploring;
 mod front;
 mod general;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         .into_iter()
         .chain(general::trials())
         .chain(harmless::trials())
+        .chain(editors::trials())
         .chain(exploring::trials())
         .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
