@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use debugspec_harness::Protocol;
-use debugspec_harness::case::finding::{Finding, SCHEMA};
+use debugspec_harness::case::breach::{Breach, SCHEMA};
 use debugspec_harness::protocols::dap::rule;
 use debugspec_harness::schema::Step;
 use serde_json::Value;
@@ -76,7 +76,7 @@ pub fn unmet<'a>(needs: &'a Needs, live: &Transcript, reference: &Transcript) ->
 }
 
 /// What a finding of the monitor's in a conversation means to an editor.
-pub fn weigh<'a>(needs: &'a Needs, finding: &Finding, live: &Transcript) -> Weight<'a> {
+pub fn weigh<'a>(needs: &'a Needs, finding: &Breach, live: &Transcript) -> Weight<'a> {
     let of = |habit: &Habit| match (needs.need_of(habit), needs.is_needed(habit)) {
         (Some(need), _) => Weight::Fatal(need),
         (None, Some(_)) => Weight::Harmless,

@@ -45,7 +45,10 @@ const LEFT_OUT: &[(&str, &[&str])] = &[
         "A client sends it to tidy up after a feature, and goes on whatever its effect.",
         &["Browser.cancelDownload", "CSS.disable", "DOM.disable", "Profiler.disable", "Profiler.stopPreciseCoverage"],
     ),
-    ("Its effect takes a site with a bad certificate, and the fixtures have none.", &["Security.setIgnoreCertificateErrors"]),
+    (
+        "Its effect takes a site with a bad certificate, and the fixtures have none.",
+        &["Security.setIgnoreCertificateErrors"],
+    ),
     ("It reaches beyond the server, or ends it, so it is never sent.", &["Target.setRemoteLocations", "Browser.close"]),
 ];
 

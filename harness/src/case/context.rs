@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Protocol;
+use crate::case::breach::Breach;
 use crate::case::failure::Failure;
-use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::verdict::Usage;
 use crate::case::watch::Watch;
@@ -55,7 +55,7 @@ pub(crate) struct Record {
 /// What came of some traffic, besides its value.
 pub struct Attempt<T> {
     pub value: T,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Breach>,
     pub notes: Vec<String>,
     /// What became of the server, if it did not survive.
     pub death: Option<String>,
@@ -167,7 +167,7 @@ impl Cx {
     }
 
     /// Adds a finding that was made elsewhere, as if this case had seen it.
-    pub fn report(&self, finding: Finding) {
+    pub fn report(&self, finding: Breach) {
         self.watch.findings.add(finding);
     }
 

@@ -1,9 +1,9 @@
 //! One case: what it requires, what it has while it runs, and how it ends.
 
+pub mod breach;
 pub mod context;
 mod definition;
 pub mod failure;
-pub mod finding;
 pub mod outcome;
 pub mod silences;
 pub mod verdict;

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::case::breach::{Breach, Breaches};
 use crate::case::failure::{Awaited, CauseKind, Failure};
-use crate::case::finding::{Finding, Findings};
 use crate::case::outcome::Stop;
 use crate::case::silences::{Silences, Waiting};
 use crate::case::verdict::Usage;
@@ -20,7 +20,7 @@ use crate::wire::traffic::Traffic;
 #[derive(Clone, Debug, Default)]
 pub struct Watch {
     pub traffic: Traffic,
-    pub findings: Findings,
+    pub findings: Breaches,
 
     pub silences: Silences,
     usages: Arc<Mutex<BTreeMap<String, Usage>>>,
@@ -72,7 +72,7 @@ impl Watch {
     }
 
     /// Keeps a finding, with the messages that led up to it.
-    pub fn note(&self, mut finding: Finding) {
+    pub fn note(&self, mut finding: Breach) {
         finding.failure.traffic = self.traffic.tail();
         self.findings.add(finding);
     }

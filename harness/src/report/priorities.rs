@@ -37,8 +37,7 @@ pub(super) fn priorities<'a>(clients: impl IntoIterator<Item = &'a ClientResult>
             .map(|(verb, names)| format!("{verb} {}", some_of(names)));
         Priority { cause: same[0].0.summary.clone(), gain: parts.collect::<Vec<_>>().join("; "), unblocks, shares }
     };
-    let mut found: Vec<_> =
-        group(blocked, |(blocker, ..)| blocker.key()).into_iter().map(priority).collect();
+    let mut found: Vec<_> = group(blocked, |(blocker, ..)| blocker.key()).into_iter().map(priority).collect();
     found.sort_by_key(|priority| Reverse((priority.unblocks.len(), priority.shares.len())));
     found
 }

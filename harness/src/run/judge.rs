@@ -8,9 +8,9 @@ use futures_util::FutureExt;
 use super::features::{self, Breakage};
 use super::{Run, Settings, vitals};
 use crate::case::Case;
+use crate::case::breach::Breach;
 use crate::case::context::{Attempt, Cx};
 use crate::case::failure::{CauseKind, Failure};
-use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop, Unsupported};
 use crate::case::verdict::{CaseResult, Level, Standing, Verdict};
 use crate::server::GRACE;
@@ -32,10 +32,7 @@ pub async fn judge(run: &Run, cx: &Cx, case: &Case) -> CaseResult {
 
 pub(super) fn note_breakage(run: &Run, case: &Case, result: &CaseResult) {
     let cause = result.cause.as_ref().filter(|_| has_failed(result) && !case.breaks.is_empty());
-    let breakage = cause.map(|cause| Breakage {
-        features: case.breaks.clone(),
-        blocker: cause.into(),
-    });
+    let breakage = cause.map(|cause| Breakage { features: case.breaks.clone(), blocker: cause.into() });
     run.features().set_breakage(&case.name, breakage);
 }
 
@@ -131,7 +128,7 @@ async fn attempt(cx: &Cx, case: &Case) -> Attempt<Outcome> {
 }
 
 /// An event that should not have come is the cause of what went wrong after it.
-fn name_cause(stop: Stop, case: &Case, findings: &[Finding]) -> Stop {
+fn name_cause(stop: Stop, case: &Case, findings: &[Breach]) -> Stop {
     let unwanted = findings.iter().map(|finding| &finding.failure).find(|it| it.cause.kind == CauseKind::UnwantedEvent);
     match (stop, unwanted) {
         (Stop::Failed(failure), Some(unwanted)) if failure.cause.kind != CauseKind::UnwantedEvent => {
@@ -195,7 +192,7 @@ fn hold_to_feature(run: &Run, case: &Case, stop: Stop) -> Stop {
 ///
 /// One is left to its owner only if the owner, when run, makes the same finding. So a fault that shows only with this
 /// case's values is never lost.
-async fn own_findings(run: &Run, cx: &Cx, case: &Case, attempt: &mut Attempt<Outcome>) -> Vec<Finding> {
+async fn own_findings(run: &Run, cx: &Cx, case: &Case, attempt: &mut Attempt<Outcome>) -> Vec<Breach> {
     let mut own = Vec::new();
     for finding in std::mem::take(&mut attempt.findings) {
         match owner_of(run, cx, case, &finding).await {
@@ -206,7 +203,7 @@ async fn own_findings(run: &Run, cx: &Cx, case: &Case, attempt: &mut Attempt<Out
     own
 }
 
-async fn owner_of<'a>(run: &'a Run, cx: &Cx, case: &Case, finding: &Finding) -> Option<&'a str> {
+async fn owner_of<'a>(run: &'a Run, cx: &Cx, case: &Case, finding: &Breach) -> Option<&'a str> {
     let owns = |case: &Case| case.topics.iter().any(|topic| finding.is_about(topic));
     if owns(case) {
         return None;
@@ -222,7 +219,7 @@ async fn owner_of<'a>(run: &'a Run, cx: &Cx, case: &Case, finding: &Finding) -> 
 }
 
 /// The first failure keeps its evidence, and the others add a line each.
-fn add_findings(outcome: Outcome, findings: Vec<Finding>) -> Outcome {
+fn add_findings(outcome: Outcome, findings: Vec<Breach>) -> Outcome {
     let mut failures = findings.into_iter().map(|finding| finding.failure);
     let mut first = match outcome {
         Err(Stop::Failed(failure)) => *failure,

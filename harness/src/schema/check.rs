@@ -55,7 +55,8 @@ fn fits(shape: &Shape, value: &Value) -> bool {
         Base::String => {
             // V8 gives its own objects subtypes such as `internal#location`, which DevTools reads and no list has.
             let is_internal = shape.name == "subtype" && value.as_str().is_some_and(|it| it.starts_with("internal#"));
-            value.is_string() && (shape.choices.is_empty() || is_internal || shape.choices.iter().any(|choice| value == choice))
+            value.is_string()
+                && (shape.choices.is_empty() || is_internal || shape.choices.iter().any(|choice| value == choice))
         }
     }
 }

@@ -3,8 +3,8 @@
 use debugspec_handshakes::dap::{self, Weight};
 use debugspec_handshakes::needs::{Habit, Needs};
 use debugspec_handshakes::{Content, Entry, Message, Transcript};
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::failure::{Cause, CauseKind, Failure};
-use debugspec_harness::case::finding::Finding;
 use debugspec_harness::protocols::dap::codec::Packet;
 use debugspec_harness::protocols::dap::{Monitor, Request, rule};
 use debugspec_harness::wire::traffic::Side;
@@ -49,7 +49,7 @@ fn breaches(broken: &BrokenStep, live: &Transcript) -> (Option<Cause>, Option<Ca
     (fatal, doubtful)
 }
 
-fn findings(entries: &[Entry]) -> Vec<Finding> {
+fn findings(entries: &[Entry]) -> Vec<Breach> {
     let (mut monitors, mut found) = (HashMap::new(), Vec::new());
     for Entry { content, .. } in entries {
         let (Content::Send { connection, message } | Content::Receive { connection, message }) = content else {
@@ -64,12 +64,12 @@ fn findings(entries: &[Entry]) -> Vec<Finding> {
             (Content::Send { .. }, ..) => {}
             (_, Some(text), ..) => {
                 let failure = Failure::new(format!("the adapter sent {text:?}, which is no message"));
-                found.push(Finding::new(rule::STRAY_OUTPUT, None, failure));
+                found.push(Breach::new(rule::STRAY_OUTPUT, None, failure));
             }
             _ => {
                 let packet = Packet { stray: Default::default(), odd_header: None, body: json::render(message).into() };
                 let nonsense = monitor.received(&packet).err().map(|it| Failure::new(format!("the adapter sent {it}")));
-                found.extend(nonsense.map(|failure| Finding::new(rule::MESSAGE_SHAPE, None, failure)));
+                found.extend(nonsense.map(|failure| Breach::new(rule::MESSAGE_SHAPE, None, failure)));
                 found.extend(monitor.take_findings());
             }
         }

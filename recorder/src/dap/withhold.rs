@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use debugspec_handshakes::needs::Habit;
-use debugspec_harness::case::finding::SCHEMA;
+use debugspec_harness::case::breach::SCHEMA;
 use debugspec_harness::json;
 use debugspec_harness::protocols::dap::{codec, rule};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use debugspec_handshakes::needs::Need;
-use debugspec_harness::case::finding::Finding;
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::Refusal;
@@ -33,7 +33,7 @@ pub struct Replayed {
     pub samples: BTreeMap<String, Vec<Sample>>,
     /// The names of the events that came.
     pub events: BTreeSet<String>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Breach>,
     /// For each of the findings, the entry of the recording that the conversation had come to.
     pub found_at: Vec<usize>,
     pub stderr: Vec<String>,

@@ -40,7 +40,9 @@ pub fn fill(params: &mut Value, result: &Value, properties: &Properties) {
         let Some((length, own)) = params.get(key).and_then(Value::as_str).and_then(elide::parts) else { continue };
         let expression = match own {
             "" if result.get("exceptionDetails").is_some() => "(() => { throw new Error('stand-in'); })()".into(),
-            "" if key == "functionDeclaration" && is_a_box(&result["result"]["value"]) => measuring(&result["result"]["value"]),
+            "" if key == "functionDeclaration" && is_a_box(&result["result"]["value"]) => {
+                measuring(&result["result"]["value"])
+            }
             "" => expression(&result["result"], properties, true),
             own => format!("{EVAL}{})", json::to_string(&own)),
         };
@@ -76,14 +78,17 @@ pub fn scripts(params: &Value) -> impl Iterator<Item = &str> {
 /// Whether a value is one box, as `getBoundingClientRect` gives it, or a list of just one.
 fn is_a_box(value: &Value) -> bool {
     let single = if let [only] = json::items(value) { only } else { value };
-    single.as_object().is_some_and(|fields| fields.len() == 4) && ["x", "y", "width", "height"].iter().all(|key| single[key].is_number())
+    single.as_object().is_some_and(|fields| fields.len() == 4)
+        && ["x", "y", "width", "height"].iter().all(|key| single[key].is_number())
 }
 
 /// The live box of the element that a function is given, since the client would click in that one.
 fn measuring(recorded: &Value) -> String {
     let live = if recorded.is_array() { "[{ x, y, width, height }]" } else { "({ x, y, width, height })" };
     let element = "[...arguments, this].find((it) => it?.getBoundingClientRect)";
-    format!("[{element}?.getBoundingClientRect()].filter(Boolean).map(({{ x, y, width, height }}) => {live})[0] ?? {recorded}")
+    format!(
+        "[{element}?.getBoundingClientRect()].filter(Boolean).map(({{ x, y, width, height }}) => {live})[0] ?? {recorded}"
+    )
 }
 
 /// An expression for something like a recorded `Runtime.RemoteObject`.

@@ -90,9 +90,11 @@ impl<'a> Survey<'a> {
                     survey.may_download |= works && json::render(&message["params"]).contains("download");
                     has_acted |=
                         (works && session.is_some()) || methods::navigates(method) || method == "Target.createTarget";
-                    let is_found = session.and_then(|it| survey.sessions.get(it)).is_some_and(|it| survey.was_there(it.target));
+                    let is_found =
+                        session.and_then(|it| survey.sessions.get(it)).is_some_and(|it| survey.was_there(it.target));
                     let works = works && !(only_looks && is_found && !methods::navigates(method));
-                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works) {
+                    if let Some(facts) = session.and_then(|session| survey.sessions.get_mut(session)).filter(|_| works)
+                    {
                         facts.worked_on = true;
                         let target = facts.target;
                         survey.note_work(target);

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use debugspec_handshakes::needs::{Habit, Need, Needs};
+use debugspec_harness::case::breach::{Breach, SCHEMA};
 use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::finding::{Finding, SCHEMA};
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{methods, rule};
@@ -46,7 +46,7 @@ pub fn publish(cx: &Cx, recorded: &Recorded, replayed: &Replayed) -> Outcome<Cli
             .filter_map(|missing| need_of(needs, &refusal_of(needs, replayed, &missing.method)));
         predictions.extend(fatal.chain(&replayed.unmet).map(of_need));
         let is_unawaited =
-            |finding: &Finding| finding.subject.as_ref().is_some_and(|name| replayed.unawaited.contains(name));
+            |finding: &Breach| finding.subject.as_ref().is_some_and(|name| replayed.unawaited.contains(name));
         let findings = replayed.findings.iter().filter(|finding| !is_unawaited(finding));
         predictions.extend(findings.filter_map(|finding| of_finding(needs, finding)));
     }
@@ -85,7 +85,8 @@ fn traffic_of(replayed: &Replayed, prediction: &Prediction) -> Vec<TrafficLine> 
 /// One for each method or event that is sure to stop the client.
 fn blockers(predictions: &[Prediction]) -> Vec<Blocker> {
     let (sure, mut seen) = (predictions.iter().filter(|it| it.verdict == ClientVerdict::Breaks), BTreeSet::new());
-    let all = sure.map(|it| Blocker { subject: it.subject.clone(), detail: it.detail.clone(), summary: it.because.clone() });
+    let all =
+        sure.map(|it| Blocker { subject: it.subject.clone(), detail: it.detail.clone(), summary: it.because.clone() });
     all.filter(|blocker| seen.insert(blocker.key())).collect()
 }
 
@@ -199,7 +200,7 @@ fn is_refused_as_missing(replayed: &Replayed, method: &str) -> bool {
     })
 }
 
-pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction> {
+pub fn of_finding(needs: Option<&Needs>, finding: &Breach) -> Option<Prediction> {
     let subject = finding.subject.clone().unwrap_or_default();
     let is_about_it = |habit: &Habit| match (habit, finding.rule.as_str()) {
         (Habit::Field { message, declared, .. }, SCHEMA) => *message == subject && *declared == finding.detail,
@@ -215,7 +216,8 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
             verdict: ClientVerdict::Breaks,
             step: Some(need.step.clone()),
             because,
-            subject: finding.subject.clone(), detail: String::new(),
+            subject: finding.subject.clone(),
+            detail: String::new(),
             traffic: finding.failure.traffic.clone(),
         }),
         // Once its fields have been measured, what the client is not known to need is taken to be harmless.
@@ -225,7 +227,8 @@ pub fn of_finding(needs: Option<&Needs>, finding: &Finding) -> Option<Prediction
             verdict: ClientVerdict::Unknown,
             step: None,
             because,
-            subject: None, detail: String::new(),
+            subject: None,
+            detail: String::new(),
             traffic: finding.failure.traffic.clone(),
         }),
     }
@@ -236,7 +239,8 @@ fn of_need(need: &Need) -> Prediction {
         verdict: ClientVerdict::Breaks,
         step: Some(need.step.clone()),
         because: what_went_wrong(&need.habit),
-        subject: Some(need.habit.subject().into()), detail: String::new(),
+        subject: Some(need.habit.subject().into()),
+        detail: String::new(),
         traffic: Vec::new(),
     }
 }
@@ -249,7 +253,14 @@ fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
         _ => None,
     };
     let detail = if let Stop::Failed(it) = &departure.stop { Blocker::from(&it.cause).detail } else { String::new() };
-    Prediction { verdict, step: departure.step.clone(), because, subject, detail, traffic: departure.stop.traffic().into() }
+    Prediction {
+        verdict,
+        step: departure.step.clone(),
+        because,
+        subject,
+        detail,
+        traffic: departure.stop.traffic().into(),
+    }
 }
 
 fn need_of<'a>(needs: Option<&'a Needs>, habit: &Habit) -> Option<&'a Need> {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use debugspec_harness::case::Case;
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::context::Cx;
-use debugspec_harness::case::finding::Finding;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 
 use super::replayed::{Replayed, replay};
@@ -27,7 +27,7 @@ pub fn of_recording(recorded: &Arc<Recorded>, required_clients: &[String]) -> Ve
     let whole = "The whole session can be had with this adapter: it starts the program, stops, shows it and steps.";
     let mut cases = vec![case(recorded, "transcript", whole.into(), |cx, recorded, replayed| {
         publish(cx, recorded, replayed);
-        let has_no_case = |finding: &&Finding| finding.subject.as_ref().is_none_or(|name| !recorded.has_case(name));
+        let has_no_case = |finding: &&Breach| finding.subject.as_ref().is_none_or(|name| !recorded.has_case(name));
         replayed.findings.iter().filter(has_no_case).for_each(|finding| cx.report(finding.clone()));
         replayed.departure.as_ref().map_or(Ok(()), |(step, stop)| Err(stop.clone().at(format!("at {step}"))))
     })];

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use debugspec_handshakes::dap::{self, Weight};
 use debugspec_handshakes::needs::{Habit, Need};
 use debugspec_handshakes::{Content, Entry, Transcript};
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::{CauseKind, Failure};
-use debugspec_harness::case::finding::Finding;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::protocols::dap::rule;
 use debugspec_harness::wire::traffic::Side;
@@ -31,7 +31,7 @@ pub struct Replayed {
     pub departure: Option<(String, Stop)>,
     /// The entry of the recording that holds the request or event at which the replay ended.
     pub ended_at: usize,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Breach>,
     /// For each of the findings, the entry that the session had come to.
     pub found_at: Vec<usize>,
     /// What the replay got past, and the real editor will not, or may not.
@@ -110,9 +110,9 @@ fn entry((session, from, message): (usize, Side, Value)) -> Entry {
 }
 
 /// A session that was cut short lacks events for that reason alone.
-fn obstacles(playback: Playback, findings: &[Finding], live: &Transcript, is_whole: bool) -> Vec<Obstacle> {
+fn obstacles(playback: Playback, findings: &[Breach], live: &Transcript, is_whole: bool) -> Vec<Obstacle> {
     let sure = |need: &Need, failure| Obstacle { step: Some(need.step.clone()), failure, is_sure: true };
-    let of_finding = |finding: &Finding| match playback.needs.map(|needs| dap::weigh(needs, finding, live)) {
+    let of_finding = |finding: &Breach| match playback.needs.map(|needs| dap::weigh(needs, finding, live)) {
         Some(Weight::Fatal(need)) => Some(sure(need, finding.failure.clone())),
         Some(Weight::Harmless) => None,
         // No editor that has been measured reads the seq of what it is sent.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use debugspec_handshakes::{Message, Transcript};
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::failure::Failure;
-use debugspec_harness::case::finding::Finding as Breach;
 use debugspec_harness::{json, text};
 use serde_json::{Map, Value};
 

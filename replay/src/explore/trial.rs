@@ -1,8 +1,8 @@
 //! Having one conversation with a server, and judging it.
 
+use debugspec_harness::case::breach::{Breach, SCHEMA};
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::{CauseKind, Failure};
-use debugspec_harness::case::finding::{Finding as Breach, SCHEMA};
 use debugspec_harness::case::outcome::Outcome;
 
 use super::dialogue::Dialogue;

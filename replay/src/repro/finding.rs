@@ -1,8 +1,8 @@
 //! One place in a replayed log at which the server misbehaved.
 
 use debugspec_handshakes::Message;
+use debugspec_harness::case::breach::Breach;
 use debugspec_harness::case::failure::{CauseKind, Failure};
-use debugspec_harness::case::finding::Finding as Breach;
 
 #[derive(Clone, Debug)]
 pub struct Finding {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::clearing::Clearing;
 use super::{Command, Event, Message, Refusal, Reply};
+use crate::case::breach::Breach;
 use crate::case::failure::{Diff, Failure};
-use crate::case::finding::Finding;
 use crate::schema::{Model, Shape};
 use crate::{json, text};
 
@@ -42,7 +42,7 @@ pub struct Monitor {
     contexts: HashMap<(Option<String>, i64), Value>,
     clearing: Clearing,
     received: u64,
-    findings: Vec<Finding>,
+    findings: Vec<Breach>,
 }
 
 #[derive(Debug)]
@@ -80,7 +80,7 @@ impl Monitor {
         }
     }
 
-    pub fn take_findings(&mut self) -> Vec<Finding> {
+    pub fn take_findings(&mut self) -> Vec<Breach> {
         std::mem::take(&mut self.findings)
     }
 
@@ -102,7 +102,7 @@ impl Monitor {
                 message.get("sessionId"),
             );
             let failure = Failure::new(format!("{method} was answered on the wrong session")).with_diff(diff);
-            self.findings.push(Finding::new(rule::WRONG_SESSION, Some(&method), failure));
+            self.findings.push(Breach::new(rule::WRONG_SESSION, Some(&method), failure));
         }
         if let (Ok(result), "Target.attachToTarget" | "Target.attachToBrowserTarget") = (&result, &*method)
             && let Some(session) = result["sessionId"].as_str()
@@ -166,7 +166,7 @@ impl Monitor {
         }
         if self.clearing.is_shown_wrong_by(&event) {
             let message = "Runtime.executionContextsCleared came when only a child frame navigated, so a client drops the contexts of the whole page";
-            self.findings.push(Finding::unwanted(rule::CLEARED_FOR_CHILD, "Runtime.executionContextsCleared", message));
+            self.findings.push(Breach::unwanted(rule::CLEARED_FOR_CHILD, "Runtime.executionContextsCleared", message));
         }
         event
     }
@@ -212,11 +212,11 @@ impl Monitor {
     }
 
     fn check_schema(&mut self, name: &str, what: &str, fields: &[Shape], object: &Value) {
-        self.findings.extend(Finding::of_schema(&self.model, name, what, fields, object));
+        self.findings.extend(Breach::of_schema(&self.model, name, what, fields, object));
     }
 
     fn find(&mut self, rule: &str, subject: &str, message: String) {
-        self.findings.push(Finding::new(rule, Some(subject), Failure::new(message)));
+        self.findings.push(Breach::new(rule, Some(subject), Failure::new(message)));
     }
 }
 

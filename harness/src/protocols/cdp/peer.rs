@@ -9,8 +9,8 @@ use super::clients::Seat;
 use super::confinement::Confinement;
 use super::nesting::Nesting;
 use super::{Command, Event, Link, Message, Monitor, Refusal, Reply, rule};
+use crate::case::breach::Breach;
 use crate::case::failure::{Awaited, CauseKind, Failure};
-use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::verdict::Usage;
 use crate::json::weight;
@@ -353,7 +353,7 @@ impl Peer {
                 Blemish::Layout(frame) => (rule::FRAME_LAYOUT, format!("the server sent {frame}")),
                 Blemish::Binary => (rule::BINARY_FRAME, "a message came in a binary frame".into()),
             };
-            self.link.watch.note(Finding::new(rule, None, Failure::new(message)));
+            self.link.watch.note(Breach::new(rule, None, Failure::new(message)));
         }
         let Some(text) = text? else { return Ok(None) };
         let text = self.nesting.flattened(text).map_err(End::Violation)?;

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::codec::{Packet, quote};
 use super::{Event, Message, Request, Response};
+use crate::case::breach::Breach;
 use crate::case::failure::{Diff, Failure};
-use crate::case::finding::Finding;
 use crate::json;
 use crate::schema::{Model, Shape};
 
@@ -39,7 +39,7 @@ pub struct Monitor {
     /// The arguments of `initialize`.
     client: Value,
     received: u64,
-    findings: Vec<Finding>,
+    findings: Vec<Breach>,
 }
 
 impl Monitor {
@@ -93,7 +93,7 @@ impl Monitor {
         })
     }
 
-    pub fn take_findings(&mut self) -> Vec<Finding> {
+    pub fn take_findings(&mut self) -> Vec<Breach> {
         std::mem::take(&mut self.findings)
     }
 
@@ -123,7 +123,7 @@ impl Monitor {
         if message["seq"].as_i64().is_none_or(|seq| seq < 1) {
             let diff = Diff::new("seq", "an integer of 1 or more", message.get("seq"));
             let failure = Failure::new(format!("the seq of a message is {}", diff.actual)).with_diff(diff);
-            self.findings.push(Finding::new(rule::SEQ, None, failure));
+            self.findings.push(Breach::new(rule::SEQ, None, failure));
         }
     }
 
@@ -182,10 +182,10 @@ impl Monitor {
     }
 
     fn check_schema(&mut self, name: &str, what: &str, fields: &[Shape], object: &Value) {
-        self.findings.extend(Finding::of_schema(&self.model, name, what, fields, object));
+        self.findings.extend(Breach::of_schema(&self.model, name, what, fields, object));
     }
 
     fn find(&mut self, rule: &str, message: String) {
-        self.findings.push(Finding::new(rule, None, Failure::new(message)));
+        self.findings.push(Breach::new(rule, None, Failure::new(message)));
     }
 }

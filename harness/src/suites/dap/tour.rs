@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::case::breach::Breach;
 use crate::case::context::Cx;
-use crate::case::finding::Finding;
 use crate::case::outcome::{Outcome, Stop};
 use crate::case::{Case, Source, required};
 use crate::protocols::dap::Peer;
@@ -16,7 +16,7 @@ pub const GROUP: &str = "dap tour";
 
 #[derive(Serialize, Deserialize)]
 pub struct Tour {
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Breach>,
     /// See [`Peer::seen`].
     pub seen: BTreeSet<String>,
     /// See [`crate::protocols::dap::Monitor::miscount`].

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use debugspec_handshakes::needs::Habit;
 use debugspec_handshakes::{Content, Entry, Http};
+use debugspec_harness::case::breach::{Breach, SCHEMA};
 use debugspec_harness::case::failure::CauseKind;
-use debugspec_harness::case::finding::{Finding, SCHEMA};
 use debugspec_harness::protocols::cdp::{Command, Monitor, methods, rule};
 use debugspec_harness::wire::traffic::Side;
 use debugspec_harness::{Protocol, json, text};
@@ -98,7 +98,7 @@ fn of_close(comparison: &Comparison, entry: usize, connection: u32) -> Option<De
     ))
 }
 
-fn of_finding(comparison: &Comparison, entry: usize, finding: Finding) -> Departure {
+fn of_finding(comparison: &Comparison, entry: usize, finding: Breach) -> Departure {
     let is_its_field = |habit: &&Habit| {
         matches!(habit, Habit::Field { message, declared, .. }
             if Some(message) == finding.subject.as_ref() && *declared == finding.detail)

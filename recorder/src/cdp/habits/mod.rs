@@ -33,7 +33,9 @@ pub fn observe(entries: &[Entry], Observed { habits, results }: &mut Observed) {
             results.insert(method(), command.result().clone());
         }
     }
-    habits.extend((navigates_a_found_page(&transcript) || looks_at_a_found_page(&transcript)).then_some(Habit::FirstPage));
+    habits.extend(
+        (navigates_a_found_page(&transcript) || looks_at_a_found_page(&transcript)).then_some(Habit::FirstPage),
+    );
     transcript.by_session().values().for_each(|session| orders(session, habits));
     habits.extend(navigation::orders(entries).into_iter().chain(pages::habits(entries)));
 }
@@ -50,10 +52,15 @@ pub fn navigates_a_found_page(transcript: &Transcript) -> bool {
 
 fn looks_at_a_found_page(transcript: &Transcript) -> bool {
     let created: Vec<_> = transcript.commands.iter().filter_map(|command| command.result().get("targetId")).collect();
-    let is_found = |info: &Value| info["type"] == "page" && !created.contains(&&info["targetId"]) && info.get("openerId").is_none();
+    let is_found = |info: &Value| {
+        info["type"] == "page" && !created.contains(&&info["targetId"]) && info.get("openerId").is_none()
+    };
     let found = transcript.events.iter().filter(|event| is_found(&event.body["targetInfo"]));
     let sessions: Vec<_> = found.filter_map(|event| event.body["sessionId"].as_str()).collect();
-    transcript.commands.iter().any(|it| methods::is_work(it.name) && it.session.1.is_some_and(|on| sessions.contains(&on)))
+    transcript
+        .commands
+        .iter()
+        .any(|it| methods::is_work(it.name) && it.session.1.is_some_and(|on| sessions.contains(&on)))
 }
 
 /// The habit of sending an event of this very kind.

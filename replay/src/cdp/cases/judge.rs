@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use debugspec_handshakes::needs::Habit;
+use debugspec_harness::case::breach::SCHEMA;
 use debugspec_harness::case::context::Cx;
 use debugspec_harness::case::failure::{CauseKind, Failure};
-use debugspec_harness::case::finding::SCHEMA;
 use debugspec_harness::case::outcome::{self, Outcome, Stop};
 use debugspec_harness::case::verdict::Usage;
 use debugspec_harness::manifest::Kind;

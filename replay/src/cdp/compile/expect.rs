@@ -153,8 +153,10 @@ impl Compiler<'_> {
             self.state.icon_requests.insert(params["requestId"].clone());
             return;
         }
-        let optional = is_anothers_world || (rule.role == Role::Incidental && !is_popup)
-            || is_foreign_script || was_there
+        let optional = is_anothers_world
+            || (rule.role == Role::Incidental && !is_popup)
+            || is_foreign_script
+            || was_there
             || fate == Fate::IfThere;
         let (position, key, same_ids, binds) = (self.state.plan.items.len(), rule.key(params), Vec::new(), Vec::new());
         let id_at = |pointer: &str| Habit::Id { message: rule.method.into(), path: pointer[1..].replace('/', ".") };

@@ -40,7 +40,11 @@ const LARGEST_KEPT_ID: i64 = 1 << 20;
 /// `entries` have the live fixtures in them already.
 pub fn compile(entries: &[Entry], playback: Playback, model: &Model, bounds: &Bounds) -> Plan {
     let Playback { needs, is_sound, has_own_needs, .. } = playback;
-    let survey = Survey::of_client(entries, bounds.launched, has_own_needs && is_needed(needs, &Habit::FirstPage) == Some(false));
+    let survey = Survey::of_client(
+        entries,
+        bounds.launched,
+        has_own_needs && is_needed(needs, &Habit::FirstPage) == Some(false),
+    );
     let is_elided = playback.recording.header.elided;
     let mut compiler = Compiler { model, needs, bounds, is_sound, is_elided, survey: &survey, state: State::default() };
     for (position, entry) in entries.iter().enumerate() {

@@ -172,8 +172,8 @@ impl Player<'_> {
                 // A popup or a worker is known by its attach alone, but a page of our own making by its id.
                 (Ok(Lookup::Dead), _) if expected.rule.method != ATTACHED || self.has_answered_source(*variable) => {
                     if !expected.optional {
- self.explain_dead(*variable, expected.rule.method);
-}
+                        self.explain_dead(*variable, expected.rule.method);
+                    }
                     return Ok(false);
                 }
                 (Ok(Lookup::Dead), _) => {}

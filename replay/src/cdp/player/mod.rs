@@ -237,7 +237,8 @@ impl<'a> Player<'a> {
                     return self.lack_first_page(entry, method);
                 }
                 if method == ATTACHED && self.plan.events[index].key.contains("iframe") {
-                    let words = "the recording has a frame of another site as a target of its own, and this server does not";
+                    let words =
+                        "the recording has a frame of another site as a target of its own, and this server does not";
                     return self.end_with(Trouble::Unchecked, Stop::unsupported(words));
                 }
                 self.missed.insert(method);
@@ -353,8 +354,8 @@ impl<'a> Player<'a> {
             }
             Item::Gate(index) => {
                 let expected = &self.plan.events[*index];
-                
-                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt)  {
+
+                if !self.settle_event(*index)? && matches!(expected.rule.role, Role::Load | Role::Halt) {
                     self.diverged.insert(expected.session);
                 }
             }

@@ -98,7 +98,8 @@ fn wrong_value(planned: &Planned, result: &Value) -> Option<(Value, Option<Value
 fn script(planned: &Planned) -> Option<String> {
     let arguments = json::items(&planned.params["arguments"]).iter().filter_map(|argument| argument["value"].as_str());
     let texts: Vec<_> = stand_in::scripts(&planned.params).chain(arguments).map(stand_in::unwrapped).collect();
-    let asserted = texts.iter().find_map(|text| Some(text.split_once(elide::ASSERT)?.1)).filter(|rest| !rest.trim().is_empty());
+    let asserted =
+        texts.iter().find_map(|text| Some(text.split_once(elide::ASSERT)?.1)).filter(|rest| !rest.trim().is_empty());
     let script = asserted.or(texts.first().map(String::as_str))?.split("//# sourceURL").next()?;
     // A driver's `eventually` puts a loop around the expression.
     let polled = script.split_once("const value = ").and_then(|(_, rest)| rest.split_once("; if (value === "));

@@ -8,15 +8,15 @@ use serde_json::Value;
 use crate::case::failure::{CauseKind, Failure};
 use crate::schema::{Mismatch, Model, Shape};
 
-const MAX_FINDINGS: usize = 200;
+const MAX_BREACHES: usize = 200;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Finding {
+pub struct Breach {
     /// A short name such as [`SCHEMA`] or `second_reply`.
     pub rule: String,
     /// The method or event at fault, if it is any one's fault.
     pub subject: Option<String>,
-    /// What tells two findings of one rule apart, such as the field that breaks the schema.
+    /// What tells two breaches of one rule apart, such as the field that breaks the schema.
     pub detail: String,
     pub failure: Failure,
     /// Only a client that is measured to mind it does.
@@ -25,7 +25,7 @@ pub struct Finding {
 
 pub const SCHEMA: &str = "schema";
 
-impl Finding {
+impl Breach {
     pub fn new(rule: &str, subject: Option<&str>, failure: Failure) -> Self {
         let failure = failure.because(CauseKind::Breach, subject).with_detail(rule);
         Self { rule: rule.into(), subject: subject.map(Into::into), detail: String::new(), failure, is_slight: false }
@@ -33,20 +33,20 @@ impl Finding {
 
     /// Of an event that should not have come.
     pub fn unwanted(rule: &str, event: &str, message: &str) -> Self {
-        let mut finding = Self::new(rule, Some(event), Failure::new(message));
-        finding.failure.cause.kind = CauseKind::UnwantedEvent;
-        finding
+        let mut breach = Self::new(rule, Some(event), Failure::new(message));
+        breach.failure.cause.kind = CauseKind::UnwantedEvent;
+        breach
     }
 
     /// One for each field at which `object`, which is `what` `name`, does not fit `fields`.
     pub fn of_schema(model: &Model, name: &str, what: &str, fields: &[Shape], object: &Value) -> Vec<Self> {
-        let finding = |Mismatch { field, message, diff, is_spare_null }| {
+        let breach = |Mismatch { field, message, diff, is_spare_null }| {
             let failure = Failure::new(format!("{what} {name} breaks the schema: {message}")).with_diff(diff);
-            let mut finding = Self::new(SCHEMA, Some(name), failure);
-            (finding.failure.cause.detail, finding.detail) = (field.clone(), field);
-            Self { is_slight: is_spare_null, ..finding }
+            let mut breach = Self::new(SCHEMA, Some(name), failure);
+            (breach.failure.cause.detail, breach.detail) = (field.clone(), field);
+            Self { is_slight: is_spare_null, ..breach }
         };
-        model.check(name, fields, object).into_iter().map(finding).collect()
+        model.check(name, fields, object).into_iter().map(breach).collect()
     }
 
     /// Whether a case that owns `topic`, a rule or a subject, is the one to report this.
@@ -59,17 +59,17 @@ impl Finding {
     }
 }
 
-/// A handle on the findings of one case. Repeats are dropped.
+/// A handle on the breaches of one case. Repeats are dropped.
 #[derive(Clone, Debug, Default)]
-pub struct Findings(Arc<Mutex<Vec<Finding>>>);
+pub struct Breaches(Arc<Mutex<Vec<Breach>>>);
 
-impl Findings {
-    pub fn add(&self, finding: Finding) {
+impl Breaches {
+    pub fn add(&self, breach: Breach) {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if all.len() < MAX_FINDINGS
-            && !all.iter().any(|old| old.has_same_cause(&finding) && old.subject == finding.subject)
+        if all.len() < MAX_BREACHES
+            && !all.iter().any(|old| old.has_same_cause(&breach) && old.subject == breach.subject)
         {
-            all.push(finding);
+            all.push(breach);
         }
     }
 
@@ -77,7 +77,7 @@ impl Findings {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).len()
     }
 
-    pub fn take(&self) -> Vec<Finding> {
+    pub fn take(&self) -> Vec<Breach> {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
