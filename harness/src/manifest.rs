@@ -73,15 +73,10 @@ impl Manifest {
         let table = |kind| self.sessions.get(&kind).cloned();
         let (browser, page, engine) = (table(Kind::Browser), table(Kind::Page), table(Kind::Engine));
         let adapter = self.sessions.is_empty().then(|| Adapter { capabilities: self.capabilities.clone() });
-        toml::to_string_pretty(&File {
-            format: Some(FORMAT),
-            features: self.features.clone(),
-            browser,
-            page,
-            engine,
-            adapter,
-        })
-        .expect("TOML holds lists of strings")
+        // The oldest format that can hold it, so that a project on an earlier release can still read it.
+        let format = Some(if self.features.is_empty() { 1 } else { FORMAT });
+        toml::to_string_pretty(&File { format, features: self.features.clone(), browser, page, engine, adapter })
+            .expect("TOML holds lists of strings")
     }
 
     /// Whether the manifest has this kind of session and, if a name is given, lists it there.

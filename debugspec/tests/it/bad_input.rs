@@ -64,7 +64,7 @@ fn servers_that_are_not_debug_servers(folder: &Folder) {
 
 fn command_lines(folder: &Folder) {
     for (arguments, words) in [
-        ("check --server chrom", "is neither a server file nor a preset (chromium, "),
+        ("check --server chrom", "is neither a server file nor a preset (cdt-gdb, chromium, "),
         ("check --server missing.toml", "missing.toml: No such file"),
         ("check --url localhost:9222", "must start with http://, https://, ws:// or wss://"),
         ("check --server node --filter 'replay::selenium::*'", "selects no case"),

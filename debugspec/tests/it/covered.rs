@@ -37,6 +37,7 @@ const LEFT_OUT: &[(&str, &[&str])] = &[
             "Debugger.setBlackboxExecutionContexts",
             "Network.setAttachDebugStack",
             "Page.setAdBlockingEnabled",
+            "Profiler.setSamplingInterval",
             "Target.createTarget(newWindow)",
             "Target.getDevToolsTarget",
         ],

@@ -115,7 +115,7 @@ fn bad_input_is_named(folder: &Folder) {
         ("show missing.jsonl", "missing.jsonl: No such file"),
         ("show damaged.jsonl", "damaged.jsonl:2: damaged"),
         ("capture -o x", "name a client with --client"),
-        ("capture --client selenium -o x", "is neither a client file nor a bundled client (chrome-remote-interface, "),
+        ("capture --client selenium -o x", "is neither a client file nor a bundled client (agent-browser, "),
         ("capture --client puppeteer --scenario walk -o x", "it has page, tour, engine"),
         ("capture --client puppeteer --server node -o x -- node", "one too many"),
         ("capture --url ftp://x -o x", "must start with http://"),

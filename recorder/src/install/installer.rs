@@ -36,6 +36,9 @@ pub trait Installer {
 
 /// Gives the folder that holds the packages. A tag such as `latest` is looked up in the registry every time.
 pub async fn install(installer: &dyn Installer, packages: &[Package]) -> Result<PathBuf> {
+    // One at a time, so that a package is fetched once, and being offline is found out once.
+    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = TURN.lock().await;
     let shelf = cache::folder()?.join(installer.shelf()?);
     let place = |packages: &[Package]| shelf.join(list(packages, "+"));
     if place(packages).is_dir() {

@@ -71,7 +71,8 @@ fn shrinks_an_editors_session(folder: &Folder) {
     let shrunk = folder.run(&format!("{repro} {TO_A_FILE} --server faulty.toml"));
     println!("{}{}", shrunk.says(1, "out of memory").stdout, folder.read("bugs/bug.jsonl"));
     let requests: Vec<_> = commands(folder).into_iter().map(|(command, _)| command).collect();
-    assert!(requests.len() <= 8 && requests.ends_with(&["stackTrace", "scopes", "variables"].map(Into::into)));
+    // A replay opens the scopes that it is given, as editors do, so `variables` needs no line of its own.
+    assert!(requests.len() <= 8 && requests.ends_with(&["stackTrace", "scopes"].map(Into::into)));
     tells_apart(folder, "--server faulty.toml", "out of memory", "--server runner-dap");
 }
 

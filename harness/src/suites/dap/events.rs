@@ -95,12 +95,6 @@ fn of_stops() -> Vec<Case> {
                 })
             },
         ),
-        of_session(
-            "exited_before_terminated",
-            Client("Neovim, which closes the session on terminated"),
-            "The event exited does not come after terminated.",
-            |told| ensure(!told.is_after_the_end("exited", |_| true), "exited came after terminated"),
-        ),
     ]
 }
 

@@ -23,8 +23,13 @@ impl Compiler<'_> {
         if first == self.state.plan.commands.len() || self.state.awaited.contains(&habit) {
             return;
         }
-        self.state.awaited.push(habit);
         let action = self.state.histories.get(&session).and_then(|history| Some(history.last_action.as_ref()?.0));
+        // Before any navigation, these only retell what the page has been through, which a server need not do.
+        if rule.method == LIFECYCLE && action < Some(first) {
+            return;
+        }
+        self.state.awaited.push(habit);
+
         if action < Some(first) && self.state.stand_ins.iter().any(|script| *script >= first) {
             self.state.plan.of_elided_scripts.insert(rule.method.into());
             return;

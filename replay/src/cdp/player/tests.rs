@@ -134,16 +134,23 @@ proptest! {
     /// Each command that is sent is one that the renamed recording has, so each id in it was rebound to the right one.
     #[test]
     fn every_id_is_rebound(salt in 1..1_000_000i64) {
+        let mut played = 0;
         for bundled in bundled().filter(|bundled| bundled.header().unwrap().protocol == Protocol::Cdp) {
             let recording = bundled.load().unwrap();
             let bounds = bounds(&recording);
             let plan = compile(&recording.entries, Playback::new("", &recording, None), &Protocol::Cdp.model(), &bounds);
+            // The recording is the server here, and has no answer to a command of the replay's own.
+            if plan.commands.iter().any(|command| command.added) {
+                continue;
+            }
+            played += 1;
             let (replayed, strangers) = play(&plan, &bounds, &renamed(&recording, salt), |_| false);
             let name = format!("{}.{}", bundled.client, bundled.scenario);
             prop_assert_eq!(strangers, [""; 0], "{}", name);
             prop_assert_eq!(departures(&replayed), [""; 0], "{}", name);
             prop_assert_eq!(replayed.unbindable, 0, "{}", name);
         }
+        prop_assert!(played >= 12, "{}", played);
     }
 }
 
