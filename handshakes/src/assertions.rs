@@ -44,6 +44,11 @@ pub(crate) fn needed_whole(entries: &[Entry]) -> HashSet<usize> {
     whole
 }
 
+/// What follows the mark in the parameters of a command, if they have one.
+pub fn asserted_in(params: &Value) -> Option<String> {
+    params.to_string().split_once(ASSERT).map(|(_, rest)| rest.into())
+}
+
 /// The asserted expression in one of Playwright's calls, if it can run without Playwright's own script around it.
 pub(crate) fn standing_alone(declaration: &str) -> Option<String> {
     let call = InlinedCall::of(declaration)?;

@@ -16,6 +16,7 @@ mod redact;
 mod transcript;
 mod write;
 
+pub use assertions::asserted_in;
 pub use bundled::{Bundled, bundled, bundled_features};
 pub use format::{
     Content, Debuggee, EXPECTED, Entry, FORMAT, Finding, Fixtures, Header, Http, Names, REQUIRED, Recording, SEEN,

@@ -14,6 +14,8 @@ pub fn trials() -> Vec<Trial> {
         test("clients::a_page_is_not_asked_of_an_engine", &[], a_page_is_not_asked_of_an_engine),
         test("clients::lightpanda_will_do_for_a_page", &["lightpanda"], lightpanda_will_do_for_a_page),
         test("clients::what_is_fatal_depends_on_the_client", &["lightpanda"], what_is_fatal_depends_on_the_client),
+        test("clients::a_second_enable_is_not_the_method", &["node"], a_second_enable_is_not_the_method),
+        test("clients::features_have_the_real_clients_causes", &["lightpanda"], features_have_the_real_clients_causes),
         test("clients::only_a_required_client_fails_the_run", &[], only_a_required_client_fails_the_run),
     ]
 }
@@ -62,6 +64,33 @@ fn what_is_fatal_depends_on_the_client(folder: &Folder) {
         assert_eq!([&clients[0]["client"], &clients[1]["client"]], ["playwright", "puppeteer"]);
         assert_eq!([&clients[0]["verdict"], &clients[1]["verdict"]], wanted, "{}", ended.stdout);
     }
+}
+
+fn features_have_the_real_clients_causes(folder: &Folder) {
+    for (feature, words) in [
+        ("puppeteer::link", "compatible"),
+        ("playwright::timezone", "breaks at use: Emulation.setTimezoneOverride had no effect"),
+        ("browser-use::fill", "breaks at use: DOMSnapshot.captureSnapshot"),
+        ("puppeteer::worker", "breaks at use: the event Target.attachedToTarget"),
+        ("rod::pdf", "breaks: IO.read"),
+    ] {
+        folder
+            .run(&format!("debugspec check --server lightpanda --timeout 5 --filter client::{feature}"))
+            .says(0, words);
+    }
+}
+
+/// js-debug cannot do without Debugger.enable, and does not mind if the second of its two is refused.
+fn a_second_enable_is_not_the_method(folder: &Folder) {
+    let engine = start("node");
+    let once = plant().command("Debugger.enable", |command| {
+        if std::mem::replace(&mut command.state["enabled"], json!(true)) == true {
+            command.refuse(-32000, "Enabled already");
+        }
+    });
+    let proxy = Proxy::start(&engine.address, once).unwrap();
+    let check = format!("debugspec check --url {} --allow-crash --filter client::js-debug::console", proxy.url());
+    folder.run(&check).says(0, "unknown at connect: Debugger.enable was refused").says(0, "last messages:");
 }
 
 fn each_kind_of_cause_is_weighed(folder: &Folder) {

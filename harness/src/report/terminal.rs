@@ -33,6 +33,7 @@ pub fn describe(result: &CaseResult, rerun: &str) -> String {
     let mut lines = vec![heading(result)];
     lines.extend(indented(&result.message));
     if !result.verdict.is_problem() {
+        lines.extend(evidence(None, &result.traffic, &[]));
         return lines.join("\n") + "\n";
     }
     lines.push(label("requirement:", &format!("{} ({})", result.requirement, result.level)));
@@ -115,6 +116,9 @@ fn causes_in_brief(report: &Report, room: usize) -> String {
 
 /// Each distinct problem once.
 fn problems(report: &Report) -> Vec<String> {
+    if let [only @ CaseResult { verdict: Verdict::Unsupported, .. }] = &report.cases[..] {
+        return vec![describe(only, "")];
+    }
     let mut sections = Vec::new();
     for verdict in [Verdict::Warn, Verdict::Error, Verdict::Fail] {
         for same in group(report.cases.iter().filter(|case| case.verdict == verdict), |case| &case.message) {

@@ -299,7 +299,7 @@ impl Driver<'_> {
             (Some(program), Kind::Browser) if self.link.surface.offers(Kind::Engine) => {
                 self.link.script().await?.bring(program).await?
             }
-            (Some(program), Kind::Page | Kind::Engine) => live.peer.bring(program).await?,
+            (Some(program), Kind::Page | Kind::Engine) => live.peer.bring_unnoticed(program).await?,
             _ => {}
         }
         self.player.opened(connection, live.peer.kind, target);

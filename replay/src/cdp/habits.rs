@@ -35,8 +35,8 @@ struct Watched<'a> {
     in_time: Vec<(Option<String>, Value)>,
     late: Vec<Option<String>>,
     /// For an id: the values that it had in the recording, and those that it has had here.
-    recorded: HashSet<String>,
-    live: HashSet<String>,
+    recorded: Vec<String>,
+    live: Vec<String>,
     /// For a field: whether it always was a list with something in it, in which case an empty one is as good as none.
     had_items: Option<bool>,
 }
@@ -157,11 +157,15 @@ impl<'a> Habits<'a> {
 
     /// Whether an id agrees with none of the other needed ids that it agreed with in the recording.
     fn stands_alone(&self, id: &Watched) -> bool {
+        // Later ones may agree for other reasons: a worker has the id of the request for its script.
+        let has_first_of =
+            |one: &Watched, other: &Watched| other.recorded.first().is_some_and(|first| one.recorded.contains(first));
         let is_partner = |other: &&Watched| {
-            other.need != id.need && !other.live.is_empty() && !other.recorded.is_disjoint(&id.recorded)
+            other.need != id.need && !other.live.is_empty() && (has_first_of(id, other) || has_first_of(other, id))
         };
         let mut partners = self.watched.iter().filter(is_partner).peekable();
-        !id.live.is_empty() && partners.peek().is_some() && partners.all(|other| other.live.is_disjoint(&id.live))
+        let agrees = |other: &Watched| other.live.iter().any(|value| id.live.contains(value));
+        !id.live.is_empty() && partners.peek().is_some() && !partners.any(agrees)
     }
 }
 
@@ -189,9 +193,10 @@ fn may_show(habit: &Habit, name: &str, body: &Value) -> bool {
 }
 
 /// Numbers are left out: small ones agree by chance, and a client hands them back, so a wrong one is refused.
-fn collect_id(habit: &Habit, body: &Value, ids: &mut HashSet<String>) {
+fn collect_id(habit: &Habit, body: &Value, ids: &mut Vec<String>) {
     if let (Habit::Id { path, .. }, ..KEPT_IDS) = (habit, ids.len()) {
-        ids.extend(path.split('.').fold(body, |value, key| &value[key]).as_str().map(Into::into));
+        let id = path.split('.').fold(body, |value, key| &value[key]).as_str().map(String::from);
+        ids.extend(id.filter(|id| !ids.contains(id)));
     }
 }
 

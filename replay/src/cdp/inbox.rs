@@ -6,15 +6,18 @@ use debugspec_harness::json;
 use debugspec_harness::protocols::cdp::Event;
 use serde_json::{Value, json};
 
-use crate::cdp::events::{self, CONTEXT_CREATED, LIFECYCLE};
+use crate::cdp::events::{self, CONTEXT_CREATED, LIFECYCLE, RESPONSE};
 use crate::cdp::plan::{Expected, Pick, Plan};
 
 const MAX_BYTES: usize = 256 << 20;
+const OF_A_LOAD: [&str; 3] = [RESPONSE, LIFECYCLE, "Page.loadEventFired"];
 
 pub struct Inbox {
     wanted: HashSet<&'static str>,
     /// By drawer, and then by key.
     files: HashMap<Drawer, HashMap<String, Vec<Filed>>>,
+    /// When a document last came out of the back-forward cache, for each event that it then does without.
+    restored: HashMap<Drawer, u64>,
     stop_is_load: bool,
     arrivals: u64,
     bytes: usize,
@@ -32,7 +35,8 @@ struct Filed {
 impl Inbox {
     pub fn new(plan: &Plan) -> Self {
         let wanted = plan.events.iter().map(|expected| expected.rule.method).collect();
-        Self { wanted, files: HashMap::new(), stop_is_load: plan.stop_is_load, arrivals: 0, bytes: 0 }
+        let (files, restored) = Default::default();
+        Self { wanted, files, restored, stop_is_load: plan.stop_is_load, arrivals: 0, bytes: 0 }
     }
 
     /// A moment to look for events after.
@@ -46,6 +50,11 @@ impl Inbox {
 
     pub fn add(&mut self, connection: usize, mut event: Event) {
         self.forget_ended_contexts(connection, &event);
+        if event.method == "Page.frameNavigated" && event.params["type"] == "BackForwardCacheRestore" {
+            self.arrivals += 1;
+            let drawers = OF_A_LOAD.map(|method| (connection, event.session.clone(), method));
+            self.restored.extend(drawers.map(|drawer| (drawer, self.arrivals)));
+        }
         // It names no loader, so it fits only once the load itself has been waited for in vain.
         if self.stop_is_load && event.method == "Page.frameStoppedLoading" {
             (event.method, event.params["name"]) = (LIFECYCLE.into(), json!("load"));
@@ -85,6 +94,12 @@ impl Inbox {
         }?;
         found.claimed = true;
         Some(&found.params)
+    }
+
+    /// Whether `expected` is a part of a load that the server has spared itself since then. It says so once.
+    pub fn was_restored(&mut self, expected: &Expected, session: Option<String>, since: u64) -> bool {
+        let drawer = (expected.session.0, session, expected.rule.method);
+        matches!(expected.pick, Pick::FirstAfter(_)) && self.restored.remove(&drawer) > Some(since)
     }
 
     /// The context that a client uses is the newest that is alive.

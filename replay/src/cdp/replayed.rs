@@ -61,6 +61,8 @@ pub struct Departure {
 pub enum Trouble {
     /// The method got an error, -32601 or another, where the recording had a result.
     Refused(String),
+    /// The same for an `enable` that has succeeded on that session already, so that its domain is on all the same.
+    RefusedAgain(String),
     /// The event did not come, though all that causes it succeeded.
     MissingEvent(String),
     /// A reply or an event did not come as it should, in a way that the client is measured not to mind.

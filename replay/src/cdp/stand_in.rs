@@ -75,16 +75,19 @@ pub fn scripts(params: &Value) -> impl Iterator<Item = &str> {
     SCRIPT_KEYS.iter().filter_map(|key| params[key].as_str())
 }
 
-/// Whether a value is one box, as `getBoundingClientRect` gives it, or a list of just one.
+/// Whether a value is one box, as `getBoundingClientRect` gives it, or a list of just one. It may have other fields too.
 fn is_a_box(value: &Value) -> bool {
-    let single = if let [only] = json::items(value) { only } else { value };
-    single.as_object().is_some_and(|fields| fields.len() == 4)
-        && ["x", "y", "width", "height"].iter().all(|key| single[key].is_number())
+    ["x", "y", "width", "height"].iter().all(|key| only_item(value)[key].is_number())
+}
+
+fn only_item(value: &Value) -> &Value {
+    if let [only] = json::items(value) { only } else { value }
 }
 
 /// The live box of the element that a function is given, since the client would click in that one.
 fn measuring(recorded: &Value) -> String {
-    let live = if recorded.is_array() { "[{ x, y, width, height }]" } else { "({ x, y, width, height })" };
+    let live = format!("({{ ...{}, x, y, width, height }})", only_item(recorded));
+    let live = if recorded.is_array() { format!("[{live}]") } else { live };
     let element = "[...arguments, this].find((it) => it?.getBoundingClientRect)";
     format!(
         "[{element}?.getBoundingClientRect()].filter(Boolean).map(({{ x, y, width, height }}) => {live})[0] ?? {recorded}"

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use debugspec_handshakes::needs::{Habit, Need, Needs};
 use debugspec_harness::case::breach::{Breach, SCHEMA};
 use debugspec_harness::case::context::Cx;
+use debugspec_harness::case::failure::CauseKind;
 use debugspec_harness::case::outcome::{Outcome, Stop};
 use debugspec_harness::manifest::Kind;
 use debugspec_harness::protocols::cdp::{methods, rule};
 use debugspec_harness::report::{Blocker, ClientResult, ClientVerdict, MissingMethod};
-
 use debugspec_harness::wire::traffic::TrafficLine;
 
 use super::events;
@@ -143,10 +143,12 @@ pub fn of_departure(needs: Option<&Needs>, replayed: &Replayed, departure: &Depa
         Trouble::MissingEvent(event) if replayed.unawaited.contains(event) => return None,
         Trouble::MissingEvent(event) => Habit::Event { event: event.clone(), name: None },
         // A client that does without a method cannot mind what this server would have answered.
-        Trouble::HeldBack(method) if is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false) => {
+        Trouble::HeldBack(method) | Trouble::RefusedAgain(method)
+            if is_needed(needs, &Habit::Method { method: method.clone() }) == Some(false) =>
+        {
             return None;
         }
-        Trouble::Declined | Trouble::Unchecked | Trouble::HeldBack(_) => {
+        Trouble::Declined | Trouble::Unchecked | Trouble::HeldBack(_) | Trouble::RefusedAgain(_) => {
             return Some(prediction(ClientVerdict::Unknown, departure));
         }
         Trouble::Other if matches!(departure.stop, Stop::Error(_)) => {
@@ -252,7 +254,16 @@ fn prediction(verdict: ClientVerdict, departure: &Departure) -> Prediction {
         (_, Stop::Failed(failure)) => failure.cause.subject.clone(),
         _ => None,
     };
-    let detail = if let Stop::Failed(it) = &departure.stop { Blocker::from(&it.cause).detail } else { String::new() };
+    let detail = match &departure.stop {
+        // Two scripts that give wrong values have nothing in common but their method.
+        Stop::Failed(failure)
+            if failure.cause.kind == CauseKind::WrongValue && subject.as_deref().is_some_and(methods::runs_script) =>
+        {
+            failure.cause.summary.clone()
+        }
+        Stop::Failed(failure) => Blocker::from(&failure.cause).detail,
+        _ => String::new(),
+    };
     Prediction {
         verdict,
         step: departure.step.clone(),

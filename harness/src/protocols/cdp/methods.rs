@@ -120,6 +120,30 @@ pub fn loads_url(method: &str) -> bool {
     matches!(method, "Page.navigate" | "Target.createTarget" | "Network.loadNetworkResource" | "Fetch.continueRequest")
 }
 
+/// Whether a script reads what the method sets, as far as its words tell.
+pub fn is_read_by(method: &str, script: &str) -> bool {
+    let action = method.rsplit('.').next().unwrap_or_default();
+    SHOWN_BY.iter().any(|(setter, words)| *setter == action && words.iter().any(|word| script.contains(word)))
+}
+
+/// By the part after the dot, since several domains have some of these.
+const SHOWN_BY: &[(&str, &[&str])] = &[
+    ("emulateNetworkConditions", &["onLine"]),
+    ("grantPermissions", &["permissions", "Notification"]),
+    ("overrideNetworkState", &["onLine"]),
+    ("setCookie", &["cookie"]),
+    ("setCookies", &["cookie"]),
+    ("setDeviceMetricsOverride", &["innerWidth", "innerHeight", "devicePixelRatio", "screen."]),
+    ("setEmulatedMedia", &["matchMedia"]),
+    ("setFocusEmulationEnabled", &["hasFocus"]),
+    ("setGeolocationOverride", &["geolocation"]),
+    ("setHardwareConcurrencyOverride", &["hardwareConcurrency"]),
+    ("setLocaleOverride", &["toLocale", "Intl."]),
+    ("setTimezoneOverride", &["Date"]),
+    ("setTouchEmulationEnabled", &["maxTouchPoints", "ontouchstart"]),
+    ("setUserAgentOverride", &["userAgent", "navigator.language", "navigator.platform"]),
+];
+
 fn row(name: &str) -> Option<(Scope, Effect)> {
     static ROWS: LazyLock<HashMap<&str, (Scope, Effect)>> = LazyLock::new(|| {
         let rows = TABLE.iter().flat_map(|(reach, effect, names)| names.iter().map(|name| (*name, (*reach, *effect))));

@@ -96,6 +96,16 @@ impl Peer {
         self.bring(&program).await.map(|()| program)
     }
 
+    /// Like [`Self::bring`], on a session that a client is to find as new.
+    pub async fn bring_unnoticed(&mut self, program: &Program) -> Outcome {
+        self.find_context().await?;
+        self.bring(program).await?;
+        if self.context.take().is_some() {
+            self.call("Runtime.disable", json!({})).await?;
+        }
+        Ok(())
+    }
+
     /// Evaluates the fixture program as if it were loaded from the given place.
     pub async fn bring(&mut self, program: &Program) -> Outcome {
         // The block lets the program's own `const` and `class` names be declared again.

@@ -33,7 +33,9 @@ pub fn mark(case: Case) -> Case {
 mod tests {
     #[test]
     fn each_row_marks_a_case() {
-        let marked = super::super::behaviour().into_iter().filter(|case| !case.breaks.is_empty());
-        assert_eq!(marked.count(), super::BREAKS.len());
+        let cases = super::super::behaviour();
+        for (name, _) in super::BREAKS {
+            assert!(cases.iter().any(|case| case.name == *name && !case.breaks.is_empty()), "{name}");
+        }
     }
 }

@@ -74,15 +74,22 @@ impl Peer {
 
     /// Reads a stream to its end, `size` bytes at a time if that is given, and closes it.
     pub(super) async fn read_stream(&mut self, handle: &Value, size: Option<usize>) -> Outcome<Vec<u8>> {
-        let (mut bytes, deadline) = (Vec::new(), self.link.deadline());
+        Ok(self.read_chunks(handle, size).await?.concat())
+    }
+
+    /// The same, with the data of each read apart.
+    pub(super) async fn read_chunks(&mut self, handle: &Value, size: Option<usize>) -> Outcome<Vec<Vec<u8>>> {
+        let (mut chunks, mut length, deadline) = (Vec::new(), 0, self.link.deadline());
         let params = merged(json!({"handle": handle}), size.map_or(json!({}), |size| json!({"size": size})));
         loop {
-            let chunk = self.call("IO.read", params.clone()).await?;
-            bytes.extend(body_of(&chunk, "data").blaming("IO.read")?);
-            if chunk["eof"] == true {
-                return self.act("IO.close", json!({"handle": handle})).await.map(|()| bytes);
+            let read = self.call("IO.read", params.clone()).await?;
+            let chunk = body_of(&read, "data").blaming("IO.read")?;
+            length += chunk.len();
+            chunks.push(chunk);
+            if read["eof"] == true {
+                return self.act("IO.close", json!({"handle": handle})).await.map(|()| chunks);
             }
-            ensure(Instant::now() < deadline && bytes.len() < MAX_STREAM_BYTES, "the stream has no end")
+            ensure(Instant::now() < deadline && length < MAX_STREAM_BYTES, "the stream has no end")
                 .blaming("IO.read")?;
         }
     }

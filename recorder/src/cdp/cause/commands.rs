@@ -1,8 +1,8 @@
 //! Departures in what became of a command: it was refused, unanswered, threw, or did nothing.
 
-use debugspec_handshakes::Message;
 use debugspec_handshakes::elide::ASSERT;
 use debugspec_handshakes::needs::Habit;
+use debugspec_handshakes::{Message, asserted_in};
 use debugspec_harness::case::failure::CauseKind;
 use debugspec_harness::protocols::cdp::{Refusal, methods};
 use debugspec_harness::secrets::REDACTED;
@@ -93,19 +93,25 @@ fn wrong_value(comparison: &Comparison) -> Option<Departure> {
         |subject: &str, summary| Departure::new(weight, script.entry, CauseKind::WrongValue, Some(subject), summary);
     Some(match doer(comparison, script.entry) {
         Some(doer) => {
-            departure(doer, format!("{doer} had no effect: {seen}")).lacking(Habit::Effect { method: doer.into() })
+            // That the client does without the effect may have been measured in a scenario that did not look for it.
+            let lacks = Some(Habit::Effect { method: doer.into() }).filter(|effect| !comparison.survives(effect));
+            Departure { lacks, ..departure(doer, format!("{doer} had no effect: {seen}")) }
         }
         None => departure(script.name, format!("{} gave {}, and not {}", script.name, value(script), value(usual))),
     })
 }
 
 /// The method whose effect the client was counting on at this entry.
-pub fn doer<'a>(comparison: &Comparison<'a>, entry: usize) -> Option<&'a str> {
+fn doer<'a>(comparison: &Comparison<'a>, entry: usize) -> Option<&'a str> {
     let done = || comparison.live.commands.iter().rev().filter(|it| it.entry < entry && is_for_its_effect(it));
     let effect = |command: &Message| Habit::Effect { method: command.name.into() };
     let is_needed = |command: &&Message| comparison.needs().any(|need| *need == effect(command));
     let may_matter = |command: &&Message| {
         comparison.is_in_step(command) && !comparison.survives(&effect(command)) && !command.name.contains(".release")
     };
-    done().find(is_needed).or_else(|| done().find(may_matter)).map(|command| command.name)
+    let script = comparison.live.commands.iter().find(|it| it.entry == entry).and_then(|it| asserted_in(it.body));
+    let is_read = |command: &&Message| script.as_ref().is_some_and(|script| methods::is_read_by(command.name, script));
+    let last = done().find(may_matter);
+    let input = last.filter(|command| methods::is_input(command.name));
+    done().find(is_needed).or(input).or_else(|| done().find(is_read)).or(last).map(|command| command.name)
 }

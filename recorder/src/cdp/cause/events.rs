@@ -31,7 +31,11 @@ fn missing(comparison: &Comparison) -> Vec<Departure> {
     let answered = live.commands.iter().filter(|it| it.reply.is_some()).filter_map(|it| comparison.counterpart(it));
     let answered_until = answered.filter_map(Message::answered_at).max();
     let is_overdue = |event: &&Message| has_waited || Some(event.entry) < answered_until;
-    let mut missing: Vec<_> = due.filter(|event| !has_come(event)).filter(is_overdue).collect();
+    let is_promised = |event: &&Message| {
+        event.name != "Network.responseReceivedExtraInfo"
+            || live.events.iter().any(|it| it.body["hasExtraInfo"] == true)
+    };
+    let mut missing: Vec<_> = due.filter(|event| !has_come(event)).filter(is_overdue).filter(is_promised).collect();
     if let Some(idle) = without_effect(comparison, &missing) {
         return vec![idle];
     }

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use debugspec_handshakes::asserted_in;
 use debugspec_handshakes::needs::Habit;
 use debugspec_harness::protocols::cdp::methods;
 use debugspec_harness::{json, secrets};
@@ -56,10 +57,12 @@ impl Compiler<'_> {
                 self.needs.and_then(|needs| needs.need_of(&Habit::Effect { method: commands[*effect].method.clone() }));
             need.zip(step).is_some_and(|(need, (step, _))| need.step == *step)
         };
-        let reasons: [&dyn Fn(&usize) -> bool; 4] = [
+        let asserted = asserted_in(&check.params).unwrap_or_default();
+        let reasons: [&dyn Fn(&usize) -> bool; 5] = [
             &|effect| wanted.iter().any(|wanted| is_echoed(&commands[*effect].params, wanted)),
             &|effect| *effect >= since && is_measured(effect),
             &|effect| *effect >= since && methods::is_input(&commands[*effect].method),
+            &|effect| methods::is_read_by(&commands[*effect].method, &asserted),
             &|effect| *effect >= since && step.is_some(),
         ];
         let found = reasons.into_iter().map(|reason| effects.iter().copied().filter(reason).collect::<Vec<_>>());

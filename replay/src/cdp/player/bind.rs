@@ -12,7 +12,7 @@ use crate::cdp::events::{ATTACHED, EXTRA_INFO, RESPONSE, TARGET_CREATED};
 use crate::cdp::ids::{self, CONTEXT, SESSION, TARGET};
 use crate::cdp::lists::Lists;
 use crate::cdp::path::Path;
-use crate::cdp::plan::{Listed, Pick, Source, Variable};
+use crate::cdp::plan::{Listed, Pick, Planned, Source, Variable};
 use crate::cdp::replayed::Trouble;
 
 /// A client that uses more of the nodes in one reply than this goes through them all, and misses none.
@@ -141,6 +141,22 @@ impl Player<'_> {
         is_explained
     }
 
+    /// A server need not attach by itself to a target that the client is attached to already, and the client then works in
+    /// the session that it has. This says whether the attach that did not come is such a one.
+    pub(super) fn reuse_session(&mut self, attach: usize) -> bool {
+        let (plan, missed) = (self.plan, &self.plan.events[attach]);
+        let among = |ids: &[(Path, usize)], kind: &str| {
+            ids.iter().map(|(_, variable)| *variable).find(|variable| plan.variables[*variable].kind == kind)
+        };
+        let is_to_its_target = |command: &&Planned| {
+            (command.method.as_str(), command.session) == ("Target.attachToTarget", missed.session)
+                && missed.same_ids.iter().any(|(_, variable)| among(&command.uses, TARGET) == Some(*variable))
+        };
+        let mut earlier = plan.commands.iter().filter(is_to_its_target);
+        let open = earlier.find_map(|command| self.values[among(&command.binds, SESSION)?].clone());
+        among(&missed.binds, SESSION).zip(open).map(|(session, open)| self.set(session, open)).is_some()
+    }
+
     pub(super) fn is_picked_from(&self, giver: usize) -> bool {
         let is_used = |(_, variable): &&(Path, usize)| self.plan.variables[*variable].is_used;
         self.plan.commands[giver].binds.iter().filter(is_used).count() <= PICKED_NODES
@@ -200,7 +216,9 @@ impl Player<'_> {
                 && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
         };
         let since = if let Pick::FirstAfter(command) = expected.pick { self.commands[command].sent_at } else { 0 };
-        let Some(live) = self.inbox.find(expected, session, since, fits).cloned() else {
+        let found = self.inbox.find(expected, session.clone(), since, fits).cloned();
+        let is_restored = self.inbox.was_restored(expected, session, since);
+        let Some(live) = found.or(is_restored.then_some(Value::Null)) else {
             let gives_up = expected.optional || self.missed.contains(expected.rule.method);
             // A cause that is still unanswered may yet be refused.
             let unanswered = expected

@@ -233,6 +233,9 @@ impl<'a> Player<'a> {
                     return self.departure_at(entry, Trouble::Tolerated(method.into()), stop);
                 }
                 self.events[index] = EventState::Absent;
+                if method == ATTACHED && self.reuse_session(index) {
+                    return;
+                }
                 if self.plan.events[index].is_of_old_page && self.bounds.lends_first_page {
                     return self.lack_first_page(entry, method);
                 }

@@ -42,8 +42,11 @@ impl Player<'_> {
             }
             Err(refusal) => {
                 self.leave_if_stuck(planned);
-                let departure = (!planned.may_fail)
-                    .then(|| (Trouble::Refused(planned.method.clone()), self.refused(planned, refusal)));
+                let is_on = |enabler: usize| self.commands[enabler].progress == Progress::Succeeded;
+                let is_again = planned.method.ends_with(".enable") && planned.enabler.is_some_and(is_on);
+                let trouble = if is_again { Trouble::RefusedAgain } else { Trouble::Refused };
+                let departure =
+                    (!planned.may_fail).then(|| (trouble(planned.method.clone()), self.refused(planned, refusal)));
                 (departure, refusal.is_not_found())
             }
         };

@@ -174,3 +174,27 @@ fn an_event_that_clients_wait_for_is_missed_and_others_are_not() {
     }
     assert_eq!(first_departure("Page.frameStoppedLoading"), None);
 }
+
+#[test]
+fn a_document_from_the_back_forward_cache_needs_no_load() {
+    let mut features = debugspec_handshakes::bundled_features();
+    let recording = features.find(|it| (it.client, it.scenario) == ("puppeteer", "history")).unwrap().load().unwrap();
+    let bounds = bounds(&recording);
+    let plan = compile(&recording.entries, Playback::new("", &recording, None), &Protocol::Cdp.model(), &bounds);
+    let departures_with = |commit: &str| {
+        let (mut entries, mut is_in_history) = (recording.entries.clone(), false);
+        entries.retain_mut(|entry| {
+            let (Content::Send { message, .. } | Content::Receive { message, .. }) = &mut entry.content else {
+                return true;
+            };
+            is_in_history |= message["method"] == "Page.navigateToHistoryEntry";
+            if is_in_history && message["method"] == "Page.frameNavigated" {
+                message["params"]["type"] = commit.into();
+            }
+            !is_in_history || !matches!(message["method"].as_str(), Some("Network.responseReceived" | LIFECYCLE))
+        });
+        departures(&play(&plan, &bounds, &entries, |_| false).0)
+    };
+    assert_eq!(departures_with("BackForwardCacheRestore"), [""; 0]);
+    assert_ne!(departures_with("Navigation"), [""; 0]);
+}

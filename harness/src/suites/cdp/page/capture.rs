@@ -46,6 +46,8 @@ pub fn cases() -> Vec<Case> {
         )
         .needing_layout()
         .breaks("*::full_page_screenshot"),
+        element_case("screenshot_has_element_size", false).breaks("playwright::element_screenshot"),
+        element_case("screenshot_beyond_viewport_has_element_size", true).breaks("puppeteer::element_screenshot"),
         required(
             "screenshot_has_its_format",
             Schema(SCREENSHOT),
@@ -97,7 +99,35 @@ pub fn cases() -> Vec<Case> {
             },
         )
         .about(PRINT),
+        advisory(
+            "pdf_stream_ends_after_its_data",
+            Client("rod drops the data of a read that has eof"),
+            "The read that ends the stream of a PDF file has no data.",
+            async |tab: &mut Tab| {
+                tab.goto("/second.html").await?;
+                let printed = tab.call(PRINT, json!({"transferMode": "ReturnAsStream"})).await?;
+                let stream = field(&format!("the result of {PRINT}"), &printed, "stream")?;
+                let last = tab.read_chunks(&stream, None).await?.pop().unwrap_or_default();
+                ensure(last.is_empty(), "the read that has eof has data too").blaming("IO.read")
+            },
+        )
+        .about(PRINT)
+        .breaks("rod::pdf"),
     ]
+}
+
+fn element_case(name: &'static str, is_beyond_viewport: bool) -> Case {
+    advisory(
+        name,
+        Client("the screenshot of an element is one with its box as the clip"),
+        "A screenshot whose clip is the box of an element has the size of that box.",
+        async move |tab: &mut Tab| {
+            tab.goto("/index.html").await?;
+            let clip = json!({"x": 0, "y": 0, "width": 400, "height": 400, "scale": 1});
+            expect_size(tab, json!({"clip": clip, "captureBeyondViewport": is_beyond_viewport}), [400, 400]).await
+        },
+    )
+    .needing_layout()
 }
 
 async fn expect_viewports(tab: &mut Tab) -> Outcome {
