@@ -1,6 +1,7 @@
 //! Waiting for an event that no later command depends on, because the client is measured to wait for it.
 
 use debugspec_handshakes::needs::Habit;
+use debugspec_harness::protocols::cdp::methods;
 use serde_json::Value;
 
 use super::Compiler;
@@ -30,7 +31,10 @@ impl Compiler<'_> {
         }
         self.state.awaited.push(habit);
 
-        if action < Some(first) && self.state.stand_ins.iter().any(|script| *script >= first) {
+        // A worker that was let run has its own script.
+        let start = self.first_command(session, "Runtime.runIfWaitingForDebugger");
+        let is_of_its_start = methods::domain(rule.method) == "Inspector" && start >= Some(first);
+        if action < Some(first) && !is_of_its_start && self.state.stand_ins.iter().any(|script| *script >= first) {
             self.state.plan.of_elided_scripts.insert(rule.method.into());
             return;
         }

@@ -105,6 +105,9 @@ impl Pair<'_> {
     /// Of the command of the turn `asked`, which was answered in the turn `index`.
     fn result(&self, asked: usize, index: usize) -> Option<Difference> {
         let (norm, live) = (&self.norm.turns[asked], &self.live.turns[asked]);
+        if norm.method == "Runtime.getProperties" && traits::has_assigned_in_pause(&self.norm.turns[..asked]) {
+            return None;
+        }
         let (method, fields) = (norm.method.as_str(), &self.model.commands.get(&norm.method)?.returns);
         let [wanted, given] =
             [norm.result()?, live.result()?].map(|it| Facts::of(self.model, method, fields, [it].into_iter()));

@@ -28,11 +28,11 @@ impl Program {
         let source = format!(
             "(() => {{
 function debugspecAdd(count, more) {{
-const total = count + more;
+var total = count + more;
 return total;
 }}
 globalThis.debugspecRun = function debugspecRun(count, how) {{
-let total = count;
+var total = count;
 if (how === 'stop')
 debugger;
 {}

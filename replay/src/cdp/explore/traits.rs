@@ -57,6 +57,15 @@ pub fn halt_in(turn: &Turn) -> Option<&str> {
     turn.events.iter().map(|(name, _)| name.as_str()).rfind(|name| halts(name))
 }
 
+/// Whether a variable has been changed since the program last stopped. V8's scopes then keep the old value, and others' do not.
+pub fn has_assigned_in_pause(turns: &[Turn]) -> bool {
+    let assigns = |turn: &Turn| match turn.method.as_str() {
+        "Debugger.evaluateOnCallFrame" => circumstance(turn).contains(" = "),
+        method => method == "Debugger.setVariableValue",
+    };
+    turns.iter().rev().take_while(|turn| halt_in(turn).is_none()).any(assigns)
+}
+
 pub fn halts(event: &str) -> bool {
     events::rule(event).is_some_and(|rule| rule.role == Role::Halt)
 }

@@ -38,6 +38,9 @@ const NOISE: [&str; 14] = [
     "Debugger.scriptFailedToParse",
 ];
 
+/// Each engine has these fields in its own way, or does without them.
+const UNCOMPARED: [&str; 6] = ["internalProperties", "pseudoElements", "returnValue", "samples", "this", "timeDeltas"];
+
 pub fn fixtures() -> Fixtures {
     Fixtures { origin: Some(SITE.into()), folder: Some(FOLDER.into()) }
 }
@@ -93,9 +96,7 @@ fn narrow_throughout(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(narrow_throughout),
         Value::Object(fields) => {
-            fields.retain(|key, _| {
-                !matches!(key.as_str(), "internalProperties" | "pseudoElements" | "this" | "samples" | "timeDeltas")
-            });
+            fields.retain(|key, _| !UNCOMPARED.contains(&key.as_str()));
             for (key, field) in fields {
                 let keeps: fn(&Value) -> bool = match key.as_str() {
                     "callFrames" => |frame| is_marked(&frame["functionName"]),
