@@ -74,6 +74,10 @@ impl Pair<'_> {
             self.differences.extend(self.halt(index, halts));
             return States::Parted;
         }
+        if traits::has_left_its_pause(live) && !traits::has_left_its_pause(norm) {
+            self.differences.push(self.unwanted(index, traits::RESUMED).hurting_if(true));
+            return States::Parted;
+        }
         // What a server that fell silent would have gone on to do is not known.
         if self.live.end.is_some() && index + 1 == self.live.turns.len() {
             return States::Parted;

@@ -25,11 +25,13 @@ impl Program {
     pub fn new(dice: &mut Rng) -> Self {
         let statement = |number: usize| STATEMENTS[dice.usize(..STATEMENTS.len())].replace('#', &number.to_string());
         let body: Vec<_> = (1..=4).map(statement).collect();
+        // Engines differ on a variable that is not yet initialised, and on whether a stop at `return` is before its value.
         let source = format!(
             "(() => {{
 function debugspecAdd(count, more) {{
 var total = count + more;
-return total;
+var result = total;
+return result;
 }}
 globalThis.debugspecRun = function debugspecRun(count, how) {{
 var total = count;
@@ -42,7 +44,8 @@ if (how === 'catch') throw new Error('caught');
 total += error.message.length;
 }}
 total += 1;
-return total;
+var result = total;
+return result;
 }};
 }})()",
             body.join("\n")

@@ -8,6 +8,8 @@ use crate::cdp::events::{self, Role};
 use crate::explore::dialogue::Turn;
 use crate::verdicts::needs::is_event_needed;
 
+pub const RESUMED: &str = "Debugger.resumed";
+
 /// The schema calls these experimental, and clients wait for them all the same.
 const AWAITED: [&str; 7] = [
     "Page.frameStartedLoading",
@@ -55,6 +57,12 @@ pub fn is_momentous(event: &str) -> bool {
 /// The event of a turn after which the target stands still.
 pub fn halt_in(turn: &Turn) -> Option<&str> {
     turn.events.iter().map(|(name, _)| name.as_str()).rfind(|name| halts(name))
+}
+
+/// Whether the program stopped in this turn, and then went on by itself.
+pub fn has_left_its_pause(turn: &Turn) -> bool {
+    let mut since = turn.events.iter().rev().take_while(|(name, _)| !halts(name));
+    halt_in(turn).is_some() && since.any(|(name, _)| name == RESUMED)
 }
 
 /// Whether a variable has been changed since the program last stopped. V8's scopes then keep the old value, and others' do not.
