@@ -101,6 +101,7 @@ impl Pair<'_> {
     fn halt(&self, index: usize, halts: [Option<&str>; 2]) -> Option<Difference> {
         match halts {
             [Some(_), None] if self.live.turns[index].answer == Answer::Pending && self.live.end.is_none() => None,
+            [Some(_), None] if traits::ends_an_old_step(&self.norm.turns[index]) => None,
             [Some(event), _] => Some(self.missing(index, event)),
             [None, event] => Some(self.unwanted(index, event?).hurting_if(true)),
         }

@@ -65,6 +65,11 @@ pub fn has_left_its_pause(turn: &Turn) -> bool {
     halt_in(turn).is_some() && since.any(|(name, _)| name == RESUMED)
 }
 
+/// V8 keeps a step going past a pause at an exception, and so stops once more after the next resume.
+pub fn ends_an_old_step(turn: &Turn) -> bool {
+    turn.method == "Debugger.resume" && turn.events_named("Debugger.paused").any(|paused| paused["reason"] == "step")
+}
+
 /// Whether a variable has been changed since the program last stopped. V8's scopes then keep the old value, and others' do not.
 pub fn has_assigned_in_pause(turns: &[Turn]) -> bool {
     let assigns = |turn: &Turn| match turn.method.as_str() {
