@@ -155,7 +155,9 @@ impl Inquiry<'_> {
                 let hides = it.hurts && it.sort <= Sort::Effect;
                 it.turn == last && (hides || (it.subject == difference.subject && (it.hurts || does_more)))
             };
-            if compared.turns > last && !compared.differences.iter().any(still_differs) {
+            // Without the command, the reference may have given no id to ask about.
+            let is_asked = norm.turns.get(last).is_some_and(|turn| turn.answer != Answer::Unsent);
+            if is_asked && compared.turns > last && !compared.differences.iter().any(still_differs) {
                 return Ok(Some(script.turns[index].method.clone()));
             }
         }

@@ -110,7 +110,9 @@ impl Pair<'_> {
     /// Of the command of the turn `asked`, which was answered in the turn `index`.
     fn result(&self, asked: usize, index: usize) -> Option<Difference> {
         let (norm, live) = (&self.norm.turns[asked], &self.live.turns[asked]);
-        if norm.method == "Runtime.getProperties" && traits::has_assigned_in_pause(&self.norm.turns[..asked]) {
+        let is_stale =
+            norm.method == "Runtime.getProperties" && traits::has_assigned_in_pause(&self.norm.turns[..asked]);
+        if is_stale || traits::has_used_the_cache(norm) {
             return None;
         }
         let (method, fields) = (norm.method.as_str(), &self.model.commands.get(&norm.method)?.returns);
@@ -152,7 +154,9 @@ impl Pair<'_> {
             near.map(|turn| turn.events_named(name).count()).sum()
         };
         let (wanted, given) = (norm.events_named(name).count(), live.events_named(name).count());
-        let hurts = traits::is_awaited(self.model, name, live.events_named(RESPONSE));
+        // Chromium also sends this one unasked.
+        let is_extra = name == "DOM.setChildNodes" && methods::domain(&norm.method) != "DOM";
+        let hurts = !is_extra && traits::is_awaited(self.model, name, live.events_named(RESPONSE));
         if given == 0 {
             return (around(self.live) < around(self.norm)).then(|| self.missing(index, name).hurting_if(hurts));
         } else if wanted == 0 {

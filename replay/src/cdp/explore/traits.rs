@@ -70,6 +70,11 @@ pub fn ends_an_old_step(turn: &Turn) -> bool {
     turn.method == "Debugger.resume" && turn.events_named("Debugger.paused").any(|paused| paused["reason"] == "step")
 }
 
+/// Whether a script saw that a response came from the cache. A server need not have one.
+pub fn has_used_the_cache(turn: &Turn) -> bool {
+    circumstance(turn).contains("/cases/cached") && turn.result().is_some_and(|it| it["result"]["value"] == true)
+}
+
 /// Whether a variable has been changed since the program last stopped. V8's scopes then keep the old value, and others' do not.
 pub fn has_assigned_in_pause(turns: &[Turn]) -> bool {
     let assigns = |turn: &Turn| match turn.method.as_str() {

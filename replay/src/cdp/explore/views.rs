@@ -6,7 +6,7 @@ use debugspec_handshakes::Fixtures;
 use debugspec_harness::json;
 use debugspec_harness::protocols::cdp::Event;
 use debugspec_harness::protocols::cdp::methods::domain;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::cdp::path::descend;
 use crate::explore::dialogue::Turn;
@@ -74,6 +74,16 @@ pub fn narrow(name: &str, message: &mut Value, own: &HashSet<Value>) {
         "Profiler.getBestEffortCoverage" | "Profiler.takePreciseCoverage" => {
             retain("/result", &|script| script["url"] == PROGRAM_URL);
         }
+        // The fixture that echoes a request gives each browser's own headers.
+        "Network.getResponseBody" | "Fetch.getResponseBody" if is_an_echo(message) => {
+            *message = json!({"body": "an echo", "base64Encoded": false});
+        }
+        // Chromium adds a lone text below the depth that was asked for.
+        "DOM.setChildNodes" => {
+            for node in message["nodes"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+                node.retain(|key, it| key != "children" || !matches!(json::items(it), [only] if only["nodeType"] == 3));
+            }
+        }
         // The first bytes tell the format.
         "Page.captureScreenshot" | "Page.printToPDF" | "Page.captureSnapshot" => {
             message.get_mut("data").into_iter().for_each(|data| shorten(data, 4));
@@ -116,6 +126,11 @@ fn shorten(value: &mut Value, length: usize) {
     if let Value::String(text) = value {
         text.truncate(text.floor_char_boundary(length));
     }
+}
+
+/// By its start, as text or in base64.
+fn is_an_echo(result: &Value) -> bool {
+    result["body"].as_str().is_some_and(|body| body.starts_with(r#"{"method":"#) || body.starts_with("eyJtZXRob2Qi"))
 }
 
 fn is_marked(name: &Value) -> bool {
