@@ -9,11 +9,37 @@ use crate::explore::explorer::{Brief, ROUND};
 /// A conversation with fewer methods is not worth its opening.
 const SMALLEST_HAND: usize = 6;
 
+/// One use of a method. Left to chance alone, a default run would miss a fifth of the parameters and moves.
+#[derive(Clone, Copy)]
+pub struct Card<'a> {
+    pub method: &'a str,
+    pub copy: usize,
+    copies: usize,
+    /// Among the cards of its theme, counted on from a start that the seed gives.
+    place: usize,
+}
+
+impl Card<'_> {
+    /// Each optional parameter is owed by one of a method's cards.
+    pub fn owes_parameter(&self, nth: usize) -> bool {
+        nth % self.copies == self.copy
+    }
+
+    /// Every other card is followed by one of `count` moves, and by which of its alternatives. They all take turns.
+    pub fn next_move(&self, count: usize) -> Option<(usize, usize)> {
+        let (round, nth) = (self.place / 2 / count, self.place / 2 % count);
+        self.place.is_multiple_of(2).then_some((nth, round + 3 * nth))
+    }
+}
+
 /// The theme of one conversation, and the methods that it has to use.
-pub fn hand<'a>(model: &Model, brief: &Brief<'a>) -> Option<(&'static Theme, Vec<&'a str>)> {
+pub fn hand<'a>(model: &Model, brief: &Brief<'a>) -> Option<(&'static Theme, Vec<Card<'a>>)> {
     let pile = |theme: &'static Theme| {
         let methods = brief.survey.methods.iter().filter(|method| theme.has(method));
-        let copied = |method: &'a String| vec![method.as_str(); model.commands.get(method).map_or(0, copies)];
+        let copied = |method: &'a String| {
+            let copies = model.commands.get(method).map_or(0, copies);
+            (0..copies).map(move |copy| Card { method, copy, copies, place: 0 })
+        };
         (theme, methods.flat_map(copied).collect::<Vec<_>>())
     };
     let mut piles: Vec<_> = VOCABULARY.themes.iter().filter(|it| it.suits(brief.survey.has_pages)).map(pile).collect();
@@ -23,6 +49,7 @@ pub fn hand<'a>(model: &Model, brief: &Brief<'a>) -> Option<(&'static Theme, Vec
     let (mut dice, mut dealt) = (Brief { number: usize::MAX - round, ..*brief }.dice(), Vec::new());
     for (theme, pile) in &mut piles {
         Rng::shuffle(&mut dice, pile);
+        (dice.usize(..1000)..).zip(&mut *pile).for_each(|(place, card)| card.place = place);
         dealt.extend(pile.chunks(size).enumerate().map(|(nth, hand)| (nth, (*theme, hand.to_vec()))));
     }
     // Each theme has a conversation before any has two, so that a short run sees them all.

@@ -10,6 +10,7 @@ use fastrand::Rng;
 use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
 
+use super::deck::Card;
 use super::player::Player;
 use super::program::Program;
 use super::views::{PROGRAM_URL, SITE};
@@ -37,24 +38,29 @@ struct Generator<'a, 'p> {
     enabled: BTreeSet<String>,
     /// The method that the steps under way are for.
     purpose: String,
+    /// Until its command is made.
+    card: Option<Card<'a>>,
+    /// The alternative that the next move is to take.
+    alternative: Option<usize>,
 }
 
 pub async fn generate(player: &mut Player<'_>, brief: Brief<'_>) {
     let (model, mut dice) = (player.model(), brief.dice());
     let Some((theme, hand)) = deck::hand(&model, &brief) else { return };
-    let (program, enabled, purpose) = (Program::new(&mut dice), BTreeSet::new(), String::new());
-    let mut generator = Generator { player, model, brief, dice: dice.fork(), program, enabled, purpose };
+    let (program, (enabled, purpose, card, alternative)) = (Program::new(&mut dice), Default::default());
+    let mut generator =
+        Generator { player, model, brief, dice: dice.fork(), program, enabled, purpose, card, alternative };
     if generator.open(theme).await.is_none() {
         return;
     }
-    for method in hand {
+    for card in hand {
         generator.dice = dice.fork();
-        generator.play(theme, method).await;
+        generator.play(theme, card).await;
     }
 }
 
 /// A step that gives nothing could not be taken, and neither can those that were to follow it.
-impl Generator<'_, '_> {
+impl<'a> Generator<'a, '_> {
     async fn open(&mut self, theme: &Theme) -> Option<()> {
         self.player.dialogue.opening = usize::MAX;
         let opened = async {
@@ -77,15 +83,17 @@ impl Generator<'_, '_> {
     }
 
     /// One method of the hand, with all that it needs and all that shows its effect.
-    async fn play(&mut self, theme: &Theme, method: &str) {
-        self.purpose = method.into();
+    async fn play(&mut self, theme: &Theme, card: Card<'a>) {
+        self.purpose = card.method.into();
         self.steps(&theme.first).await;
-        if !self.brief.avoided.contains(method) {
-            self.deal(method).await;
+        if !self.brief.avoided.contains(card.method) {
+            self.card = Some(card);
+            self.deal(card.method).await;
             self.let_go().await;
         }
-        if self.dice.u8(..2) == 0 {
-            let step = &theme.between[self.dice.usize(..theme.between.len())];
+        if let Some((nth, alternative)) = card.next_move(theme.between.len()) {
+            let step = &theme.between[nth];
+            self.alternative = step.starts_with('@').then_some(alternative);
             self.purpose = if step == "@input" { "Input.".into() } else { String::new() };
             self.step(step).await;
             self.let_go().await;
@@ -141,8 +149,9 @@ impl Generator<'_, '_> {
     fn step<'s>(&'s mut self, step: &'s str) -> LocalBoxFuture<'s, Option<()>> {
         Box::pin(async move {
             if let Some(name) = step.strip_prefix('@') {
-                let steps = self.dice.choice(&VOCABULARY.moves[name])?;
-                return self.steps(steps).await;
+                let alternatives = &VOCABULARY.moves[name];
+                let nth = self.alternative.take().unwrap_or_else(|| self.dice.usize(..));
+                return self.steps(&alternatives[nth % alternatives.len()]).await;
             }
             let (method, rest) = step.split_once(' ').map_or((step, None), |(method, rest)| (method, Some(rest)));
             if let ("js", Some(script)) = (method, rest) {
@@ -210,8 +219,10 @@ impl Generator<'_, '_> {
     ) -> Option<Value> {
         let node_keys: Vec<_> = fields.iter().filter(|it| it.optional && NODE_KEYS.contains(&&*it.name)).collect();
         let lacks_node = node_keys.len() > 1 && !NODE_KEYS.iter().any(|key| given.contains_key(*key));
-        let node_key = self.dice.choice(node_keys).filter(|_| lacks_node).map(|field| &field.name);
-        for field in fields {
+        let card = self.card.take_if(|card| is_free && card.method == owner);
+        let way = card.map_or_else(|| self.dice.usize(..), |card| card.copy);
+        let node_key = lacks_node.then(|| &node_keys[way % node_keys.len()].name);
+        for (nth, field) in fields.iter().enumerate() {
             let listed = VOCABULARY
                 .values
                 .get(&format!("{owner}.{}", field.name))
@@ -219,15 +230,9 @@ impl Generator<'_, '_> {
             let shape = self.model.resolve(field);
             let is_plain = shape.base == Base::Boolean || !shape.choices.is_empty();
             let can_be_drawn = listed.map_or(is_plain || field.name == "frameId", |values| !values.is_empty());
-            // A method whose parameters are all optional often does nothing without them.
-            let odds = if field.experimental || field.deprecated {
-                8
-            } else if fields.len() <= 2 {
-                2
-            } else {
-                3
-            };
-            let is_drawn = is_free && can_be_drawn && self.dice.u8(..odds) == 0;
+            let odds = if field.experimental || field.deprecated { 8 } else { 4 };
+            let is_owed = !field.experimental && !field.deprecated && card.is_some_and(|it| it.owes_parameter(nth));
+            let is_drawn = is_free && can_be_drawn && (is_owed || self.dice.u8(..odds) == 0);
             let is_own = OWN_KEYS.contains(&&*field.name) && is_for_the_browser(owner) && !methods::ends_session(owner);
             if given.contains_key(&field.name)
                 || field.optional && !is_drawn && !is_own && node_key != Some(&field.name)

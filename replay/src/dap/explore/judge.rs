@@ -179,6 +179,11 @@ impl Session<'_> {
             _ => return None,
         };
         let line = self.debuggee.marker(due[0])?.line;
+        // A step into a function may stop at its heading, and a step out at its end.
+        let below_inside = self.line.zip(self.debuggee.marker(Mark::Inside)).map(|(at, inside)| at - inside.line);
+        if matches!((request, below_inside), ("stepIn", Some(-2..0)) | ("stepOut", Some(2..=3))) {
+            return None;
+        }
         let words =
             format!("after {request} the program {place}, and should have stopped at line {line}, `{}`", due[0]);
         self.mark().is_none_or(|mark| !due.contains(&mark)).then(|| (Sort::Effect, subject.into(), words))

@@ -123,6 +123,15 @@ pub fn cases() -> Vec<Case> {
                 expect_text("the document", &tab.call("DOM.getOuterHTML", json!({"nodeId": root})).await?["outerHTML"], TITLE)
             },
         ),
+        advisory("outer_html_leaves_out_shadow", Schema("DOM.getOuterHTML"),
+            "The HTML of an element does not hold its shadow tree, unless that is asked for.",
+            async |tab: &mut Tab| {
+                tab.goto(SHOP).await?;
+                let params = json!({"objectId": tab.handle("host").await?});
+                let html = json!({"outerHTML": tab.value_of("host.outerHTML").await?});
+                tab.expect_result("DOM.getOuterHTML", params, html).await.map(drop)
+            },
+        ),
         required("listeners_are_listed", Schema("DOMDebugger.getEventListeners"),
             "The listeners of an element are listed with their type.",
             async |tab: &mut Tab| {

@@ -67,6 +67,18 @@ pub fn cases() -> Vec<Case> {
                 ensure(items(&tab.frame_tree().await?["childFrames"]).is_empty(), "the frame tree still has the frame")
             },
         ),
+        advisory(
+            "removed_frame_loses_its_context",
+            Schema("Runtime.executionContextDestroyed"),
+            "Removing an iframe sends executionContextDestroyed for its context.",
+            async |tab: &mut Tab| {
+                let child = child_frame(tab).await?;
+                let context = context_id(&tab.last_context("for the child frame", is_default_of(&child)).await?);
+                tab.remote("document.querySelector('iframe').remove()").await?;
+                let is_its = |ended: &Value| ended["executionContextId"] == context;
+                tab.event_where("Runtime.executionContextDestroyed", is_its).await.map(drop)
+            },
+        ),
     ]
 }
 

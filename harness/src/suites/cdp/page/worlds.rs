@@ -18,6 +18,17 @@ pub fn cases() -> Vec<Case> {
                 ensure(context["auxData"]["isDefault"] != true, "an isolated world has auxData.isDefault")
             },
         ),
+        advisory(
+            "isolated_world_needs_no_name",
+            Schema("Page.createIsolatedWorld"),
+            "A world that is asked for with only its frame is made, and sees that frame's document.",
+            async |tab: &mut Tab| {
+                tab.goto("/second.html").await?;
+                let params = json!({"frameId": tab.frame});
+                let made = tab.call("Page.createIsolatedWorld", params).await?;
+                tab.expect_in(&made["executionContextId"], "document.title", json!("Second")).await
+            },
+        ),
         required(
             "isolated_world_shares_only_the_dom",
             Schema("Page.createIsolatedWorld"),
