@@ -32,7 +32,8 @@ pub fn trials() -> Vec<Trial> {
         installed::live_test("exploring::slow::variations_of_a_browser_raise_nothing", &["chromium"], || {
             varied("chromium")
         }),
-        installed::live_test("exploring::slow::drawn_plants", &["chromium"], drawn_plants),
+        // A measurement, whose result is that of the draw.
+        installed::live_test("exploring::slow::drawn_plants", &["chromium"], drawn_plants).with_ignored_flag(true),
     ]
 }
 

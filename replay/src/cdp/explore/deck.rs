@@ -28,7 +28,7 @@ impl Card<'_> {
     /// Every other card is followed by one of `count` moves, and by which of its alternatives. They all take turns.
     pub fn next_move(&self, count: usize) -> Option<(usize, usize)> {
         let (round, nth) = (self.place / 2 / count, self.place / 2 % count);
-        self.place.is_multiple_of(2).then_some((nth, round + 3 * nth))
+        self.place.is_multiple_of(2).then_some((nth, round + 2 * nth))
     }
 }
 
