@@ -12,7 +12,7 @@ pub const DEFAULT_FILE: &str = "debugspec.toml";
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target (default: debugspec.toml in this folder, or else the built-in runner)")]
 pub struct TargetArgs {
-    /// A preset (runner, chromium, node, deno, lightpanda; runner-dap, debugpy, gdb, lldb), or a server file
+    /// A preset (runner, chromium, node, deno, lightpanda; runner-dap, debugpy, gdb, lldb, js-debug, delve, rdbg, cdt-gdb), or a server file
     #[arg(long, value_name = "NAME|FILE", group = "target")]
     pub server: Option<String>,
 

@@ -37,7 +37,7 @@ pub struct Casebook {
 impl Casebook {
     /// The command that is to blame for a difference which only shows what it failed to do.
     ///
-    /// An event that the server never sends is a fault of its own, unless it sends none of that family.
+    /// An event that the server never sends is a fault of its own, unless it sends next to none of that family.
     pub fn culprit(&self, explorer: &dyn Explorer, evidence: &Evidence) -> Option<String> {
         let Evidence { difference, suspect, trial } = evidence;
         let mut methods = trial.live.steps().iter().map(|turn| &turn.method);
@@ -67,7 +67,9 @@ impl Casebook {
         let is_its = |event: &&String| explorer.enabler(event).as_deref() == Some(method);
         let differences = self.confirmed.iter().map(|evidence| &evidence.difference);
         let missing = differences.filter(|it| it.sort == Sort::MissingEvent).map(|it| &it.subject);
-        missing.filter(is_its).count() > 1 && !self.heard.iter().any(|event| is_its(&event))
+        // A few events of a family come whether it is enabled or not.
+        let missing: BTreeSet<_> = missing.filter(is_its).collect();
+        missing.len() > 1 + 2 * self.heard.iter().filter(is_its).count()
     }
 }
 

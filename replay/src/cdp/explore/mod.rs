@@ -24,7 +24,7 @@ use debugspec_harness::schema::Model;
 use futures_util::future::LocalBoxFuture;
 
 use super::shrink::edits::is_spare;
-use super::{driver, measure};
+use super::{driver, events, measure};
 use crate::explore::dialogue::{Answer, Dialogue, Turn};
 use crate::explore::difference::Comparison;
 use crate::explore::explorer::{Brief, Explorer, Pace, Survey};
@@ -90,7 +90,7 @@ impl Explorer for Cdp {
     }
 
     fn enabler(&self, event: &str) -> Option<String> {
-        Some(traits::enabler(event))
+        events::enablers(event).into_iter().next()
     }
 
     fn write(&self, dialogue: &Dialogue) -> (Fixtures, Vec<Entry>) {
