@@ -46,8 +46,11 @@ pub fn cases() -> Vec<Case> {
                 tokio::time::sleep(std::time::Duration::from_millis(100)).await;
                 let impatient = Link { timeout: peer.link.timeout * 2 / 5, ..peer.link.clone() };
                 let answer = impatient.request("GET", "/json/version", &[]).await;
-                peer.start("Runtime.terminateExecution", json!({})).await?;
+                // This only saves time. Node may crash if the client leaves while it is unanswered.
+                let ending = peer.start("Runtime.terminateExecution", json!({})).await?;
                 peer.reply(&running).await?;
+                peer.fence().await?;
+                let _ = peer.reply(&ending).await;
                 answer.map(drop).map_err(|stop| stop.at("while a script ran"))
             },
         )
