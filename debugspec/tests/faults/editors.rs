@@ -19,9 +19,6 @@ const VERDICTS: [(&str, &[&str], &str); 5] = [
     ("next_steps_in", &["emacs", "helix", "neovim", "vscode"], "after next"),
 ];
 
-/// Breaches that stop no replay. Without measured needs, the verdict on them must not be a guess.
-const UNMEASURED_FOR_VS_CODE: [&str; 2] = ["all_numbers_are_floats", "bad_response_stackTrace"];
-
 pub fn trials() -> Vec<Trial> {
     let verdicts = VERDICTS.map(|(fault, broken, words)| {
         Trial::test(format!("editors::verdicts::{fault}"), move || breaks_only(fault, broken, words))
@@ -45,9 +42,7 @@ fn breaks_only(fault: &str, broken: &[&str], words: &str) -> Result<(), Failed> 
     assert_eq!(json::items(&report["clients"]).len(), 4, "{printed}");
     for result in json::items(&report["clients"]) {
         let breaks = broken.iter().any(|editor| result["client"] == *editor);
-        let is_unmeasured = result["client"] == "vscode" && UNMEASURED_FOR_VS_CODE.contains(&fault);
-        let otherwise = if is_unmeasured { "unknown" } else { "compatible" };
-        assert_eq!(result["verdict"], if breaks { "breaks" } else { otherwise }, "{result}");
+        assert_eq!(result["verdict"], if breaks { "breaks" } else { "compatible" }, "{result}");
         assert!(!breaks || result["because"].as_str().is_some_and(|because| because.contains(words)), "{result}");
     }
     Ok(())
