@@ -140,7 +140,7 @@ fn commands_are_held_back(folder: &Folder) {
             assert!(message(&report, &format!("replay::vandal::{method}")).contains("was held back"), "{printed}");
         }
         assert_eq!(verdicts(&report)["replay::vandal::Page.navigate"], "pass");
-        printed + &folder.run(&format!("debugspec manifest --url {} --timeout 60", proxy.url())).says(0, "").stdout
+        printed + &folder.run(&format!("debugspec manifest --url {} --timeout 20", proxy.url())).says(0, "").stdout
     });
 }
 

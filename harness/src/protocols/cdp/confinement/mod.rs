@@ -206,9 +206,13 @@ impl Confinement {
         let info = &event.params["targetInfo"];
         let Some(target) = info["targetId"].as_str().filter(|_| self.sessions.len() < MAX_TRACKED_IDS) else { return };
         self.note_host(info);
+        let opener = info["openerId"].as_str().map(|opener| self.destination_of_target(opener));
+        // A popup outlives its opener, and no context of the run's own takes this one with it.
+        if opener == Some(Destination::Own(None)) {
+            self.belongings.add_target(target);
+        }
         let Some(session) = event.params["sessionId"].as_str() else { return };
         self.sessions.insert(session.into(), target.into());
-        let opener = info["openerId"].as_str().map(|opener| self.destination_of_target(opener));
         let parent = opener.unwrap_or_else(|| self.destination_of(event.session.as_deref()));
         // Without a context to tell by, a target that comes while one is being created is taken to be that one.
         let is_creating =
