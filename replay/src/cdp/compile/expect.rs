@@ -181,6 +181,9 @@ impl Compiler<'_> {
         if is_gate {
             self.state.plan.items.push(Item::Gate(index));
         }
+        if rule.method == "Debugger.paused" {
+            self.hold_until_pause(index);
+        }
         if rule.role == Role::Load {
             self.note_races(index);
             self.note_load(self.page_of(session.0, message));

@@ -8,9 +8,9 @@ use debugspec_harness::protocols::cdp::methods;
 use serde_json::{Value, json};
 
 use super::history::{Page, PageState, Race};
-use super::{Compiler, MOST_IN_FLIGHT};
+use super::{Compiler, MOST_IN_FLIGHT, State};
 use crate::cdp::events::{ATTACHED, Role};
-use crate::cdp::plan::{Planned, Session};
+use crate::cdp::plan::{Expected, Planned, Session};
 use crate::cdp::{ids, values};
 
 /// A shorter silence is the client's own slowness.
@@ -104,6 +104,21 @@ impl Compiler<'_> {
         let races =
             free.filter(|it| plan.commands[*it].session == expected.session).map(|command| Race { command, load, end });
         self.state.races.extend(races.collect::<Vec<_>>());
+    }
+
+    /// A stand-in that follows a script which pauses waits for the pause. Node answers it only after the resume if it reads both
+    /// at once, and the replay would wait for that answer first.
+    pub(super) fn hold_until_pause(&mut self, pause: usize) {
+        let State { plan, in_flight, stand_ins, .. } = &mut self.state;
+        let Expected { session, causes, .. } = &plan.events[pause];
+        let is_running =
+            |cause: &&usize| in_flight.contains(cause) && methods::runs_script(&plan.commands[**cause].method);
+        let Some(script) = causes.iter().max().filter(is_running) else { return };
+        for index in in_flight.iter().filter(|index| *index > script && stand_ins.contains(index)) {
+            if plan.commands[*index].session == *session {
+                plan.commands[*index].after = Some(pause);
+            }
+        }
     }
 
     /// A node or an object that is still good after a load was of the new document.
