@@ -11,6 +11,8 @@ use crate::cdp::plan::{Expected, Pick, Plan};
 
 const MAX_BYTES: usize = 256 << 20;
 const OF_A_LOAD: [&str; 3] = [RESPONSE, LIFECYCLE, "Page.loadEventFired"];
+/// Marks a `Page.frameStoppedLoading` that is filed as a load.
+pub const IS_STOP: &str = "isStop";
 
 pub struct Inbox {
     wanted: HashSet<&'static str>,
@@ -55,9 +57,9 @@ impl Inbox {
             let drawers = OF_A_LOAD.map(|method| (connection, event.session.clone(), method));
             self.restored.extend(drawers.map(|drawer| (drawer, self.arrivals)));
         }
-        // It names no loader, so it fits only once the load itself has been waited for in vain.
         if self.stop_is_load && event.method == "Page.frameStoppedLoading" {
-            (event.method, event.params["name"]) = (LIFECYCLE.into(), json!("load"));
+            (event.method, event.params["name"], event.params[IS_STOP]) =
+                (LIFECYCLE.into(), json!("load"), json!(true));
         }
         let Some(rule) = events::rule_or_plain(&event.method).filter(|rule| self.wanted.contains(rule.method)) else {
             return;

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use debugspec_faults::{Proxy, plant};
+use debugspec_faults::stock::late;
+use debugspec_faults::{Proxy, Sort, plant};
 use debugspec_harness::installed;
 use libtest_mimic::Trial;
 
@@ -14,7 +15,8 @@ pub fn trials() -> Vec<Trial> {
         test(&format!("repro::finds_nothing_in_the_flows_of::{client}"), &PEERS, move |it| finds_nothing(it, client))
     };
     let faulty = test("repro::shrinks_a_fault_after_a_post", &PEERS, shrinks_a_fault_after_a_post);
-    ["puppeteer", "playwright"].map(sound).into_iter().chain([faulty]).collect()
+    let slow = test("repro::a_late_stop_is_not_the_next_load", &PEERS, a_late_stop_is_not_the_next_load);
+    ["puppeteer", "playwright"].map(sound).into_iter().chain([faulty, slow]).collect()
 }
 
 fn finds_nothing(folder: &Folder, client: &str) {
@@ -27,6 +29,15 @@ fn finds_nothing(folder: &Folder, client: &str) {
     let faulty = Proxy::start(&browser.address, refuses).unwrap();
     folder.run("debugspec repro tail.log --server chromium").says(0, "No finding");
     folder.run(&format!("debugspec repro tail.log --url {}", faulty.url())).says(1, "no reloads");
+}
+
+/// A return from the back-forward cache has no loader to tell its load by.
+fn a_late_stop_is_not_the_next_load(folder: &Folder) {
+    let browser = start("chromium");
+    log_flows(folder, &["puppeteer", &format!("http://{}", browser.address), "challengeDialogAndReturn"])
+        .says(0, "BackForwardCacheRestore");
+    let slow = Proxy::start(&browser.address, late("Page.frameStoppedLoading", Sort::Reply, "Page.navigate")).unwrap();
+    folder.run(&format!("debugspec repro client.log --url {}", slow.url())).says(0, "No finding");
 }
 
 fn shrinks_a_fault_after_a_post(folder: &Folder) {

@@ -10,6 +10,7 @@ use super::Player;
 use super::state::{EventState, Lookup, Progress, Wait};
 use crate::cdp::events::{ATTACHED, EXTRA_INFO, RESPONSE, TARGET_CREATED};
 use crate::cdp::ids::{self, CONTEXT, SESSION, TARGET};
+use crate::cdp::inbox::IS_STOP;
 use crate::cdp::lists::Lists;
 use crate::cdp::path::Path;
 use crate::cdp::plan::{Listed, Pick, Planned, Source, Variable};
@@ -212,6 +213,8 @@ impl Player<'_> {
         };
         let fits = |live: &Value| {
             !is_anothers(live)
+                // A stop names no loader and may be of the document before, so the load itself is waited for first.
+                && (is_lenient || live[IS_STOP] != true)
                 && ids.iter().all(|(pointer, id)| live.pointer(pointer) == id.as_ref())
                 && (!needs_newness || live["waitingForDebugger"] == true || live["targetInfo"]["openerId"].is_string())
         };
