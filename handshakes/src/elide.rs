@@ -105,7 +105,7 @@ fn scrub_paths(text: &mut String) {
     // Puppeteer names each script after the file and line that called it.
     static CALL_SITE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(pptr:[^;\s]*);\S+").expect("valid"));
     static FOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^|[\s(=]|file://)(/[^/\s]+)/(?:[^/\s]+/)*").expect("valid"));
+        LazyLock::new(|| Regex::new(r#"(^|[\s(='"]|file://)(/[^/\s'"]+)/(?:[^/\s'"]+/)*"#).expect("valid"));
     // The path of a URL looks the same, but does not start at a folder of this machine.
     let scrub = |found: &Captures| match Path::new(&found[2]).is_dir() {
         true => format!("{}/elsewhere/", &found[1]),
@@ -120,8 +120,8 @@ mod tests {
 
     #[test]
     fn a_path_under_any_folder_of_this_machine_goes_and_that_of_a_url_stays() {
-        let mut text = format!("at f ({}/a.js) file:///etc/b/c.js /json/list", env!("CARGO_MANIFEST_DIR"));
+        let mut text = format!("at f ({}/a.js) file:///etc/b/c.js '/etc/d.py' /json/list", env!("CARGO_MANIFEST_DIR"));
         scrub_paths(&mut text);
-        assert_eq!(text, "at f (/elsewhere/a.js) file:///elsewhere/c.js /json/list");
+        assert_eq!(text, "at f (/elsewhere/a.js) file:///elsewhere/c.js '/elsewhere/d.py' /json/list");
     }
 }

@@ -57,13 +57,13 @@ await driveEditor(async (session) => {
   };
 
   return {
-        async addBreakpoint(line) {
+    async addBreakpoint(line) {
       type(`${line}G`);
       run("breakpoint");
       await until(() => status()[0] === `${line}:1`);
       await goToTop();
     },
-async start() {
+    async start() {
       type(`:debug-remote 127.0.0.1:${session.port} session\r`);
     },
     async act(action) {

@@ -42,6 +42,7 @@ const SCENARIOS = {
     const result = await user.editor.evaluate(name);
     if (result !== null && !shows(result, value)) throw new Error(`${name} is shown as ${result}, expected ${value}`);
     await user.go("step_over", "over", "next");
+    if (user.marker("next").values.length > 0) await user.seesLocal("next");
     await user.go("step_in", "in");
     await user.go("step_out", "out");
     await user.step("finish");

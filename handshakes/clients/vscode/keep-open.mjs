@@ -1,4 +1,4 @@
-// Keeps one window of VS Code open for many scenarios, since it takes up to a minute to start. See docs/editors.md.
+// Keeps one window of VS Code open for many scenarios, since it takes up to a minute to start. See docs/testing-an-adapter.md.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -11,7 +11,7 @@ const [path] = process.argv.slice(2);
 const scratch = mkdtempSync(join(tmpdir(), "debugspec-vscode-"));
 process.on("exit", () => [path, scratch].forEach((made) => rmSync(made, { recursive: true, force: true, maxRetries: 10 })));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
-const call = await openWindow(scratch);
+const call = await openWindow(scratch, { detached: true });
 createServer((socket) => {
   // A driver may be ended in the middle of a call.
   socket.on("error", () => {});

@@ -37,12 +37,13 @@ const COMMANDS = {
 
 /**
  * @param {string} scratch
+ * @param {{detached?: boolean}} [options] `detached` is for a caller whose process group nobody will end.
  * @returns {Promise<import("../shared/remote.mjs").Call>} It has the methods of an editor, and `open`.
  */
-export async function openWindow(scratch) {
+export async function openWindow(scratch, { detached = false } = {}) {
   const executablePath = process.env.CHROME || (await installed("chromium", "chromium-browser", "google-chrome"));
   const connected = accept(join(scratch, "control"));
-  const { origin, password } = await serve(scratch);
+  const { origin, password } = await serve(scratch, detached);
   const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
   const page = await browser.newPage({ viewport: { width: 1000, height: 1100 } });
   page.setDefaultTimeout(0);
@@ -54,13 +55,13 @@ export async function openWindow(scratch) {
   /** @param {string} name */
   const command = (name) => extension("command", name);
   const filters = page.locator(".debug-breakpoints .breakpoint.exception [role=checkbox]");
-    /** The places of the filters that a scenario has turned on. VS Code remembers those. */
+  /** The places of the filters that a scenario has turned on. VS Code remembers those. */
   let turnedOn = /** @type {number[]} */ ([]);
   const toggleFilters = async () => {
     for (const place of turnedOn) await filters.nth(place).dispatchEvent("click", {}, { timeout: 5000 });
   };
 
-/** @type {Record<string, (...values: any[]) => Promise<unknown>>} */
+  /** @type {Record<string, (...values: any[]) => Promise<unknown>>} */
   const calls = {
     async open(program, port, request) {
       // What the last scenario has left.
@@ -68,7 +69,7 @@ export async function openWindow(scratch) {
       await toggleFilters().finally(() => (turnedOn = []));
       await extension("open", program, port, request);
     },
-    act: (/** @type {keyof typeof COMMANDS} */ action) => command(`workbench.action.debug.${COMMANDS[action]}`),
+    act: (/** @type {keyof typeof COMMANDS} */ action) => extension("act", `workbench.action.debug.${COMMANDS[action]}`),
     async position() {
       const [dialog] = await texts(".monaco-dialog-box .dialog-message-detail");
       if (dialog !== undefined) throw new Error(`VS Code says: ${dialog}`);
@@ -77,13 +78,14 @@ export async function openWindow(scratch) {
       return position === "" ? "0:0" : position;
     },
     async locals() {
+      const areNew = await extension("hasNewVariables");
       const closed = page.locator(".debug-variables .monaco-list-row[aria-level='1'][aria-expanded='false']");
       const rows = await page.locator(".debug-variables .monaco-list-row[aria-level='2']").evaluateAll((all) =>
         all.map((row) => [".name", ".value"].map((part) => row.querySelector(part)?.textContent ?? "")),
       );
       // VS Code opens one scope by itself. A user who does not find a variable opens the next.
       if (++looks % 8 === 0 && (await closed.count()) > 0) await closed.first().dispatchEvent("click");
-      return rows.map(([name, value]) => `${name.replace(/\s*[:=]\s*$/, "")} = ${value}`);
+      return (areNew ? rows : []).map(([name, value]) => `${name.replace(/\s*[:=]\s*$/, "")} = ${value}`);
     },
     async evaluate(expression) {
       await command("workbench.panel.repl.view.focus");
@@ -111,8 +113,9 @@ export async function openWindow(scratch) {
  * Starts code-server on a profile and a workspace of its own.
  *
  * @param {string} scratch
+ * @param {boolean} detached
  */
-async function serve(scratch) {
+async function serve(scratch, detached) {
   const program = await installed("code-server");
   for (const folder of ["workspace", "data/User"]) mkdirSync(join(scratch, folder), { recursive: true });
   writeFileSync(join(scratch, "data/User/settings.json"), JSON.stringify(SETTINGS));
@@ -125,8 +128,10 @@ async function serve(scratch) {
   const own = { PATH, PASSWORD: password, EXTENSIONS_GALLERY: "{}", DEBUGSPEC_CONTROL: join(scratch, "control") };
   const profile = ["--user-data-dir", join(scratch, "data"), "--extensions-dir", join(scratch, "extensions")];
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
-  const server = spawn(program, [...profile, ...quiet, "--bind-addr", "127.0.0.1:0"], { env: { ...process.env, ...home, ...own } });
-  process.on("exit", () => server.kill());
+  const env = { ...process.env, ...home, ...own };
+  const server = spawn(program, [...profile, ...quiet, "--bind-addr", "127.0.0.1:0"], { env, detached });
+  // The program is a script, which does not pass a signal on to the server that it starts.
+  process.prependListener("exit", () => detached && server.pid && process.kill(-server.pid, "SIGKILL"));
   let log = "";
   for (const output of [server.stdout, server.stderr]) output.on("data", (text) => (log = (log + text).slice(-10_000)));
   const origin = await until(() => {

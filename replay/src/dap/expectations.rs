@@ -74,7 +74,9 @@ impl<'a> Expectations<'a> {
             let message = format!("the frame at `{mark}` has the path {}, which is not the program's", source["path"]);
             ensure(has_file, message).map_err(|stop| stop.blaming("stackTrace"))?;
             self.last_line = line.into();
-            self.unseen.extend(matches!(mark, Mark::Stop | Mark::Loop).then(|| (shown["id"].clone(), mark)));
+            let has_local =
+                matches!(mark, Mark::Stop | Mark::Next | Mark::Loop) && !peer.marker(mark)?.values.is_empty();
+            self.unseen.extend(has_local.then(|| (shown["id"].clone(), mark)));
         }
         Ok(())
     }

@@ -11,6 +11,14 @@ exports.activate = () => {
   debug.registerDebugAdapterDescriptorFactory("debugspec", {
     createDebugAdapterDescriptor: () => new vscode.DebugAdapterServer(port, "127.0.0.1"),
   });
+  /** The pane of variables keeps its old rows for a while after a command. They are new once it has come to "shown". */
+  let pane = /** @type {"old" | "asked" | "shown"} */ ("old");
+  debug.registerDebugAdapterTrackerFactory("*", {
+    createDebugAdapterTracker: () => ({
+      onWillReceiveMessage: ({ command }) => void (pane = command === "scopes" && pane === "old" ? "asked" : pane),
+      onDidSendMessage: ({ command }) => void (pane = command === "variables" && pane === "asked" ? "shown" : pane),
+    }),
+  });
   debug.onDidStartDebugSession((session) => (hasBegun = Boolean(sessions.add(session.id))));
   debug.onDidTerminateDebugSession((session) => sessions.delete(session.id));
 
@@ -21,6 +29,7 @@ exports.activate = () => {
       await commands.executeCommand("workbench.action.closeAllEditors");
       await commands.executeCommand("notifications.clearAll");
       sessions.clear();
+      pane = "old";
       [source, port, request, hasBegun] = [vscode.Uri.file(program), newPort, newRequest, false];
       await window.showTextDocument(source);
     },
@@ -28,9 +37,14 @@ exports.activate = () => {
       const location = new vscode.Location(source, new vscode.Position(line - 1, 0));
       debug.addBreakpoints([new vscode.SourceBreakpoint(location, true, condition, undefined, logMessage)]);
     },
-    // Neither is awaited, since either may wait for the adapter.
+    // These are not awaited, since they may wait for the adapter.
     start: () => void debug.startDebugging(undefined, { name: `session ${port}`, type: "debugspec", request }),
     command: (name) => void commands.executeCommand(name).then(undefined, () => {}),
+    act(name) {
+      pane = "old";
+      calls.command(name);
+    },
+    hasNewVariables: () => pane === "shown",
     isOver: () => hasBegun && sessions.size === 0,
   };
   const socket = connect(process.env.DEBUGSPEC_CONTROL ?? "");
