@@ -17,6 +17,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
@@ -105,6 +106,17 @@ pub async fn interrupted() -> u8 {
 pub fn is_running(id: i32) -> bool {
     let is_zombie = std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| stat.contains(") Z "));
     id > 0 && !is_zombie && nix::sys::signal::kill(Pid::from_raw(id), None).is_ok()
+}
+
+/// The processor time that the whole machine has used since it started. Only Linux tells.
+pub fn busy_time() -> Option<Duration> {
+    const IDLE_COLUMNS: [usize; 2] = [3, 4];
+    let table = std::fs::read_to_string("/proc/stat").ok()?;
+    // The later columns are parts of these. The unit is a hundredth of a second.
+    let columns = table.lines().next()?.split_whitespace().skip(1).take(8).enumerate();
+    let busy = columns.filter(|(place, _)| !IDLE_COLUMNS.contains(place)).map(|(_, ticks)| ticks.parse::<u64>().ok());
+    // Some sandboxes have the file, and count nothing in it.
+    busy.sum::<Option<u64>>().filter(|ticks| *ticks > 0).map(|ticks| Duration::from_millis(ticks * 10))
 }
 
 pub fn is_root() -> bool {

@@ -50,7 +50,9 @@ impl ReportFiles {
 /// A number that the user gives is kept to, since a server may not bear a second copy of itself.
 pub fn jobs(given: Option<NonZeroUsize>) -> Jobs {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-    given.map_or(Jobs { usual: cores, spare: if cores > 1 { 6 } else { 0 } }, |jobs| jobs.get().into())
+    // Each server takes memory, and a machine's memory goes with its cores.
+    let spare = if cores > 1 { (5 * cores).min(24) } else { 0 };
+    given.map_or(Jobs { usual: cores, spare }, |jobs| jobs.get().into())
 }
 
 pub fn with_progress(run: &Arc<Run>, cases: &[&Case], jobs: impl Into<Jobs>) -> Result<Vec<CaseResult>> {

@@ -11,6 +11,7 @@ mod plan;
 pub(crate) mod routes;
 mod runtime;
 pub mod schedule;
+mod seats;
 mod shared;
 pub mod site;
 pub mod trials;

@@ -1,7 +1,6 @@
 //! Running many cases in one process: a thread and a server for each job, and more while jobs only wait.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
@@ -13,29 +12,17 @@ use crate::case::verdict::CaseResult;
 use crate::run::Run;
 use crate::run::inquest::History;
 use crate::run::judge::judge;
+use crate::run::seats::{LoadMeter, Seats};
 use crate::{Error, Result};
 
 pub use super::runtime::runtime;
+pub use super::seats::Jobs;
 
 /// Enough for the deepest JSON that is accepted, in an unoptimised build.
 pub const STACK_BYTES: usize = 16 << 20;
 
-/// How often it is seen whether jobs have stalled.
+/// How often it is seen whether there is room for a job more.
 const TICK: Duration = Duration::from_millis(100);
-
-/// How many servers run side by side.
-#[derive(Clone, Copy)]
-pub struct Jobs {
-    pub usual: usize,
-    /// How many more there may be, each in place of one whose case waits for something that does not come.
-    pub spare: usize,
-}
-
-impl From<usize> for Jobs {
-    fn from(usual: usize) -> Self {
-        Self { usual, spare: 0 }
-    }
-}
 
 /// Runs one case. No server is started if the case can do with results that others have shared.
 pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
@@ -61,35 +48,32 @@ pub fn run_cases(
     let batches: Vec<_> =
         numbered.chunk_by(|(_, one), (_, other)| one.group.is_some() && one.group == other.group).collect();
     let Jobs { usual, spare } = if run.settings.target.is_launched() { jobs.into() } else { 1.into() };
-    let (usual, spares) = (usual.min(batches.len()).max(1), AtomicUsize::new(0));
+    let usual = usual.min(batches.len()).max(1);
+    let seats = Seats::new(Jobs { usual, spare });
     let queue = Mutex::new(batches.into_iter());
     let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_too_many = |count: usize| count > run.silences.count_stalls().min(spare);
     let (sender, receiver) = mpsc::channel();
-    let work = |sender: mpsc::Sender<_>, is_spare: bool| {
+    let work = |sender: mpsc::Sender<_>| {
         runtime().block_on(async {
-            let cx = run.context();
+            let (mut seat, cx) = (seats.take().await, run.context());
             if let Err(Stop::Error(cause)) = cx.warm_up().await {
                 return Err(Error::new(cause));
             }
             let mut history = History::default();
             for batch in std::iter::from_fn(|| queue().next()) {
                 history.run(run, &cx, batch, |number, result| drop(sender.send((number, result)))).await;
-                let leave = |count: usize| is_too_many(count).then(|| count - 1);
-                if is_spare && spares.fetch_update(Ordering::Relaxed, Ordering::Relaxed, leave).is_ok() {
-                    break;
-                }
+                seat.renew().await;
             }
             Ok(())
         })
     };
     std::thread::scope(|scope| {
-        let hire = |is_spare| {
+        let hire = || {
             let sender = sender.clone();
-            spawn(scope, move || work(sender, is_spare))
+            spawn(scope, move || work(sender))
         };
-        let (mut workers, mut results): (Vec<_>, _) = ((0..usual).map(|_| hire(false)).collect(), BTreeMap::new());
-        let mut has_ended = false;
+        let (mut workers, mut results): (Vec<_>, _) = ((0..usual).map(|_| hire()).collect(), BTreeMap::new());
+        let (mut has_ended, mut meter) = (false, LoadMeter::start());
         while !has_ended {
             // Asked first, so that what the last of them sent is still read.
             has_ended = workers.iter().all(ScopedJoinHandle::is_finished);
@@ -100,9 +84,9 @@ pub fn run_cases(
                 }
                 results.insert(number, result);
             }
-            if !has_ended && queue().len() > 0 && !is_too_many(spares.load(Ordering::Relaxed) + 1) {
-                spares.fetch_add(1, Ordering::Relaxed);
-                workers.push(hire(true));
+            if !has_ended && meter.elapsed() >= TICK {
+                let wanted = seats.adjust(run.silences.count_stalls(), meter.read());
+                workers.extend((workers.len() < wanted && queue().len() > 0).then(hire));
             }
         }
         if results.len() < cases.len() {

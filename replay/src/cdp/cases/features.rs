@@ -28,7 +28,8 @@ pub fn cases(features: &[Arc<Recorded>], scenarios: &[Arc<Recorded>], required_c
         }
     }
     let methods = senders.into_iter().map(|((client, method), senders)| of_method(client, method, senders));
-    methods.chain(features.iter().map(|feature| of_feature(feature, required_clients))).collect()
+    // Each verdict makes one replay. With the methods first, many jobs would wait for the same one.
+    features.iter().map(|feature| of_feature(feature, required_clients)).chain(methods).collect()
 }
 
 fn of_feature(feature: &Arc<Recorded>, required_clients: &[String]) -> Case {
