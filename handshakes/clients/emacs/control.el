@@ -29,6 +29,8 @@
   (setq control-has-begun t))
 
 (defun control-act (action)
+  ;; A user is slower than the requests that dape makes after a stop.
+  (cl-loop repeat 50 while (accept-process-output nil 0.2))
   (call-interactively
    (pcase action
      ("over" #'dape-next) ("in" #'dape-step-in) ("out" #'dape-step-out) ("continue" #'dape-continue)

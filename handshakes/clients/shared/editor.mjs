@@ -34,6 +34,8 @@ import { drive } from "./drive.mjs";
  * @property {() => Promise<boolean>} isOver Whether a session has begun and ended.
  */
 
+const REDRAW_MILLIS = 1000;
+
 /** @type {Record<string, (user: User) => Promise<void>>} */
 const SCENARIOS = {
   async debug(user) {
@@ -136,8 +138,13 @@ class User {
   async go(step, action, mark) {
     await this.step(step);
     await this.editor.act(action);
-    const line = await this.nextStop(mark !== undefined);
-    if (mark && line !== this.marker(mark).line) throw new Error(`it shows line ${line}, not that of \`${mark}\``);
+    // Emacs tells of a stop before it shows where, and that must not count as two stops.
+    const line = await this.nextStop(mark !== undefined || action === "in" || action === "out");
+    if (!mark || line === this.marker(mark).line) return;
+    // While VS Code redraws a stack, it can show another frame as the selected one.
+    await sleep(REDRAW_MILLIS);
+    this.last = (await this.editor.position()) ?? "";
+    if (parseInt(this.last) !== this.marker(mark).line) throw new Error(`it shows line ${line}, not that of \`${mark}\``);
   }
 
   async seesFirstStop() {

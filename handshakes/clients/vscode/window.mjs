@@ -73,8 +73,14 @@ export async function openWindow(scratch, { detached = false } = {}) {
     async position() {
       const [dialog] = await texts(".monaco-dialog-box .dialog-message-detail");
       if (dialog !== undefined) throw new Error(`VS Code says: ${dialog}`);
-      const [selected] = await texts(".debug-call-stack .selected .stack-frame .line-number");
-      const position = selected ?? (await texts(".debug-call-stack .stack-frame .line-number"))[0];
+      // A list reuses its rows, so their order in the page is not the one on the screen.
+      const frames = await page.locator(".debug-call-stack .monaco-list-row:has(.stack-frame .line-number)").evaluateAll((rows) =>
+        rows.map((row) => ({
+          place: row.classList.contains("selected") ? -1 : Number(row.getAttribute("data-index")),
+          position: row.querySelector(".line-number")?.textContent,
+        })),
+      );
+      const position = frames.sort((one, other) => one.place - other.place)[0]?.position;
       return position === "" ? "0:0" : position;
     },
     async locals() {

@@ -103,6 +103,13 @@ pub async fn measure(plan: &Plan<'_>) -> Result<Needs> {
     let is_new = |habit: &Habit| plan.selects(habit) && plan.opening.as_ref().is_none_or(|it| it.lacks(habit));
     let forgiven = unsettled_of(forgiven.filter(is_new).collect(), &findings);
     findings.search(groups(forgiven, plan.together), &run).await?;
+    // A client or a server that one run has left broken seems to need whatever is withheld afterwards.
+    (plan.progress)(Progress::Planned(1));
+    if let Some((step, symptom)) = workers[0].run(&[], plan.target.timeout).await?.trial.broke {
+        return Err(Error::new(format!(
+            "the client no longer gets through undisturbed, so what was measured cannot be trusted: at {step} {symptom}"
+        )));
+    }
 
     let Findings { mut needs, mut survives, mut unsettled } = findings;
     needs.sort_by(|one, other| one.habit.cmp(&other.habit));
