@@ -109,8 +109,10 @@ impl Check {
 
         let mut text = terminal::render(&report, self.verbose) + "\n";
         if !left_out.is_empty() {
-            text +=
-                &format!("Left out {} cases that can take a server down; --allow-crash runs them.\n", left_out.len());
+            text += &format!(
+                "Cases left out because they can take a server down: {}. --allow-crash runs them.\n",
+                left_out.len()
+            );
         }
         let target = &run.settings.target;
         if target.lacks_debuggee() {

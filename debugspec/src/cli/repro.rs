@@ -119,6 +119,15 @@ impl Repro {
         };
         print(&describe_asides(&outcomes));
         let found = outcomes.findings;
+        let stop = reference.iter().flat_map(|reference| &reference.findings).find(|finding| finding.stops_replay());
+        if let Some((stop, (number, name))) =
+            stop.filter(|_| found.is_empty()).and_then(|stop| Some((stop, conversation.place_of(stop)?)))
+        {
+            let (count, why) = (conversation.commands(), stop.headline());
+            return Err(Error::new(format!(
+                "the reference stopped at command {number} of {count}, {name}, and cannot vouch for the rest: {why}"
+            )));
+        }
         if found.is_empty() {
             let unwritten = if output.is_some() { " No file was written." } else { "" };
             let count = conversation.commands();

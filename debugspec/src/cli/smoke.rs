@@ -93,7 +93,9 @@ impl Smoke {
                 .iter()
                 .all(|it| it.verdict == Verdict::Unsupported || it.name == DEAD_PATTERNS_CASE) =>
             {
-                Err(Error::new("none of the selected steps applies to this server"))
+                Err(Error::new(
+                    "none of the selected steps could be run. The rows above say what the server or this machine lacks",
+                ))
             }
             None => Ok(ExitCode::SUCCESS),
         }

@@ -17,7 +17,7 @@ pub fn trials() -> Vec<Trial> {
         }),
         test("wire::running_node_is_lost_last", &["node"], |folder| {
             let node = start("node");
-            folder.run(&format!("{CHECK} --url http://{}", node.address)).says(1, "Left out 2 cases");
+            folder.run(&format!("{CHECK} --url http://{}", node.address)).says(1, "can take a server down: 2");
             let check = "debugspec check --json report.json --timeout 5 --filter cdp::ws --allow-crash";
             folder.run(&format!("{check} --url http://{}", node.address)).says(1, "FAIL");
             finds_what_node_gets_wrong(folder);

@@ -8,7 +8,7 @@ use super::priorities::priorities;
 use crate::text::{clip, printable};
 
 /// A table with no more rows than this is never shortened.
-const FEW_ROWS: usize = 30;
+const FEW_ROWS: usize = 25;
 const PRIORITIES: usize = 5;
 const LINE_BYTES: usize = 200;
 

@@ -134,6 +134,16 @@ impl<'a> Survey<'a> {
         self.targets.get(target) == Some(&("page", true)) && !self.created.contains(target)
     }
 
+    /// Whether the server attached a page by itself on the session of the command at `position`, after that command.
+    pub fn attaches_pages_after(&self, position: usize) -> bool {
+        let Some(command) = self.transcript.command_at(position) else { return false };
+        let events = &self.transcript.events[self.transcript.events.partition_point(|event| event.entry < position)..];
+        let is_unasked = |name: &str| self.sessions.get(name).is_some_and(|facts| !facts.explicit);
+        events.iter().filter(|event| event.name == ATTACHED && event.session == command.session).any(|event| {
+            event.body["targetInfo"]["type"] == "page" && event.body["sessionId"].as_str().is_some_and(is_unasked)
+        })
+    }
+
     /// Such as `page` or `tab`.
     pub fn type_of(&self, target: &str) -> &'a str {
         self.targets.get(target).map_or("", |(kind, _)| *kind)

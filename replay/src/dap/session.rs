@@ -186,7 +186,7 @@ impl<'a> Session<'a> {
         self.bindings.bind("requestId", &seq.into(), &request.seq.into());
         self.begun = self.begun.take().or(BEGINNING.contains(&command).then(|| request.clone()));
         match self.peer.submit(&request).await {
-            Err(_) if was == Program::Ended => return Ok(()),
+            Err(_) if was == Program::Ended || self.peer.seen.contains("terminated") => return Ok(()),
             sent => sent?,
         }
         let (entry, due_at) = (self.progress.ended_at, is_due.then_some(self.bindings.resumes));
@@ -269,12 +269,9 @@ impl<'a> Session<'a> {
             true => self.peer.body(&request).await,
             false => self.peer.response(&request).await.map(|mut response| response.json["body"].take()),
         };
-        // An adapter may hang up once it has said that the session is over.
-        if outcome.is_err()
-            && !must_succeed
-            && self.peer.seen.contains("terminated")
-            && !self.peer.link.watch.timed_out()
-        {
+        // An adapter may hang up once it has said that the session is over, and the editor then waits only to leave.
+        let is_kept_waiting = LEAVING.contains(&request.command.as_str()) && self.peer.link.watch.timed_out();
+        if outcome.is_err() && !must_succeed && self.peer.seen.contains("terminated") && !is_kept_waiting {
             return Ok(Value::Null);
         }
         self.note(&recorded_command, outcome.as_ref().map(drop).map_err(Clone::clone));

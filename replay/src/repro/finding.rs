@@ -34,6 +34,12 @@ impl Finding {
         self.failure.message.lines().next().unwrap_or_default()
     }
 
+    /// Whether the replay could not follow the log from here, as the server died or left it waiting.
+    pub fn stops_replay(&self) -> bool {
+        let is_silence = matches!(self.failure.cause.kind, CauseKind::NoReply | CauseKind::NoEvent);
+        self.kind == FindingKind::Death || (self.kind == FindingKind::Departure && is_silence && !self.is_harmless)
+    }
+
     pub(crate) fn of_breach(entry: usize, breach: Breach, is_harmless: bool) -> Self {
         Self { about: breach.subject, failure: breach.failure, is_harmless, entry, kind: FindingKind::Breach }
     }

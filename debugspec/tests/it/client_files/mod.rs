@@ -128,8 +128,8 @@ fn a_plain_command_is_one_step(folder: &Folder) {
     needs.says(0, "needs the method Runtime.getIsolateId: at run");
 
     // Its first failure leaves a lock behind, after which it would seem to need everything.
-    let lock = "const fs = require('fs'); fs.writeFileSync('lock', '', { flag: 'wx' });
-                process.on('exit', (status) => status || fs.rmSync('lock'));";
+    let lock = "const fs = require('fs');
+        process.on('exit', (status) => status ? fs.writeFileSync('lock', '') : (process.exitCode = +fs.existsSync('lock')));";
     folder.write("plain.cjs", format!("{lock}{}", folder.read("plain.cjs")));
     folder.run(&format!("recorder needs {server} --only methods --jobs 1 {command}")).says(2, "cannot be trusted");
 }

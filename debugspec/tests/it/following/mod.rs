@@ -20,7 +20,31 @@ pub fn trials() -> Vec<Trial> {
         test("following::equal_ids_on_two_sessions_stay_equal", &["chromium"], equal_ids),
         test("following::a_failing_case_decides_its_feature", &["chromium"], a_failing_case_decides),
         test("following::a_reference_shows_a_hollow_success", &PEERS, a_reference_shows_a_hollow_success),
+        test(
+            "following::a_recording_with_no_tabs_replays_where_there_are_some",
+            &["chromium", "lightpanda", "node", "puppeteer-core"],
+            no_tabs,
+        ),
+        test("following::a_reference_that_stops_vouches_for_nothing", &PEERS, a_reference_that_stops),
     ]
+}
+
+/// Puppeteer asks for tabs and not for pages. Lightpanda has no tabs, and gives it pages.
+fn no_tabs(folder: &Folder) {
+    folder.run("recorder capture --client puppeteer --server lightpanda --timeout 60 -o mine.jsonl").says(0, "");
+    assert!(!folder.read("mine.jsonl").contains(r#""type":"tab""#));
+    let (report, words) = check(folder, "--server chromium", "mine");
+    assert_eq!(report["clients"][0]["verdict"], "compatible", "{words}");
+}
+
+fn a_reference_that_stops(folder: &Folder) {
+    let browser = recorded_browser(folder);
+    let mute = plant().command("Input.insertText", |command| command.discard());
+    let reference = Proxy::start(&browser.address, mute).unwrap();
+    folder.write("reference.toml", format!("url = '{}'\ntimeout = 10", reference.url()));
+    folder
+        .run(&format!("debugspec repro agent.jsonl --url http://{} --against reference.toml", browser.address))
+        .says(2, "the reference stopped at command");
 }
 
 /// Leaves `agent.jsonl`.

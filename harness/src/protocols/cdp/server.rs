@@ -163,8 +163,9 @@ async fn start_on_pipe(launch: &Launch, place: &Arc<Place>, link: &mut Link) -> 
                 .ended(Instant::now() + GRACE)
                 .await
                 .map_or(stop.message().into(), |it| format!("it exited ({it})"));
-            let hint = "Chromium needs --remote-debugging-pipe for that";
-            return Err(process.error(format!("does not answer on descriptors 3 and 4: {what}. {hint}")));
+            let has_flag = launch.arguments.iter().any(|word| word.starts_with("--remote-debugging-pipe"));
+            let hint = if has_flag { "" } else { ". Chromium needs --remote-debugging-pipe for that" };
+            return Err(process.error(format!("does not answer on descriptors 3 and 4: {what}{hint}")));
         }
     }
     ends.hand_on();

@@ -26,6 +26,7 @@ use super::events::LIFECYCLE;
 use super::ids::{self, SESSION};
 use super::nested::NESTED;
 use super::plan::{Item, Plan, Planned, Session, Source};
+use super::repair::sessions::skips_pages;
 use super::safety::Bounds;
 use super::stand_in;
 use super::survey::{Fate, Survey};
@@ -180,6 +181,10 @@ impl Compiler<'_> {
         }
         if params.get("requestId").is_some_and(|id| self.state.icon_requests.contains(id)) {
             fate = Fate::Skipped;
+        }
+        // The recorded server has no tabs, and gave pages all the same. One that has them needs to be asked for pages.
+        if method == "Target.setAutoAttach" && skips_pages(&params) && self.survey.attaches_pages_after(position) {
+            params.as_object_mut().map(|params| params.remove("filter"));
         }
         let page = self.page_of(session.0, message);
         if fate == Fate::Replayed {
