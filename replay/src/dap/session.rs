@@ -275,7 +275,10 @@ impl<'a> Session<'a> {
             return Ok(Value::Null);
         }
         self.note(&recorded_command, outcome.as_ref().map(drop).map_err(Clone::clone));
+        // The editor made it as the program moved on, and got nothing from it in the recording either.
+        let was_in_vain = self.expectations.is_some() && !had_succeeded && due_at.is_none();
         match outcome {
+            Err(Stop::Failed(failure)) if was_in_vain && failure.cause.kind == CauseKind::NoReply => Ok(Value::Null),
             Err(Stop::Failed(failure)) if self.survives(failure.cause.kind, &recorded_command, is_beginning) => {
                 Ok(Value::Null)
             }

@@ -63,7 +63,11 @@ fn of_stops() -> Vec<Case> {
                 }
                 Ok(())
             },
-        ),
+        )
+        .breaks("emacs::debug")
+        .breaks("helix::debug")
+        .breaks("neovim::debug")
+        .breaks("vscode::debug"),
         advisory(
             "one_event_for_each_stop",
             Schema("StoppedEvent"),

@@ -260,8 +260,9 @@ fn ending() -> Vec<Case> {
                 peer.event("terminated").await.map(drop)
             },
         )
+        .breaks("vscode::stop")
         .may_crash(),
-                required(
+        required(
             "terminate_while_paused",
             Schema("TerminateRequest"),
             "terminate is answered while the program is stopped, and disconnect then ends the session if that has not.",
