@@ -43,6 +43,9 @@ fn a_bare_command_says_how_to_get_the_rest(folder: &Folder) {
     folder.run(&format!("debugspec check --strict --json r.json --dap -- {RUNNER} --dap-stdio")).says(0, "init --dap");
     passes(folder, "dap::framing::split_header");
     assert_eq!(verdicts(&folder.json("r.json"))["dap::debugging::locals"], "unsupported");
+    folder
+        .run(&format!("debugspec check --filter client::helix --require-client helix --dap -- {RUNNER} --dap-stdio"))
+        .says(1, "FAIL client::helix::debug");
 }
 
 fn a_debuggee_of_ones_own_saved_on_windows(folder: &Folder) {

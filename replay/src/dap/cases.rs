@@ -17,9 +17,7 @@ use crate::verdicts;
 pub fn of_recording(recorded: &Arc<Recorded>, required_clients: &[String]) -> Vec<Case> {
     let requirement = format!("{} gets through its session.", recorded.client());
     let verdict = verdicts::case(recorded, required_clients, requirement, async |cx, recorded| {
-        let result = publish(cx, recorded, &*shared_replay(cx, recorded).await?);
-        let counts = !result.inapplicable;
-        Ok((result, counts))
+        Ok(publish(cx, recorded, &*shared_replay(cx, recorded).await?))
     });
     if recorded.is_feature() {
         return vec![verdict];

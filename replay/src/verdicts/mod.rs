@@ -13,25 +13,30 @@ use debugspec_harness::{Error, Result};
 
 use crate::cases::recorded::Recorded;
 
+/// These stand for a client whatever the server is. Its others count where the server has what they are about.
+const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
+
 /// It can fail only if `required_clients` has it as `NAME::SCENARIO`, or as `NAME` unless it is a feature.
-///
-/// `judge` gives the verdict, and whether the scenario counts against this server.
 pub fn case(
     recorded: &Arc<Recorded>,
     required_clients: &[String],
     requirement: String,
-    judge: impl AsyncFn(&Cx, &Recorded) -> Outcome<(ClientResult, bool)> + Send + Sync + 'static,
+    judge: impl AsyncFn(&Cx, &Recorded) -> Outcome<ClientResult> + Send + Sync + 'static,
 ) -> Case {
-    let is_required = is_named(recorded, required_clients)
-        || (!recorded.is_feature() && required_clients.iter().any(|name| name == recorded.client()));
+    let is_named = required_clients.contains(&full_name(recorded));
+    let is_required =
+        is_named || (!recorded.is_feature() && required_clients.iter().any(|name| name == recorded.client()));
+    let must_apply = is_named || (is_required && MAIN_SCENARIOS.contains(&recorded.scenario()));
     let shared = Arc::clone(recorded);
     let body = async move |cx: &mut Cx| {
-        let (result, counts) = judge(cx, &shared).await?;
-        match result.verdict {
-            ClientVerdict::Compatible => Ok(()),
-            _ if is_required && counts => Err(Stop::failed(result.describe()).showing(result.traffic)),
-            _ => Err(Stop::unsupported(result.describe()).showing(result.traffic)),
-        }
+        let result = judge(cx, &shared).await?;
+        let stop = match (result.verdict, result.inapplicable) {
+            (ClientVerdict::Compatible, _) => return Ok(()),
+            (_, true) if must_apply => Stop::failed(format!("it is required, but is {}", result.describe())),
+            (_, false) if is_required => Stop::failed(result.describe()),
+            _ => Stop::unsupported(result.describe()),
+        };
+        Err(stop.showing(result.traffic))
     };
     let case = recorded.case(case_name(recorded), requirement, body).judging(full_name(recorded));
     if is_required { case.whatever_the_filter() } else { case }
@@ -39,11 +44,6 @@ pub fn case(
 
 pub fn case_name(recorded: &Recorded) -> String {
     recorded.name.replacen("replay", "client", 1)
-}
-
-/// Whether this very scenario is required, and not only its client.
-pub fn is_named(recorded: &Recorded, required_clients: &[String]) -> bool {
-    required_clients.contains(&full_name(recorded))
 }
 
 pub fn check_names(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Result<()> {

@@ -28,7 +28,6 @@ pub fn cases(features: &[Arc<Recorded>], scenarios: &[Arc<Recorded>], required_c
         }
     }
     let methods = senders.into_iter().map(|((client, method), senders)| of_method(client, method, senders));
-    // Each verdict makes one replay. With the methods first, many jobs would wait for the same one.
     features.iter().map(|feature| of_feature(feature, required_clients)).chain(methods).collect()
 }
 
@@ -39,15 +38,14 @@ fn of_feature(feature: &Arc<Recorded>, required_clients: &[String]) -> Case {
         feature.scenario()
     );
     let case = verdicts::case(feature, required_clients, requirement, async |cx, feature| {
-        let result = match has_subject(cx, feature).await {
+        match has_subject(cx, feature).await {
             Err(lack @ Stop::Unsupported(_)) => {
                 let result = verdicts::result(feature, ClientVerdict::Unknown, None, Some(lack.message().into()));
-                cx.run().add_client(ClientResult { inapplicable: true, ..result })
+                Ok(cx.run().add_client(ClientResult { inapplicable: true, ..result }))
             }
-            Err(stop) => return Err(stop),
-            Ok(()) => verdict::publish(cx, feature, &*shared_replay(cx, feature).await?)?,
-        };
-        Ok((result, true))
+            Err(stop) => Err(stop),
+            Ok(()) => verdict::publish(cx, feature, &*shared_replay(cx, feature).await?),
+        }
     });
     if is_about_pages(feature) && !case.is_gate { case.needing(Kind::Page) } else { case }
 }

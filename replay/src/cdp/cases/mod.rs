@@ -18,9 +18,6 @@ use super::verdict;
 use crate::cases::recorded::Recorded;
 use crate::verdicts;
 
-/// The scenarios that stand for a client whatever the server is. Its others count where the server has what they are about.
-const MAIN_SCENARIOS: [&str; 2] = ["page", "debug"];
-
 pub fn all(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Vec<Case> {
     let (features, recordings): (Vec<_>, Vec<_>) = recordings.iter().cloned().partition(|it| it.is_feature());
     let of_one = |recorded| of_recording(recorded).into_iter().chain([of_client(recorded, required_clients)]);
@@ -41,11 +38,10 @@ pub fn all(recordings: &[Arc<Recorded>], required_clients: &[String]) -> Vec<Cas
 
 fn of_client(recorded: &Arc<Recorded>, required_clients: &[String]) -> Case {
     let (client, scenario) = (recorded.client(), recorded.scenario());
-    let always = verdicts::is_named(recorded, required_clients) || MAIN_SCENARIOS.contains(&scenario);
     let requirement = format!("The server has all that {client} is measured to need in the scenario {scenario}.");
     verdicts::case(recorded, required_clients, requirement, async move |cx, recorded| {
         let replayed = shared_replay(cx, recorded).await?;
-        Ok((verdict::publish(cx, recorded, &replayed)?, always || verdict::applies(&replayed)))
+        verdict::publish(cx, recorded, &replayed)
     })
 }
 
