@@ -119,6 +119,18 @@ pub fn busy_time() -> Option<Duration> {
     busy.sum::<Option<u64>>().filter(|ticks| *ticks > 0).map(|ticks| Duration::from_millis(ticks * 10))
 }
 
+/// How many bytes of memory the machine can still give. Only Linux tells.
+pub fn available_memory() -> Option<u64> {
+    let table = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kib = table.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?.strip_suffix("kB")?;
+    Some(kib.trim().parse::<u64>().ok()? << 10)
+}
+
+/// How many files and sockets this process may have open.
+pub fn descriptor_limit() -> u64 {
+    nix::sys::resource::getrlimit(nix::sys::resource::Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft)
+}
+
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }

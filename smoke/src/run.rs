@@ -143,7 +143,7 @@ impl ScenarioRun {
         cx.spend_server();
         options.conduct.passes_offer = true;
         let capture = Capture::start(&*stage, options).await?;
-        let waiting = cx.run().silences.begin_wait(patience / 4);
+        let waiting = cx.run().silences.begin_wait(None, patience / 4);
         let outcome = driver.drive(scenario, &capture, patience).await;
         drop(waiting);
         let (millis, last_step) = (capture.elapsed().as_millis() as u64, capture.current_step());

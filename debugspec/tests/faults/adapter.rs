@@ -8,6 +8,8 @@ use debugspec_harness::run::schedule;
 use debugspec_harness::server::{Launch, Reach, ServerFile, Setup, Target};
 
 const FLAG: &str = "--be-adapter";
+/// The argument by which a request is singled out.
+pub const MARK: &str = "isIgnored";
 const RUNNER: &str = env!("CARGO_BIN_EXE_debugspec-runner");
 
 /// Hooks cannot be handed to another process, so the plants go by the names of their faults or variations.
@@ -51,7 +53,19 @@ pub fn serve() -> Option<ExitCode> {
         preset => ServerFile::named(preset).map(|file| Target { setup: None, ..file.target }),
     };
     let all = dap::faults().into_iter().map(|fault| (fault.name, fault.plant)).chain(dap::variations());
+    let all = all.chain(silences());
     let plant = all.filter(|(name, _)| names.iter().any(|it| it == name)).map(|(_, it)| it).fold(plant(), Plant::and);
     schedule::runtime().block_on(dap::serve(port.parse().unwrap(), &good.unwrap(), &plant)).unwrap();
     Some(ExitCode::FAILURE)
+}
+
+/// These test how a run waits, and no case.
+fn silences() -> [(&'static str, Plant); 2] {
+    let ignores_marked_request = plant().command("stackTrace", |request| {
+        if request.json["arguments"][MARK] == true {
+            request.discard();
+        }
+    });
+    let ignores_scopes = plant().command("scopes", |request| request.discard());
+    [("ignores_marked_request", ignores_marked_request), ("ignores_scopes", ignores_scopes)]
 }

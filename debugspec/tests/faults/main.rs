@@ -9,6 +9,7 @@ mod general;
 mod harmless;
 mod piped;
 mod planted;
+mod unanswered;
 mod waiting;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         .chain(harmless::trials())
         .chain(editors::trials())
         .chain(exploring::trials())
+        .chain(unanswered::trials())
         .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     platform::clean_up();

@@ -140,6 +140,8 @@ fn commands_are_held_back(folder: &Folder) {
             assert!(message(&report, &format!("replay::vandal::{method}")).contains("was held back"), "{printed}");
         }
         assert_eq!(verdicts(&report)["replay::vandal::Page.navigate"], "pass");
+        let popup = format!("debugspec check --url {} --timeout 20 --filter client::puppeteer::popup", proxy.url());
+        let printed = printed + &folder.run(&popup).says(0, "popup  unknown").stdout;
         printed + &folder.run(&format!("debugspec manifest --url {} --timeout 20", proxy.url())).says(0, "").stdout
     });
 }

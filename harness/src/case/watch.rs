@@ -34,7 +34,24 @@ pub struct Watch {
 pub struct Wait {
     pub deadline: Instant,
     began: Instant,
-    _waiting: Waiting,
+    /// When it ends if other cases have confirmed the silence.
+    brief_deadline: Instant,
+    waiting: Waiting,
+}
+
+impl Wait {
+    /// Gives up on `read`, which has the whole deadline, once there is no hope for it.
+    pub async fn bound<T>(&self, read: impl Future<Output = Result<T, End>>) -> Result<T, End> {
+        let hopeless = async {
+            tokio::time::sleep_until(self.brief_deadline).await;
+            self.waiting.confirmation().await;
+        };
+        tokio::select! {
+            biased;
+            read = read => read,
+            () = hopeless => Err(End::Deadline),
+        }
+    }
 }
 
 impl Watch {
@@ -45,15 +62,16 @@ impl Watch {
     /// What has never come in this run gets only some times as long as the server has taken for anything else.
     pub fn begin_wait(&self, awaited: &Awaited, timeout: Duration) -> Wait {
         let pace = Duration::from_millis(self.longest_wait.load(Ordering::Relaxed));
-        let patience =
-            if self.silences.is_confirmed(awaited) { (5 * pace).clamp(timeout / 50, timeout) } else { timeout };
         let began = Instant::now();
-        Wait { deadline: began + patience, began, _waiting: self.silences.begin_wait(timeout / 8) }
+        let brief_deadline = began + (5 * pace).clamp(timeout / 50, timeout);
+        let deadline = if self.silences.is_confirmed(awaited) { brief_deadline } else { began + timeout };
+        Wait { deadline, began, brief_deadline, waiting: self.silences.begin_wait(Some(awaited), timeout / 8) }
     }
 
     /// The wait has ended well.
     pub fn end_wait(&self, wait: &Wait) {
         self.longest_wait.fetch_max(wait.began.elapsed().as_millis() as u64, Ordering::Relaxed);
+        wait.waiting.end_well();
     }
 
     /// Notes how a method was answered, for the report's coverage.

@@ -1,18 +1,18 @@
 //! Running many cases in one process: a thread and a server for each job, and more while jobs only wait.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
-use crate::case::Case;
 use crate::case::context::Cx;
 use crate::case::outcome::Stop;
 use crate::case::verdict::CaseResult;
+use crate::case::{Case, Source};
 use crate::run::Run;
-use crate::run::inquest::History;
+use crate::run::inquest::{Batch, History};
 use crate::run::judge::judge;
-use crate::run::seats::{LoadMeter, Seats};
+use crate::run::seats::{Meter, Seats};
 use crate::{Error, Result};
 
 pub use super::runtime::runtime;
@@ -23,6 +23,7 @@ pub const STACK_BYTES: usize = 16 << 20;
 
 /// How often it is seen whether there is room for a job more.
 const TICK: Duration = Duration::from_millis(100);
+const HIRES_PER_TICK: usize = 4;
 
 /// Runs one case. No server is started if the case can do with results that others have shared.
 pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
@@ -45,9 +46,12 @@ pub fn run_cases(
     mut progress: impl FnMut(&CaseResult),
 ) -> Result<Vec<CaseResult>> {
     let numbered: Vec<_> = cases.iter().copied().enumerate().collect();
-    let batches: Vec<_> =
+    let mut batches: Vec<_> =
         numbered.chunk_by(|(_, one), (_, other)| one.group.is_some() && one.group == other.group).collect();
     let Jobs { usual, spare } = if run.settings.target.is_launched() { jobs.into() } else { 1.into() };
+    if usual > 1 {
+        sort_for_overlap(&mut batches);
+    }
     let usual = usual.min(batches.len()).max(1);
     let seats = Seats::new(Jobs { usual, spare });
     let queue = Mutex::new(batches.into_iter());
@@ -73,7 +77,7 @@ pub fn run_cases(
             spawn(scope, move || work(sender))
         };
         let (mut workers, mut results): (Vec<_>, _) = ((0..usual).map(|_| hire()).collect(), BTreeMap::new());
-        let (mut has_ended, mut meter) = (false, LoadMeter::start());
+        let (mut has_ended, mut meter) = (false, Meter::start());
         while !has_ended {
             // Asked first, so that what the last of them sent is still read.
             has_ended = workers.iter().all(ScopedJoinHandle::is_finished);
@@ -85,8 +89,10 @@ pub fn run_cases(
                 results.insert(number, result);
             }
             if !has_ended && meter.elapsed() >= TICK {
-                let wanted = seats.adjust(run.silences.count_stalls(), meter.read());
-                workers.extend((workers.len() < wanted && queue().len() > 0).then(hire));
+                let wanted = seats.adjust(run.silences.count_stalls(), meter.read(workers.len()));
+                // A few at a time, so that the memory which they take shows before more are started.
+                let lacking = wanted.saturating_sub(workers.len()).min(queue().len()).min(HIRES_PER_TICK);
+                workers.extend(std::iter::repeat_with(hire).take(lacking));
             }
         }
         if results.len() < cases.len() {
@@ -94,6 +100,24 @@ pub fn run_cases(
         }
         Ok(results.into_values().collect())
     })
+}
+
+/// The case of a feature makes a replay that may be slow, so it starts early. Those that only read such replays come
+/// last, or every job would wait for the same one.
+fn sort_for_overlap(batches: &mut [Batch]) {
+    let mut first_of_group = HashMap::new();
+    for (number, case) in batches.iter().map(|batch| batch[0]) {
+        first_of_group.entry(&case.group).or_insert(number);
+    }
+    batches.sort_by_key(|batch| {
+        let (number, case) = batch[0];
+        let opens_group = case.group.is_some() && first_of_group[&case.group] == number;
+        match (&case.feature, &case.source) {
+            (Some(_), _) if opens_group => 0,
+            (_, Source::Recording(_)) if !opens_group => 2,
+            _ => 1,
+        }
+    });
 }
 
 fn spawn<'scope, T: Send + 'scope>(

@@ -4,11 +4,18 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
+use crate::case::silences::Stalls;
 use crate::platform;
 
 /// The share of the usual jobs' cores that is in use when there is room for a case more, and when there is one too many.
 const ROOMY: f64 = 0.75;
 const CROWDED: f64 = 0.95;
+
+/// Stalled cases give up their places even beyond the spare jobs, until the run takes this much memory.
+const LIGHT_RUN_BYTES: u64 = 1 << 30;
+const MAX_SEATS: usize = 128;
+/// A job's runtime, its server's pipes, and some connections.
+const DESCRIPTORS_PER_JOB: u64 = 16;
 
 /// How many servers run side by side.
 #[derive(Clone, Copy)]
@@ -25,15 +32,26 @@ impl From<usize> for Jobs {
 }
 
 impl Jobs {
-    /// `load` is how many cores of the whole machine are in use. Where others keep it busy, only stalls make room.
-    fn seats(self, taken: usize, stalls: usize, load: Option<f64>) -> usize {
-        let by_load = match load.map(|load| load / self.usual as f64) {
+    /// Where others keep the machine busy, only stalls make room.
+    fn seats(self, taken: usize, stalls: Stalls, machine: Machine) -> usize {
+        let by_load = match machine.load.map(|load| load / self.usual as f64) {
             Some(..ROOMY) => taken + 1,
             Some(..CROWDED) => taken,
             _ => taken.saturating_sub(1),
         };
-        by_load.max(self.usual + stalls).min(self.usual + self.spare)
+        // More copies of a server that is only slow might make each slower still.
+        let unanswered = if self.spare > 0 { stalls.current.saturating_sub(stalls.recovered) } else { 0 };
+        let plain = self.usual + self.spare;
+        by_load.max(self.usual + stalls.current).min((plain + unanswered).min(machine.room).max(plain))
     }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Machine {
+    /// How many of its cores are in use.
+    load: Option<f64>,
+    /// For how many jobs it is known to have memory and descriptors.
+    room: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -64,8 +82,8 @@ impl Seats {
     }
 
     /// Gives the new number of seats.
-    pub fn adjust(&self, stalls: usize, load: Option<f64>) -> usize {
-        self.count.send_modify(|count| count.seats = self.jobs.seats(count.taken, stalls, load));
+    pub fn adjust(&self, stalls: Stalls, machine: Machine) -> usize {
+        self.count.send_modify(|count| count.seats = self.jobs.seats(count.taken, stalls, machine));
         self.count.borrow().seats
     }
 
@@ -90,21 +108,32 @@ impl Drop for Seat<'_> {
     }
 }
 
-/// Tells how many cores have been in use since it was last asked.
-pub(super) struct LoadMeter(Instant, Option<Duration>);
+/// Tells how the machine has been used since it was last asked.
+pub(super) struct Meter {
+    read_at: Instant,
+    busy_time: Option<Duration>,
+    memory_at_start: Option<u64>,
+}
 
-impl LoadMeter {
+impl Meter {
     pub fn start() -> Self {
-        Self(Instant::now(), platform::busy_time())
+        let (busy_time, memory_at_start) = (platform::busy_time(), platform::available_memory());
+        Self { read_at: Instant::now(), busy_time, memory_at_start }
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.0.elapsed()
+        self.read_at.elapsed()
     }
 
-    pub fn read(&mut self) -> Option<f64> {
-        let Self(began, before) = std::mem::replace(self, Self::start());
-        Some(self.1?.checked_sub(before?)?.div_duration_f64(self.0 - began))
+    /// `hired` is how many jobs have a server.
+    pub fn read(&mut self, hired: usize) -> Machine {
+        let (elapsed, before) = (self.elapsed(), self.busy_time);
+        (self.read_at, self.busy_time) = (Instant::now(), platform::busy_time());
+        let busy = self.busy_time.zip(before).and_then(|(now, before)| now.checked_sub(before));
+        let memory = self.memory_at_start.zip(platform::available_memory());
+        let is_light = memory.is_some_and(|(start, now)| start.saturating_sub(now) < LIGHT_RUN_BYTES.min(start / 2));
+        let most = (platform::descriptor_limit() / DESCRIPTORS_PER_JOB).min(MAX_SEATS as u64) as usize;
+        Machine { load: busy.map(|busy| busy.div_duration_f64(elapsed)), room: if is_light { most } else { hired } }
     }
 }
 
@@ -116,16 +145,31 @@ mod tests {
 
     const JOBS: Jobs = Jobs { usual: 2, spare: 4 };
 
+    fn stalls(current: usize) -> Stalls {
+        Stalls { current, recovered: 0 }
+    }
+
+    fn at(load: f64) -> Machine {
+        Machine { load: Some(load), room: 50 }
+    }
+
     #[test]
     fn seats_follow_the_load_within_their_bounds() {
-        assert_eq!([0.2, 1.7, 2.0].map(|load| JOBS.seats(4, 0, Some(load))), [5, 4, 3]);
-        assert_eq!([JOBS.seats(6, 0, Some(0.0)), JOBS.seats(2, 0, Some(8.0))], [6, 2]);
-        assert_eq!(Jobs::from(2).seats(2, 2, Some(0.0)), 2);
+        assert_eq!([0.2, 1.7, 2.0].map(|load| JOBS.seats(4, stalls(0), at(load))), [5, 4, 3]);
+        assert_eq!([JOBS.seats(6, stalls(0), at(0.0)), JOBS.seats(2, stalls(0), at(8.0))], [6, 2]);
+        assert_eq!(Jobs::from(2).seats(2, stalls(2), at(0.0)), 2);
     }
 
     #[test]
     fn stalls_make_room_on_a_machine_that_is_busy_or_does_not_tell() {
-        assert_eq!([Some(8.0), None].map(|load| JOBS.seats(2, 2, load)), [4, 4]);
+        assert_eq!([at(8.0), Machine::default()].map(|machine| JOBS.seats(2, stalls(2), machine)), [4, 4]);
+    }
+
+    #[test]
+    fn only_a_light_server_that_is_silent_and_not_slow_gets_more_than_the_spare_jobs() {
+        assert_eq!([20, 60].map(|count| JOBS.seats(count, stalls(count), at(0.0))), [22, 50]);
+        assert_eq!(JOBS.seats(6, stalls(6), Machine { room: 0, ..at(0.0) }), 6);
+        assert_eq!(JOBS.seats(6, Stalls { current: 6, recovered: 6 }, at(0.0)), 6);
     }
 
     #[test]
@@ -134,9 +178,9 @@ mod tests {
         let take = || seats.take().now_or_never();
         let (first, mut second) = (take().unwrap(), take().unwrap());
         assert!(take().is_none());
-        seats.adjust(1, None);
+        seats.adjust(stalls(1), Machine::default());
         let mut third = take().unwrap();
-        seats.adjust(0, None);
+        seats.adjust(stalls(0), Machine::default());
         let mut renewal = std::pin::pin!(third.renew());
         assert!(renewal.as_mut().now_or_never().is_none());
         assert!(second.renew().now_or_never().is_some());

@@ -351,13 +351,17 @@ impl Driver<'_> {
     }
 
     async fn listen(&mut self, wait: &Wait) -> Outcome {
-        match self.hear(wait.deadline).await {
-            (connection, Ok(message)) => {
+        let heard = async {
+            let (connection, message) = self.hear(wait.deadline).await;
+            Ok((connection, message?))
+        };
+        match wait.bound(heard).await {
+            Ok((connection, message)) => {
                 self.link.watch.end_wait(wait);
                 self.deliver(connection, message);
             }
-            (_, Err(End::Deadline)) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
-            (_, Err(end)) => return Err(self.link.failure(self.player.awaited(), &end)),
+            Err(End::Deadline) => self.player.expire(self.link.failure(self.player.awaited(), &End::Deadline)),
+            Err(end) => return Err(self.link.failure(self.player.awaited(), &end)),
         }
         Ok(())
     }
@@ -365,7 +369,7 @@ impl Driver<'_> {
     fn deliver(&mut self, connection: usize, mut message: Message) {
         let Some(LiveConnection { peer, .. }) = &self.connections[connection] else { return };
         match &mut message {
-            Message::Event(event) if peer.attaches_foreign_target(event) => return,
+            Message::Event(event) if peer.attaches_foreign_target(event) => return self.player.hide(event),
             Message::Reply(Reply { id, result: Err(refusal), .. }) if peer.nesting.is_wrapper(*id) => {
                 let stop = match refusal.is_not_found() {
                     true => Stop::lacks_unclaimed_method(SEND_NESTED),

@@ -315,7 +315,7 @@ impl Peer {
                 self.link.watch.end_wait(&wait);
                 return Ok(found);
             }
-            if let Err(end) = self.read_into_backlog(wait.deadline).await {
+            if let Err(end) = wait.bound(self.read_into_backlog(wait.deadline)).await {
                 return Err(self.link.failure(awaited, &end));
             }
         }

@@ -13,6 +13,7 @@ use crate::case::failure::{Awaited, CauseKind, Failure};
 use crate::case::outcome::{Outcome, Stop};
 use crate::json::{self, weight};
 use crate::server::GRACE;
+use crate::text;
 use crate::wire::channel::{Channel, End, MAX_BACKLOG_BYTES, check_deadline};
 use crate::wire::traffic::Side;
 
@@ -177,10 +178,21 @@ impl Peer {
         awaited: impl Into<Awaited>,
         take: impl FnMut(&mut Self) -> Option<T>,
     ) -> Outcome<T> {
-        match self.try_wait(self.link.deadline(), take).await {
+        let awaited = awaited.into();
+        match self.try_wait_for(&awaited, take).await {
             Ok(found) => Ok(found),
             Err(end) => Err(self.failure(awaited, &end).await),
         }
+    }
+
+    /// Has the usual deadline, unless other cases have shown that `awaited` never comes.
+    pub(super) async fn try_wait_for<T>(
+        &mut self,
+        awaited: &Awaited,
+        take: impl FnMut(&mut Self) -> Option<T>,
+    ) -> Result<T, End> {
+        let wait = self.link.watch.begin_wait(awaited, self.link.target.timeout);
+        wait.bound(self.try_wait(wait.deadline, take)).await.inspect(|_| self.link.watch.end_wait(&wait))
     }
 
     /// Reads into the backlog until `take` finds something.
@@ -254,6 +266,7 @@ impl Peer {
     }
 
     async fn keep_response(&mut self, session: usize, response: Response, deadline: Instant) -> Result<(), End> {
+        self.link.watch.silences.note_arrival(CauseKind::NoReply, &response.command);
         self.seen.extend(response.success.then(|| response.command.clone()));
         if response.command == "initialize" {
             self.learn(&response.json["body"]);
@@ -269,6 +282,7 @@ impl Peer {
     }
 
     async fn keep_event(&mut self, event: Event, deadline: Instant) -> Result<(), End> {
+        self.link.watch.silences.note_arrival(CauseKind::NoEvent, &text::clip(&event.name, 100));
         if event.name == "capabilities" {
             self.learn(&event.body["capabilities"]);
         }

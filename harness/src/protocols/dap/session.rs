@@ -132,7 +132,7 @@ impl Peer {
     pub async fn stop_unless(&mut self, awaited: Awaited, ends: &[&str]) -> Outcome<Option<Event>> {
         let names = [&["stopped"], ends].concat();
         loop {
-            let event = match self.try_wait(self.link.deadline(), |peer| peer.take_event(&names)).await {
+            let event = match self.try_wait_for(&awaited, |peer| peer.take_event(&names)).await {
                 Ok(event) if event.name == "stopped" => event,
                 Ok(_) => return Ok(None),
                 Err(End::Dropped) if self.has_host_run_on().await => return Ok(None),

@@ -14,7 +14,7 @@ use std::time::Duration;
 use debugspec_harness::case::failure::Awaited;
 use debugspec_harness::case::outcome::Stop;
 use debugspec_harness::manifest::Kind;
-use debugspec_harness::protocols::cdp::{Command, Message, methods};
+use debugspec_harness::protocols::cdp::{Command, Event, Message, methods};
 use debugspec_harness::text;
 use debugspec_harness::wire::traffic::Traffic;
 use serde_json::Value;
@@ -85,6 +85,8 @@ pub struct Player<'a> {
     tolerated: HashSet<&'a str>,
     /// Set once a command has been held back. What a script then gives may be for want of that command.
     lacks_effects: bool,
+    /// The tab of a popup names no opener, so only a browser context shows that it is the run's own.
+    has_hidden_new_tab: bool,
     replayed: Replayed,
 }
 
@@ -118,6 +120,7 @@ impl<'a> Player<'a> {
             overdue: HashSet::new(),
             tolerated: HashSet::new(),
             lacks_effects: false,
+            has_hidden_new_tab: false,
             replayed: Replayed::default(),
         }
     }
@@ -181,6 +184,12 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// The client is not told of this attach, which seems to be of a target of the server's owner.
+    pub fn hide(&mut self, attach: &Event) {
+        self.has_hidden_new_tab |=
+            attach.params["waitingForDebugger"] == true && attach.params["targetInfo"]["type"] == "tab";
+    }
+
     /// The command asked for a kind of session that the server does not have.
     pub fn not_applicable(&mut self, key: &MessageKey, stop: Stop) {
         if let Some(planned) = self.withdraw(key, &stop) {
@@ -242,6 +251,10 @@ impl<'a> Player<'a> {
                 if method == ATTACHED && self.plan.events[index].key.contains("iframe") {
                     let words =
                         "the recording has a frame of another site as a target of its own, and this server does not";
+                    return self.end_with(Trouble::Unchecked, Stop::unsupported(words));
+                }
+                if method == ATTACHED && self.has_hidden_new_tab {
+                    let words = "a new tab was left alone, since nothing told it from one of the server's owner";
                     return self.end_with(Trouble::Unchecked, Stop::unsupported(words));
                 }
                 self.missed.insert(method);
