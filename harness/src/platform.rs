@@ -119,11 +119,14 @@ pub fn busy_time() -> Option<Duration> {
     busy.sum::<Option<u64>>().filter(|ticks| *ticks > 0).map(|ticks| Duration::from_millis(ticks * 10))
 }
 
-/// How many bytes of memory the machine can still give. Only Linux tells.
+/// How many bytes of memory the machine, and the container if it is one, can still give. Only Linux tells.
 pub fn available_memory() -> Option<u64> {
     let table = std::fs::read_to_string("/proc/meminfo").ok()?;
     let kib = table.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?.strip_suffix("kB")?;
-    Some(kib.trim().parse::<u64>().ok()? << 10)
+    let of_machine = kib.trim().parse::<u64>().ok()? << 10;
+    let bytes = |file| std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(file)).ok()?.trim().parse::<u64>().ok();
+    let of_container = bytes("memory.max").zip(bytes("memory.current")).map(|(max, used)| max.saturating_sub(used));
+    Some(of_machine.min(of_container.unwrap_or(u64::MAX)))
 }
 
 /// How many files and sockets this process may have open.

@@ -12,7 +12,7 @@ use crate::case::{Case, Source};
 use crate::run::Run;
 use crate::run::inquest::{Batch, History};
 use crate::run::judge::judge;
-use crate::run::seats::{Meter, Seats};
+use crate::run::seats::{Meter, STRIDE, Seats};
 use crate::{Error, Result};
 
 pub use super::runtime::runtime;
@@ -23,7 +23,6 @@ pub const STACK_BYTES: usize = 16 << 20;
 
 /// How often it is seen whether there is room for a job more.
 const TICK: Duration = Duration::from_millis(100);
-const HIRES_PER_TICK: usize = 4;
 
 /// Runs one case. No server is started if the case can do with results that others have shared.
 pub fn run_case(run: &Arc<Run>, case: &Case) -> CaseResult {
@@ -89,9 +88,8 @@ pub fn run_cases(
                 results.insert(number, result);
             }
             if !has_ended && meter.elapsed() >= TICK {
-                let wanted = seats.adjust(run.silences.count_stalls(), meter.read(workers.len()));
-                // A few at a time, so that the memory which they take shows before more are started.
-                let lacking = wanted.saturating_sub(workers.len()).min(queue().len()).min(HIRES_PER_TICK);
+                let wanted = seats.adjust(run.silences.count_stalls(), meter.read());
+                let lacking = wanted.saturating_sub(workers.len()).min(queue().len()).min(STRIDE);
                 workers.extend(std::iter::repeat_with(hire).take(lacking));
             }
         }

@@ -7,11 +7,15 @@ use tokio::sync::watch;
 use crate::case::silences::Stalls;
 use crate::platform;
 
-/// The share of the usual jobs' cores that is in use when there is room for a case more, and when there is one too many.
+/// The share of the usual jobs' cores that is in use when there is room for several cases more, for one more, and for none.
+const IDLE: f64 = 0.6;
 const ROOMY: f64 = 0.75;
 const CROWDED: f64 = 0.95;
 
-/// Stalled cases give up their places even beyond the spare jobs, until the run takes this much memory.
+/// How many jobs start at a time. The memory that they take has to show before more follow.
+pub(super) const STRIDE: usize = 4;
+
+/// There may be more than the spare jobs until the run takes this much memory.
 const LIGHT_RUN_BYTES: u64 = 1 << 30;
 const MAX_SEATS: usize = 128;
 /// A job's runtime, its server's pipes, and some connections.
@@ -35,14 +39,14 @@ impl Jobs {
     /// Where others keep the machine busy, only stalls make room.
     fn seats(self, taken: usize, stalls: Stalls, machine: Machine) -> usize {
         let by_load = match machine.load.map(|load| load / self.usual as f64) {
+            Some(..IDLE) => taken + STRIDE,
             Some(..ROOMY) => taken + 1,
             Some(..CROWDED) => taken,
             _ => taken.saturating_sub(1),
         };
-        // More copies of a server that is only slow might make each slower still.
-        let unanswered = if self.spare > 0 { stalls.current.saturating_sub(stalls.recovered) } else { 0 };
-        let plain = self.usual + self.spare;
-        by_load.max(self.usual + stalls.current).min((plain + unanswered).min(machine.room).max(plain))
+        // More copies of a server that is slow might make each slower still.
+        let room = if self.spare == 0 || stalls.recovered > stalls.current { 0 } else { machine.room };
+        by_load.max(self.usual + stalls.current).min(room.max(self.usual + self.spare))
     }
 }
 
@@ -125,15 +129,14 @@ impl Meter {
         self.read_at.elapsed()
     }
 
-    /// `hired` is how many jobs have a server.
-    pub fn read(&mut self, hired: usize) -> Machine {
+    pub fn read(&mut self) -> Machine {
         let (elapsed, before) = (self.elapsed(), self.busy_time);
         (self.read_at, self.busy_time) = (Instant::now(), platform::busy_time());
         let busy = self.busy_time.zip(before).and_then(|(now, before)| now.checked_sub(before));
         let memory = self.memory_at_start.zip(platform::available_memory());
         let is_light = memory.is_some_and(|(start, now)| start.saturating_sub(now) < LIGHT_RUN_BYTES.min(start / 2));
         let most = (platform::descriptor_limit() / DESCRIPTORS_PER_JOB).min(MAX_SEATS as u64) as usize;
-        Machine { load: busy.map(|busy| busy.div_duration_f64(elapsed)), room: if is_light { most } else { hired } }
+        Machine { load: busy.map(|busy| busy.div_duration_f64(elapsed)), room: if is_light { most } else { 0 } }
     }
 }
 
@@ -150,12 +153,12 @@ mod tests {
     }
 
     fn at(load: f64) -> Machine {
-        Machine { load: Some(load), room: 50 }
+        Machine { load: Some(load), room: 0 }
     }
 
     #[test]
     fn seats_follow_the_load_within_their_bounds() {
-        assert_eq!([0.2, 1.7, 2.0].map(|load| JOBS.seats(4, stalls(0), at(load))), [5, 4, 3]);
+        assert_eq!([0.2, 1.3, 1.7, 2.0].map(|load| JOBS.seats(3, stalls(0), at(load))), [6, 4, 3, 2]);
         assert_eq!([JOBS.seats(6, stalls(0), at(0.0)), JOBS.seats(2, stalls(0), at(8.0))], [6, 2]);
         assert_eq!(Jobs::from(2).seats(2, stalls(2), at(0.0)), 2);
     }
@@ -166,10 +169,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_light_server_that_is_silent_and_not_slow_gets_more_than_the_spare_jobs() {
-        assert_eq!([20, 60].map(|count| JOBS.seats(count, stalls(count), at(0.0))), [22, 50]);
-        assert_eq!(JOBS.seats(6, stalls(6), Machine { room: 0, ..at(0.0) }), 6);
-        assert_eq!(JOBS.seats(6, Stalls { current: 6, recovered: 6 }, at(0.0)), 6);
+    fn only_a_light_server_that_is_not_slow_gets_more_than_the_spare_jobs() {
+        let roomy = Machine { room: 50, ..at(0.0) };
+        assert_eq!([20, 60].map(|count| JOBS.seats(count, stalls(count), roomy)), [20 + STRIDE, 50]);
+        assert_eq!(JOBS.seats(6, stalls(6), at(0.0)), 6);
+        assert_eq!(JOBS.seats(6, Stalls { current: 6, recovered: 7 }, roomy), 6);
+        assert_eq!(Jobs::from(2).seats(2, stalls(2), roomy), 2);
     }
 
     #[test]
